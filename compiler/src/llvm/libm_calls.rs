@@ -2,6 +2,7 @@
 //! and folds functions of `float` in `double`. Each can change the last bit of what libm gives.
 
 use super::Module;
+use super::instruction::{called_intrinsic, intrinsic};
 use llvm_sys::{core::*, *};
 
 /// The intrinsics whose result IEEE 754 does not fix.
@@ -11,15 +12,13 @@ const INEXACT: &str =
 /// Hides the meaning of each such call from the optimizer, unless its flags allow other rounding.
 pub fn keep(module: &Module) {
     unsafe {
-        let look_up = |name: String| LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
         let inexact: Vec<_> =
-            INEXACT.split(' ').map(|name| look_up(format!("llvm.{name}"))).collect();
+            INEXACT.split(' ').map(|name| intrinsic(&format!("llvm.{name}"))).collect();
         let name = c"nobuiltin";
         let kind = LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes());
         let opaque = LLVMCreateEnumAttribute(LLVMGetModuleContext(module.raw), kind, 0);
         for call in module.instructions() {
-            if !LLVMIsAIntrinsicInst(call).is_null()
-                && inexact.contains(&LLVMGetIntrinsicID(LLVMGetCalledValue(call)))
+            if called_intrinsic(call).is_some_and(|called| inexact.contains(&called))
                 && LLVMGetFastMathFlags(call) & (LLVMFastMathAllowReassoc | LLVMFastMathApproxFunc)
                     == 0
             {

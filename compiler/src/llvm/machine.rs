@@ -1,9 +1,6 @@
 //! LLVM's optimizer and code generator for one target.
 
-use super::{
-    Module, byte_abs, byte_shuffles, hvx_lanes, jit, libm_calls, mask_sums, short_products,
-    single_lanes, take_message,
-};
+use super::{Module, jit, libm_calls, repairs, take_message};
 use crate::{Error, Options, Result, Target};
 use llvm_sys::{core::*, target::*, target_machine::*, transforms::pass_builder::*};
 use melior::StringRef;
@@ -28,7 +25,6 @@ const HEXAGON_SETTINGS: &[(&str, &str)] = &[
 
 unsafe extern "C" {
     fn polyhexSetLlvmOption(name: MlirStringRef, value: MlirStringRef) -> bool;
-    fn polyhexGuardHexagonLoops(module: llvm_sys::prelude::LLVMModuleRef);
 }
 
 /// How much LLVM optimizes.
@@ -140,20 +136,7 @@ impl Machine {
             libm_calls::keep(module);
             self.run_passes(module)?;
         }
-        if self.target.hvx_version.is_some_and(|version| version < byte_abs::FIRST_VERSION) {
-            byte_abs::expand(module);
-        }
-        if self.target.is_hexagon() {
-            unsafe { polyhexGuardHexagonLoops(module.raw) };
-            hvx_lanes::repair(module, 8 * self.target.vector_bytes as u32);
-        } else {
-            short_products::narrow(module);
-            single_lanes::store_as_scalars(module);
-            if self.target.vector_bytes == 64 {
-                mask_sums::to_selects(module);
-                byte_shuffles::split(module);
-            }
-        }
+        repairs::apply(module, &self.target);
         Ok(())
     }
 

@@ -1,15 +1,11 @@
 //! LLVM's part: translation to LLVM IR, its optimizer, and its code generators.
 
-mod byte_abs;
-mod byte_shuffles;
-mod hvx_lanes;
+mod instruction;
 mod jit;
 mod libm_calls;
 mod machine;
-mod mask_sums;
 mod module;
-mod short_products;
-mod single_lanes;
+mod repairs;
 
 pub use jit::Jit;
 pub use machine::{Effort, Machine};

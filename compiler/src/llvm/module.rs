@@ -81,6 +81,30 @@ impl Module {
         }
     }
 
+    /// Offers each instruction to `replace`, with a builder that stands before it, and puts the
+    /// value that it returns in the instruction's place.
+    pub(super) unsafe fn rewrite(
+        &self,
+        replace: impl Fn(LLVMBuilderRef, LLVMValueRef) -> Option<LLVMValueRef>,
+    ) {
+        unsafe {
+            let builder = LLVMCreateBuilderInContext(self.context);
+            for instruction in self.instructions() {
+                LLVMPositionBuilderBefore(builder, instruction);
+                if let Some(value) = replace(builder, instruction) {
+                    LLVMReplaceAllUsesWith(instruction, value);
+                    LLVMInstructionEraseFromParent(instruction);
+                }
+            }
+            LLVMDisposeBuilder(builder);
+        }
+    }
+
+    /// The type `i32`.
+    pub(super) fn word(&self) -> LLVMTypeRef {
+        unsafe { LLVMInt32TypeInContext(self.context) }
+    }
+
     /// Gives every function that has a body the attribute `key`, unless it has its own.
     pub(super) fn mark_functions(&self, key: &str, value: &str) {
         self.change_attribute(key, |own| own.unwrap_or(value).to_owned());

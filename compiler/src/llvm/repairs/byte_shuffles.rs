@@ -1,39 +1,29 @@
 //! With AVX-512, LLVM's back end never finishes lowering some shuffles of 64 bytes. So it gets
-//! them in halves, as with AVX2. Its optimizer would join those again, so this repair comes after it.
+//! them in halves, as with AVX2.
 
-use super::Module;
-use llvm_sys::{LLVMInlineAsmDialect, LLVMOpcode, LLVMTypeKind, core::*, prelude::*};
+use crate::llvm::{Module, instruction::*};
+use llvm_sys::{LLVMOpcode, core::*, prelude::*};
 
 const HALF: usize = 32;
 
 /// A lane of one of the two sources, or `None` for any value.
 type Pick = Option<usize>;
 
-pub fn split(module: &Module) {
+pub unsafe fn split(
+    module: &Module,
+    builder: LLVMBuilderRef,
+    shuffle: LLVMValueRef,
+) -> Option<LLVMValueRef> {
     unsafe {
-        let context = LLVMGetModuleContext(module.raw);
-        let builder = LLVMCreateBuilderInContext(context);
-        let halves = Halves { builder, word: LLVMInt32TypeInContext(context) };
-        for shuffle in module.instructions() {
-            if let Some(picks) = picks_of_bytes(shuffle).filter(|picks| is_intricate(picks)) {
-                LLVMPositionBuilderBefore(builder, shuffle);
-                let sources = [0, 1].map(|number| LLVMGetOperand(shuffle, number));
-                LLVMReplaceAllUsesWith(shuffle, halves.rebuild(sources, &picks));
-                LLVMInstructionEraseFromParent(shuffle);
-            }
-        }
-        LLVMDisposeBuilder(builder);
-    }
-}
-
-unsafe fn picks_of_bytes(value: LLVMValueRef) -> Option<Vec<Pick>> {
-    unsafe {
-        (LLVMGetInstructionOpcode(value) == LLVMOpcode::LLVMShuffleVector).then_some(())?;
-        let element = LLVMGetElementType(LLVMTypeOf(value));
-        let is_integer = LLVMGetTypeKind(element) == LLVMTypeKind::LLVMIntegerTypeKind;
-        let pick = |lane| usize::try_from(LLVMGetMaskValue(value, lane)).ok();
-        (is_integer && LLVMGetIntTypeWidth(element) == 8)
-            .then(|| (0..LLVMGetNumMaskElements(value)).map(pick).collect())
+        let (LLVMOpcode::LLVMShuffleVector, (count, 8)) =
+            (LLVMGetInstructionOpcode(shuffle), lanes(shuffle)?)
+        else {
+            return None;
+        };
+        let pick = |lane| usize::try_from(LLVMGetMaskValue(shuffle, lane)).ok();
+        let picks: Vec<_> = (0..count).map(pick).collect();
+        let halves = Halves { builder, word: module.word() };
+        is_intricate(&picks).then(|| halves.rebuild(operands(shuffle), &picks))
     }
 }
 
@@ -106,31 +96,11 @@ impl Halves {
             };
             let mut picks: Vec<_> = picks.map(constant).collect();
             let mask = LLVMConstVector(picks.as_mut_ptr(), picks.len() as u32);
-            LLVMBuildShuffleVector(self.builder, left, right, mask, c"".as_ptr())
+            LLVMBuildShuffleVector(self.builder, left, right, mask, UNNAMED)
         }
     }
 
-    /// An empty assembly statement keeps the back end from looking through `half`.
-    unsafe fn hidden(&self, mut half: LLVMValueRef) -> LLVMValueRef {
-        unsafe {
-            if LLVMIsConstant(half) != 0 {
-                return half;
-            }
-            let mut of = LLVMTypeOf(half);
-            let signature = LLVMFunctionType(of, &mut of, 1, 0);
-            let (text, operands) = (c"", c"=v,0");
-            let statement = LLVMGetInlineAsm(
-                signature,
-                text.as_ptr(),
-                0,
-                operands.as_ptr(),
-                operands.count_bytes(),
-                0,
-                0,
-                LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
-                0,
-            );
-            LLVMBuildCall2(self.builder, signature, statement, &mut half, 1, c"".as_ptr())
-        }
+    unsafe fn hidden(&self, half: LLVMValueRef) -> LLVMValueRef {
+        unsafe { if LLVMIsConstant(half) != 0 { half } else { hidden(self.builder, half) } }
     }
 }

@@ -1,0 +1,37 @@
+//! Rewrites the forms that LLVM's back ends get wrong, or never finish. Its optimizer makes these
+//! forms too, so the repairs come after it. `docs/assumptions.md` names the test of each.
+
+mod byte_abs;
+mod byte_shuffles;
+mod hvx_lanes;
+mod mask_sums;
+mod short_products;
+mod single_lanes;
+
+use super::Module;
+use crate::Target;
+use llvm_sys::prelude::LLVMModuleRef;
+
+unsafe extern "C" {
+    fn polyhexGuardHexagonLoops(module: LLVMModuleRef);
+}
+
+pub fn apply(module: &Module, target: &Target) {
+    unsafe {
+        if target.hvx_version.is_some_and(|version| version < byte_abs::FIRST_VERSION) {
+            module.rewrite(|builder, call| byte_abs::expand(module, builder, call));
+        }
+        if target.is_hexagon() {
+            polyhexGuardHexagonLoops(module.raw);
+            let bits = 8 * target.vector_bytes as u32;
+            module.rewrite(|builder, any| hvx_lanes::repair(builder, any, bits));
+            return;
+        }
+        module.rewrite(|builder, product| short_products::narrow(module, builder, product));
+        module.rewrite(|builder, call| single_lanes::store_as_scalar(module, builder, call));
+        if target.vector_bytes == 64 {
+            module.rewrite(|builder, sum| mask_sums::to_select(builder, sum));
+            module.rewrite(|builder, shuffle| byte_shuffles::split(module, builder, shuffle));
+        }
+    }
+}
