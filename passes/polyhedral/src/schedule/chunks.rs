@@ -136,20 +136,11 @@ impl Chunks {
 /// Schedules each instance as the one of `old` that `forget` maps it to.
 fn widen_in_tree(tree: &mut Tree, old: &Space, forget: &MultiAff) -> Result<()> {
     let all = Set::universe(old)?.to_union_set()?;
-    match &mut tree.node {
-        Node::Band(band) => {
-            for member in &mut band.members {
-                let own =
-                    member.schedule.extract_pw_aff(&old.from_domain()?.add_dims(Dim::Out, 1)?)?;
-                let others = member.schedule.subtract_domain_union_set(&all)?;
-                member.schedule = others.add_pw_aff(&own.pullback_multi_aff(forget)?)?;
-            }
-        }
-        Node::Filter(filter) => {
-            let own = filter.extract_set(old)?.preimage_multi_aff(forget)?;
-            *filter = filter.subtract(&all)?.add_set(&own)?;
-        }
-        _ => {}
-    }
-    tree.children.iter_mut().try_for_each(|child| widen_in_tree(child, old, forget))
+    tree.restate(
+        old,
+        &|whole, own| {
+            whole.subtract_domain_union_set(&all)?.add_pw_aff(&own.pullback_multi_aff(forget)?)
+        },
+        &|whole, own| whole.subtract(&all)?.add_set(&own.preimage_multi_aff(forget)?),
+    )
 }

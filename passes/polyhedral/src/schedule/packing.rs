@@ -203,27 +203,13 @@ fn insert_copy(
 /// Schedules `moved`, a statement with a new name, as the statement of `rest` was scheduled.
 fn split_in_tree(tree: &mut Tree, rest: &Set, moved: &Set) -> Result<()> {
     let (space, id) = (rest.get_space()?, moved.get_tuple_id()?);
-    match &mut tree.node {
-        Node::Band(band) => {
-            for member in &mut band.members {
-                let own =
-                    member.schedule.extract_pw_aff(&space.from_domain()?.add_dims(Dim::Out, 1)?)?;
-                member.schedule = member.schedule.add_pw_aff(&own.set_tuple_id(Dim::In, &id)?)?;
-            }
-        }
-        Node::Filter(filter) => {
-            let own = filter.extract_set(&space)?;
-            if own.is_disjoint(rest)? {
-                *filter = filter.subtract(&Set::universe(&space)?.to_union_set()?)?;
-            }
-            let renamed = own.set_tuple_id(&id)?;
-            if !renamed.is_disjoint(moved)? {
-                *filter = filter.add_set(&renamed)?;
-            }
-        }
-        _ => {}
-    }
-    tree.children.iter_mut().try_for_each(|child| split_in_tree(child, rest, moved))
+    let all = Set::universe(&space)?.to_union_set()?;
+    let filter = |whole: &UnionSet, own: Set| {
+        let kept = if own.is_disjoint(rest)? { whole.subtract(&all)? } else { whole.clone() };
+        let renamed = own.set_tuple_id(&id)?;
+        if renamed.is_disjoint(moved)? { Ok(kept) } else { kept.add_set(&renamed) }
+    };
+    tree.restate(&space, &|whole, own| whole.add_pw_aff(&own.set_tuple_id(Dim::In, &id)?), &filter)
 }
 
 impl Edits<'_> {

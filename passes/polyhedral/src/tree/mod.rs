@@ -15,7 +15,7 @@ pub use source::SourceOrder;
 pub use unrolling::MAX_COPIES;
 
 use polyhex_isl::{AstLoopType, Dim, MultiUnionPwAff, Result, Set, UnionMap, UnionPwAff};
-use polyhex_isl::{UnionPwMultiAff, UnionSet};
+use polyhex_isl::{PwAff, Space, UnionPwMultiAff, UnionSet};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
@@ -181,6 +181,27 @@ impl Tree {
             visit(band);
         }
         self.children.iter_mut().for_each(|child| child.for_each_band(visit));
+    }
+
+    /// Replaces the schedule of each loop, and each filter, for a statement whose instances change.
+    /// The functions get the whole, and its part on `statement`.
+    pub fn restate(
+        &mut self,
+        statement: &Space,
+        schedule: &impl Fn(&UnionPwAff, PwAff) -> Result<UnionPwAff>,
+        filter: &impl Fn(&UnionSet, Set) -> Result<UnionSet>,
+    ) -> Result<()> {
+        match &mut self.node {
+            Node::Band(band) => {
+                let space = statement.from_domain()?.add_dims(Dim::Out, 1)?;
+                for Member { schedule: whole, .. } in &mut band.members {
+                    *whole = schedule(whole, whole.extract_pw_aff(&space)?)?;
+                }
+            }
+            Node::Filter(whole) => *whole = filter(whole, whole.extract_set(statement)?)?,
+            _ => {}
+        }
+        self.children.iter_mut().try_for_each(|child| child.restate(statement, schedule, filter))
     }
 
     pub fn has_extension(&self) -> bool {
