@@ -93,3 +93,25 @@ func.func @product(%a: memref<512x512xf32>, %b: memref<512x512xf32>, %c: memref<
   linalg.matmul ins(%a, %b : memref<512x512xf32>, memref<512x512xf32>) outs(%c : memref<512x512xf32>)
   return
 }
+
+// Copying the scratch row's last values back is no work of the outer loop's.
+// CHECK-LABEL: @scratch_row
+func.func @scratch_row(%a: memref<8x16x256xi32> {llvm.noalias}, %row: memref<256xi32> {llvm.noalias}) {
+  // CHECK:     affine.for %r
+  // CHECK-NOT: done {{fused|vectorized}}
+  // CHECK:     affine.for %q
+  // CHECK:     a scratch array is private
+  affine.for %r = 0 to 8 {
+    affine.for %q = 0 to 16 {
+      affine.for %p = 0 to 256 {
+        %x = affine.load %a[%r, %q, %p] : memref<8x16x256xi32>
+        affine.store %x, %row[%p] : memref<256xi32>
+      }
+      affine.for %p = 0 to 256 {
+        %x = affine.load %row[255 - %p] : memref<256xi32>
+        affine.store %x, %a[%r, %q, %p] : memref<8x16x256xi32>
+      }
+    }
+  }
+  return
+}

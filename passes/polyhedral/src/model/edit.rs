@@ -25,21 +25,27 @@ impl<'c> Scop<'c> {
     }
 
     /// Adds the statement `to[...] = from[...]`, as yet without an order, and returns its number.
+    /// Remarks place it and its loops where the statement `beside` and its loops are.
     pub(crate) fn declare_copy(
         &mut self,
+        beside: Op<'c>,
         domain: &Set,
         to: (usize, &MultiAff),
         from: (usize, &MultiAff),
     ) -> isl::Result<usize> {
         let ctx = self.op.ctx();
-        let iterators = vec![ctx.index_type(); domain.dim(Dim::Set)?];
         let text = ctx.string_attr(&self.notation().write(domain));
-        let op = Builder::at_end(self.op.body(), self.op.location())
+        let op = Builder::at_end(self.op.body(), beside.location())
             .op("poly.statement")
             .attr("domain", text)
             .regions(1)
             .build();
-        let b = Builder::at_end(op.region(0).add_block(&iterators), op.location());
+        let (body, loops) = (op.region(0).add_block(&[]), beside.body().arguments());
+        for depth in 0..domain.dim(Dim::Set)? {
+            let model = loops.get(depth).or(loops.last());
+            body.add_argument(ctx.index_type(), model.map_or(op.location(), |it| it.location()));
+        }
+        let b = Builder::at_end(body, op.location());
         let load = self.build_access(b, op, domain, from, None)?;
         let store = self.build_access(b, op, domain, to, Some(load.op.result(0)))?;
         let name = domain.get_tuple_name()?.unwrap_or_default();

@@ -107,7 +107,8 @@ fn copy_back(scop: &mut Scop, private: &Private, temporary: usize) -> isl::Resul
     let whole =
         MultiAff::identity_on_domain_space(&domain.get_space()?)?.reset_tuple_id(Dim::Out)?;
     let element = whole.drop_dims(Dim::Out, 0, depth)?;
-    let copy = scop.declare_copy(&domain, (private.array, &element), (temporary, &whole))?;
+    let copy =
+        scop.declare_copy(member.op, &domain, (private.array, &element), (temporary, &whole))?;
 
     let mut order = Map::from_domain(&Set::universe(&domain.get_space()?)?)?
         .add_dims(Dim::Out, 2 * rank + 1)?;
@@ -121,8 +122,6 @@ fn copy_back(scop: &mut Scop, private: &Private, temporary: usize) -> isl::Resul
         }
     }
     scop.set_order(copy, order);
-    let op = scop.statements[copy].op;
-    op.set_location(member.op.location());
-    op.move_after(scop.statements[private.last_statement].op);
+    scop.statements[copy].op.move_after(scop.statements[private.last_statement].op);
     Ok(())
 }

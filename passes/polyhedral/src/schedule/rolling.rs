@@ -41,7 +41,7 @@ impl Planner<'_, '_> {
                     users(self.scop, array).map(|(statement, _, _)| statement).collect::<Vec<_>>();
                 self.remark(
                     &nest.only(&users[..1]),
-                    format!("fused with its consumers, through a buffer of {} rows", rolling.rows),
+                    format!("fused with its consumers, through a {}-row buffer", rolling.rows),
                 );
                 keeps_rows |= rolling.rows > 1;
                 self.effects.rollings.push(rolling);
