@@ -23,6 +23,7 @@ mod rolling;
 mod split;
 mod stencil;
 mod tile_parts;
+mod tile_sums;
 
 use crate::dependences::{Dependences, Reductions};
 use crate::legality;

@@ -6,10 +6,10 @@
 
 use super::hyperplane::{Hyperplane, Style, loops, range, tuple};
 use super::operands::{Operand, is_accumulator};
+use super::tile_sums;
 use crate::model::Scop;
 use crate::tree::{Node, Reach, Tree};
 use polyhex_common::attributes::ACCUMULATOR;
-use polyhex_ir::Op;
 use polyhex_isl::{Aff, Dim, Error, Map, MultiAff, Result, Set, UnionMap, UnionSet, Val};
 
 /// The start of an iteration of one of the loops round a register tile.
@@ -225,7 +225,6 @@ impl Edits<'_> {
             }
         }
         let ops: Vec<_> = tiled.op.body().ops().collect();
-        ops.iter().copied().for_each(forbid_reassociation);
         let mut loads = Vec::new();
         for (pack, buffer) in packs.iter().zip(&self.buffers) {
             let value = ops[pack.operand.position].result(0);
@@ -242,16 +241,7 @@ impl Edits<'_> {
             scop.load_instead(statement, value, (array, &read_at))?;
         }
         scop.drop_unused_ops(statement);
+        tile_sums::settle(tiled.op.body());
         Ok(())
-    }
-}
-
-/// A register tile has chains enough. If LLVM regroups its sums, it loses multiply-adds and spills.
-fn forbid_reassociation(op: Op) {
-    let Some(flags) = op.attr("fastmath").map(|flags| flags.to_string()) else { return };
-    let may_fuse = flags.contains("contract") || flags.contains("<fast>");
-    if matches!(op.name(), "arith.addf" | "arith.subf" | "arith.mulf") {
-        let kept = if may_fuse { "contract" } else { "none" };
-        op.set_attr("fastmath", op.ctx().parse_attr(&format!("#arith.fastmath<{kept}>")));
     }
 }
