@@ -3,7 +3,7 @@
 use crate::{Diagnostic, Error, Result, Severity, diagnostics};
 use melior::{Context, StringRef, ir::Module};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
-use polyhex_ir::SourcePosition;
+use polyhex_ir::{LocationExt, Op, SourcePosition, with_module};
 use std::{
     fs::File,
     io::{self, Read},
@@ -13,7 +13,7 @@ use std::{
 /// The largest input, in bytes.
 pub const LARGEST_INPUT: u64 = 256 << 20;
 
-/// How deeply brackets of any kind may nest in text. MLIR's parser and printer recurse.
+/// How deeply brackets of any kind may nest in text, and ops in bytecode. MLIR's parser and printer recurse.
 pub const DEEPEST_NESTING: usize = 5000;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
@@ -92,7 +92,11 @@ impl Source {
                 StringRef::new(&self.name).to_raw(),
             ))
         });
-        parsed.map(|(module, _)| module).map_err(|error| self.with_syntax_hint(error))
+        let (mut module, _) = parsed.map_err(|error| self.with_syntax_hint(error))?;
+        if self.is_bytecode() {
+            diagnostics::collect(context, || with_module(&mut module, check_depth).ok())?;
+        }
+        Ok(module)
     }
 
     /// The text of the line at `position`, if that is in this source.
@@ -138,10 +142,7 @@ impl Source {
                         line: number + 1,
                         column: column + 1,
                     };
-                    return Err(Error::at(
-                        Some(position),
-                        format!("nested deeper than the limit of {DEEPEST_NESTING}"),
-                    ));
+                    return Err(Error::at(Some(position), too_deep()));
                 }
                 previous = byte;
             }
@@ -182,4 +183,16 @@ impl Source {
         let (_, now) = OLD_SYNTAX.iter().find(|(old, _)| is_old(old))?;
         Some(format!("this is the syntax of an older MLIR; for MLIR 22, {now}"))
     }
+}
+
+fn check_depth(module: Op) -> polyhex_ir::Result<()> {
+    let mut level = vec![module];
+    for _ in 0..=DEEPEST_NESTING {
+        level = level.into_iter().flat_map(Op::children).collect();
+    }
+    level.first().map_or(Ok(()), |op| Err(op.location().error(too_deep())))
+}
+
+fn too_deep() -> String {
+    format!("nested deeper than the limit of {DEEPEST_NESTING}")
 }
