@@ -1,6 +1,7 @@
 //! The whole way from loops to the LLVM dialect, and the passes at its two ends.
 #![forbid(unsafe_code)]
 
+mod allocations;
 mod annotations;
 mod assumptions;
 mod bounds;
@@ -12,6 +13,7 @@ mod floats;
 mod inline;
 mod pipeline;
 mod prepare;
+mod reallocs;
 mod rounding;
 mod signed_zeros;
 mod stack;
@@ -50,12 +52,14 @@ pub fn register_passes() -> &'static Registrar {
         registrar.add::<types::CheckTypes>();
         registrar.add::<tensors::KeepManualBuffers>();
         registrar.add::<empty_loops::EraseEmptyLoops>();
+        registrar.add::<reallocs::ShrinkReallocs>();
         registrar.add::<transfers::IsolateTransferReads>();
         registrar.add::<inline::InlineIntoLoops>();
         registrar.add::<rounding::PinRounding>();
         registrar.add::<signed_zeros::OrderSignedZeros>();
         registrar.add::<prepare::PrepareForLlvm>();
         registrar.add::<stack::LimitStack>();
+        registrar.add::<allocations::CheckAllocations>();
         registrar.add::<c_abi::ExportCAbi>();
         registrar.add::<check::CheckLowered>();
         registrar.add::<assumptions::DropInvariantAssumptions>();

@@ -26,7 +26,8 @@ pub fn passes(options: &Options) -> Vec<String> {
     let configure = format!("polyhex-configure{}", configure::spell(options));
     let bufferize = tensors::bufferize();
     let stages = [
-        vec![configure.as_str(), "check-types", "erase-empty-loops", "ctl-to-scf", &bufferize],
+        vec![configure.as_str(), "check-types", "erase-empty-loops", "shrink-reallocs"],
+        vec!["ctl-to-scf", &bufferize],
         to_loops(options),
         schedule(options),
         vectorize(options),
@@ -119,6 +120,7 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "order-signed-zeros",
         "prepare-for-llvm",
         "limit-stack",
+        "check-allocations",
         "expand-strided-metadata",
         "affine-to-scf",
         "scf-to-cf",

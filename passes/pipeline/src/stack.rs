@@ -51,6 +51,7 @@ fn move_to_heap(buffer: Op) {
     let alignment = buffer.int_attr("alignment").and_then(|bytes| bytes.try_into().ok());
     let sizes = &buffer.operand_groups()[0];
     let on_heap = Builder::before(buffer).alloc(buffer.result(0).ty(), sizes, alignment);
+    on_heap.definer().inspect(|op| op.set_flag(SCRATCH));
     let ends = region.blocks().filter_map(Block::terminator);
     for exit in ends.filter(|end| end.successors().is_empty()) {
         Builder::before(exit).dealloc(on_heap);

@@ -118,11 +118,10 @@ impl<'c> Sweep<'c> {
             "runs on transposed strips of {lanes} rows, which become the lanes"
         ));
         let allocate = |row: &Row<'c>| {
-            b.alloc(
-                row.memref.ty().element().memref_of(&[Some(row.width()), Some(lanes)]),
-                &[],
-                Some(hvx.length() as u32),
-            )
+            let of = row.memref.ty().element().memref_of(&[Some(row.width()), Some(lanes)]);
+            let copy = b.alloc(of, &[], Some(hvx.length() as u32));
+            copy.definer().inspect(|op| op.set_flag(attributes::SCRATCH));
+            copy
         };
         let copies = self.rows.iter().map(allocate).collect_vec();
         let trips = outer

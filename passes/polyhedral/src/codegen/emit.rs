@@ -284,7 +284,7 @@ impl<'c> Emitter<'_, 'c> {
             true => stack_builder(self.scop.op).alloca(of, &[], Some(BUFFER_ALIGNMENT)),
             false => b.alloc(of, &dynamic, Some(BUFFER_ALIGNMENT)),
         };
-        buffer.defined_by("memref.alloca").inspect(|op| op.set_flag(SCRATCH));
+        buffer.definer().inspect(|op| op.set_flag(SCRATCH));
         self.scopes[site].memory.insert((number, Vec::new()), buffer);
         buffer
     }
