@@ -17,6 +17,7 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = str(tools / "lit")
 config.environment["PATH"] = os.pathsep.join([str(tools), str(llvm / "bin"), os.environ["PATH"]])
+config.environment["POLYHEX_BIN"] = str(tools)
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions += [
     ("%root", str(Path(__file__).parent.parent)),

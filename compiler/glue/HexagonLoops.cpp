@@ -1,5 +1,6 @@
 // Keeps LLVM's Hexagon loop optimizations away from the loops that they miscompile.
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -7,9 +8,12 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -51,28 +55,66 @@ static bool leaksPhi(Loop &loop) {
   return false;
 }
 
-// The hardware-loop pass turns the exit test `i > c` into `i + step > c + step`, which is wrong if
-// either sum wraps. An empty assembly statement hides such a counter from it.
-static void hideWrappingCounter(Loop &loop, ScalarEvolution &evolution) {
-  ICmpInst *test = loop.getLatchCmpInst();
-  if (!test || test->isEquality() || !isa<ConstantInt>(test->getOperand(1)))
-    return;
-  Value *counter = test->getOperand(0);
-  auto isStepped = [&](PHINode &phi) { return phi.getIncomingValueForBlock(loop.getLoopLatch()) == counter; };
-  auto *walk = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(counter));
-  if (!walk || !counter->getType()->isIntegerTy(32) || any_of(loop.getHeader()->phis(), isStepped))
-    return;
-  auto *step = dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution));
-  auto mayWrap = [&](const SCEV *value) {
-    const APInt &by = step->getAPInt();
-    auto overflow = test->isSigned()  ? evolution.getSignedRange(value).signedAddMayOverflow(by)
-                    : by.isNegative() ? evolution.getUnsignedRange(value).unsignedSubMayOverflow(-by)
-                                      : evolution.getUnsignedRange(value).unsignedAddMayOverflow(by);
-    return overflow != ConstantRange::OverflowResult::NeverOverflows;
-  };
-  if (step && (mayWrap(walk) || mayWrap(evolution.getSCEV(test->getOperand(1))))) {
-    auto *type = FunctionType::get(counter->getType(), counter->getType(), false);
-    test->setOperand(0, CallInst::Create(InlineAsm::get(type, "", "=r,0", false), counter, "", test->getIterator()));
+static bool isCounter(Value *value, ScalarEvolution &evolution) {
+  return value->getType()->isIntegerTy(32) && isa<SCEVAddRecExpr>(evolution.getSCEV(value));
+}
+
+// Puts an empty assembly statement between `user` and the counters that its condition tests.
+static void hideCounters(Instruction &user, Loop &loop, ScalarEvolution &evolution) {
+  SmallSetVector<Instruction *, 8> tests;
+  tests.insert(&user);
+  for (size_t next = 0; next < tests.size(); ++next)
+    for (Use &operand : tests[next]->operands()) {
+      auto *part = dyn_cast<Instruction>(operand);
+      if (!part || !loop.contains(part))
+        continue;
+      if (isCounter(part, evolution)) {
+        auto *type = FunctionType::get(part->getType(), part->getType(), false);
+        operand.set(CallInst::Create(InlineAsm::get(type, "", "=r,0", false), {part}, "", tests[next]->getIterator()));
+      } else if (part->getType()->isIntegerTy(1) && !isa<PHINode>(part)) {
+        tests.insert(part);
+      }
+    }
+}
+
+// Makes the latch leave when a new counter, which starts at `repeats + 1`, has run down to zero.
+static bool countDown(Loop &loop, const SCEV *repeats, ScalarEvolution &evolution) {
+  auto *branch = cast<BranchInst>(loop.getLoopLatch()->getTerminator());
+  Instruction *entry = loop.getLoopPreheader()->getTerminator();
+  SCEVExpander expander(evolution, "trips");
+  if (isa<SCEVCouldNotCompute>(repeats) || !expander.isSafeToExpandAt(repeats, entry))
+    return false;
+  Type *word = repeats->getType();
+  Value *trips = expander.expandCodeFor(evolution.getAddExpr(repeats, evolution.getOne(word)), word, entry);
+  PHINode *left = PHINode::Create(word, 2, "left", loop.getHeader()->begin());
+  IRBuilder<> builder(branch);
+  Value *next = builder.CreateAdd(left, Constant::getAllOnesValue(word)), *old = branch->getCondition();
+  left->addIncoming(trips, entry->getParent());
+  left->addIncoming(next, branch->getParent());
+  branch->setCondition(loop.contains(branch->getSuccessor(0)) ? builder.CreateIsNotNull(next) : builder.CreateIsNull(next));
+  RecursivelyDeleteTriviallyDeadInstructions(old);
+  return true;
+}
+
+// The hardware-loop pass finds a trip count from `<` or `>` in signed 32-bit sums, which may wrap.
+// It also counts up to a `!=` that another exit makes unreachable, and QEMU takes a count of 2^31
+// or more for a negative one. So it sees only a `!=` with a true count, or no counter.
+static void pinTripCount(Loop &loop, ScalarEvolution &evolution) {
+  SmallVector<BasicBlock *> exits;
+  loop.getExitingBlocks(exits);
+  for (BasicBlock *exit : exits) {
+    auto *branch = dyn_cast<BranchInst>(exit->getTerminator());
+    auto *test = branch ? dyn_cast<ICmpInst>(branch->getCondition()) : nullptr;
+    auto *most = dyn_cast<SCEVConstant>(evolution.getExitCount(&loop, exit, ScalarEvolution::ConstantMaximum));
+    if (test && (exits.size() == 1 || (most && most->getAPInt().ult(INT32_MAX)))) {
+      bool counts = any_of(test->operands(), [&](Value *side) { return isCounter(side, evolution); });
+      if (test->isEquality() || !counts)
+        continue;
+      if (exit == loop.getLoopLatch() && loop.getLoopPreheader() &&
+          countDown(loop, evolution.getExitCount(&loop, exit), evolution))
+        continue;
+    }
+    hideCounters(*exit->getTerminator(), loop, evolution);
   }
 }
 
@@ -84,12 +126,15 @@ extern "C" void polyhexGuardHexagonLoops(LLVMModuleRef module) {
       continue;
     DominatorTree dominators(function);
     LoopInfo loops(dominators);
+    for (Loop *loop : loops.getLoopsInPreorder())
+      if (!loop->getLoopPreheader())
+        InsertPreheaderForLoop(loop, &dominators, &loops, nullptr, false);
     AssumptionCache assumptions(function);
     ScalarEvolution evolution(function, library, assumptions, dominators, loops);
     for (Loop *loop : loops.getLoopsInPreorder()) {
       if (loop->isInnermost() && (leaksPhi(*loop) || revisitsStores(*loop, evolution)))
         addStringMetadataToLoop(loop, "llvm.loop.pipeline.disable", 1);
-      hideWrappingCounter(*loop, evolution);
+      pinTripCount(*loop, evolution);
     }
   }
 }

@@ -1,9 +1,19 @@
 //! Reading and building LLVM's instructions.
 
+use super::Module;
 use llvm_sys::{LLVMInlineAsmDialect, LLVMTypeKind, core::*, prelude::*};
-use std::{array, ffi::c_char};
+use std::{array, ffi::c_char, iter};
 
 pub const UNNAMED: *const c_char = c"".as_ptr();
+
+/// The items of one of LLVM's linked lists.
+pub unsafe fn list<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
+    let present = |item: *mut T| (!item.is_null()).then_some(item);
+    iter::successors(present(first), move |&item| present(unsafe { next(item) }))
+}
 
 pub unsafe fn operands<const N: usize>(instruction: LLVMValueRef) -> [LLVMValueRef; N] {
     array::from_fn(|number| unsafe { LLVMGetOperand(instruction, number as u32) })
@@ -28,6 +38,32 @@ pub unsafe fn called_intrinsic(instruction: LLVMValueRef) -> Option<u32> {
     unsafe {
         (!LLVMIsAIntrinsicInst(instruction).is_null())
             .then(|| LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)))
+    }
+}
+
+/// Calls an intrinsic. `overloads` are the types that pick one of its forms.
+pub unsafe fn call(
+    module: &Module,
+    builder: LLVMBuilderRef,
+    name: &str,
+    overloads: &[LLVMTypeRef],
+    mut arguments: [LLVMValueRef; 2],
+) -> LLVMValueRef {
+    unsafe {
+        let types = overloads.as_ptr().cast_mut();
+        let callee =
+            LLVMGetIntrinsicDeclaration(module.raw, intrinsic(name), types, overloads.len());
+        let signature = LLVMGlobalGetValueType(callee);
+        LLVMBuildCall2(builder, signature, callee, arguments.as_mut_ptr(), 2, UNNAMED)
+    }
+}
+
+/// Gives a function an attribute that has no value, such as `optsize`.
+pub unsafe fn set_flag(function: LLVMValueRef, name: &str) {
+    unsafe {
+        let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+        let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)), kind, 0);
+        LLVMAddAttributeAtIndex(function, llvm_sys::LLVMAttributeFunctionIndex, attribute);
     }
 }
 

@@ -1,6 +1,6 @@
 //! LLVM's optimizer and code generator for one target.
 
-use super::{Module, jit, libm_calls, repairs, take_message};
+use super::{Module, instruction::set_flag, jit, libm_calls, repairs, take_message};
 use crate::{Error, Options, Result, Target};
 use llvm_sys::{core::*, target::*, target_machine::*, transforms::pass_builder::*};
 use melior::StringRef;
@@ -21,6 +21,10 @@ const HEXAGON_SETTINGS: &[(&str, &str)] = &[
     ("hexagon-insert", "false"),
     // That pass fills the memory on vectors that trade places in a loop. Our vectorizer does its job.
     ("opt-disable", "hexagon-vlcr"),
+    // That pass gets a CRC wrong that takes fewer steps than it has bits.
+    ("opt-disable", "hexagon-loop-idiom"),
+    // After many copies of register pairs, that pass loses track of a register that a loop carries.
+    ("rdf-opt", "false"),
 ];
 
 unsafe extern "C" {
@@ -118,6 +122,14 @@ impl Machine {
                 &take_message(LLVMGetTargetMachineFeatureString(self.raw)),
             );
         }
+        for function in module.functions() {
+            // The module's own `abs` is not the C library's.
+            unsafe {
+                if LLVMIsDeclaration(function) == 0 {
+                    set_flag(function, "nobuiltin");
+                }
+            }
+        }
         if self.target.is_hexagon() && self.effort == Effort::AfterPolyhex {
             // LLVM would turn our vector loops into calls of these, which are scalar code.
             for function in ["memcpy", "memmove", "memset"] {
@@ -205,9 +217,7 @@ fn spare_large_functions(module: &Module) {
     for function in module.functions() {
         unsafe {
             if LLVMCountBasicBlocks(function) > MOST_BLOCKS {
-                let kind = LLVMGetEnumAttributeKindForName(c"optsize".as_ptr(), "optsize".len());
-                let attribute = LLVMCreateEnumAttribute(LLVMGetModuleContext(module.raw), kind, 0);
-                LLVMAddAttributeAtIndex(function, llvm_sys::LLVMAttributeFunctionIndex, attribute);
+                set_flag(function, "optsize");
             }
         }
     }

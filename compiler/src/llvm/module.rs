@@ -1,6 +1,6 @@
 //! An LLVM module, with the context that owns it.
 
-use super::{Machine, take_message};
+use super::{Machine, instruction::list, take_message};
 use crate::{Error, Result, diagnostics};
 use llvm_sys::{
     LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity,
@@ -9,7 +9,7 @@ use llvm_sys::{
     prelude::*,
 };
 use mlir_sys::mlirTranslateModuleToLLVMIR;
-use std::{cell::RefCell, ffi::c_void, iter, ptr, slice};
+use std::{cell::RefCell, ffi::c_void, ptr, slice};
 
 pub struct Module {
     context: LLVMContextRef,
@@ -138,15 +138,6 @@ impl Module {
             Err(Error::new(format!("LLVM cannot compile this module: {error}")))
         })
     }
-}
-
-/// The items of one of LLVM's linked lists.
-unsafe fn list<T>(
-    first: *mut T,
-    next: unsafe extern "C" fn(*mut T) -> *mut T,
-) -> impl Iterator<Item = *mut T> {
-    let present = |item: *mut T| (!item.is_null()).then_some(item);
-    iter::successors(present(first), move |&item| present(unsafe { next(item) }))
 }
 
 extern "C" fn record(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {

@@ -4,7 +4,21 @@ from collections.abc import Callable
 
 from program import Function
 
-from . import algebra, control, exits, expressions, fixedpoint, images, kernels, loops, masked, shuffle, sweeps, vectors
+from . import (
+    algebra,
+    control,
+    exits,
+    expressions,
+    fixedpoint,
+    idioms,
+    images,
+    kernels,
+    loops,
+    masked,
+    shuffle,
+    sweeps,
+    vectors,
+)
 
 GENERATORS: dict[str, Callable[[Function], None]] = {
     module.__name__.rpartition(".")[2]: module.generate
@@ -14,6 +28,7 @@ GENERATORS: dict[str, Callable[[Function], None]] = {
         exits,
         expressions,
         fixedpoint,
+        idioms,
         images,
         kernels,
         loops,

@@ -11,16 +11,14 @@ pub const FIRST_VERSION: u32 = 65;
 pub unsafe fn expand(
     module: &Module,
     builder: LLVMBuilderRef,
-    call: LLVMValueRef,
+    abs: LLVMValueRef,
 ) -> Option<LLVMValueRef> {
     unsafe {
-        if called_intrinsic(call)? != intrinsic("llvm.abs") || lanes(call)?.1 > 8 {
+        if called_intrinsic(abs)? != intrinsic("llvm.abs") || lanes(abs)?.1 > 8 {
             return None;
         }
-        let ([value], mut ty) = (operands(call), LLVMTypeOf(call));
-        let maximum = LLVMGetIntrinsicDeclaration(module.raw, intrinsic("llvm.smax"), &mut ty, 1);
-        let mut both = [value, LLVMBuildNeg(builder, value, UNNAMED)];
-        let signature = LLVMGlobalGetValueType(maximum);
-        Some(LLVMBuildCall2(builder, signature, maximum, both.as_mut_ptr(), 2, UNNAMED))
+        let [value] = operands(abs);
+        let both = [value, LLVMBuildNeg(builder, value, UNNAMED)];
+        Some(call(module, builder, "llvm.smax", &[LLVMTypeOf(abs)], both))
     }
 }

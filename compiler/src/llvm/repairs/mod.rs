@@ -3,8 +3,10 @@
 
 mod byte_abs;
 mod byte_shuffles;
+mod float_tests;
 mod hvx_lanes;
 mod mask_sums;
+mod shift_amounts;
 mod short_products;
 mod single_lanes;
 
@@ -25,6 +27,8 @@ pub fn apply(module: &Module, target: &Target) {
             polyhexGuardHexagonLoops(module.raw);
             let bits = 8 * target.vector_bytes as u32;
             module.rewrite(|builder, any| hvx_lanes::repair(builder, any, bits));
+            module.rewrite(|builder, shift| shift_amounts::pin(module, builder, shift));
+            module.rewrite(|builder, test| float_tests::to_intrinsics(module, builder, test));
             return;
         }
         module.rewrite(|builder, product| short_products::narrow(module, builder, product));
