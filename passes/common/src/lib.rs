@@ -4,6 +4,7 @@
 pub mod attributes;
 pub mod flags;
 pub mod layout;
+pub mod lifetime;
 pub mod limits;
 mod linear;
 pub mod memory;

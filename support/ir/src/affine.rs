@@ -38,6 +38,13 @@ pub struct IntegerSet {
 }
 
 impl AffineExpr {
+    pub(crate) fn divides_by_variable(&self) -> bool {
+        let Self::Binary(operator, left, right) = self else { return false };
+        let divides = !matches!(operator, AffineOperator::Add | AffineOperator::Mul);
+        divides && !matches!(**right, Self::Constant(1..))
+            || deeper(|| left.divides_by_variable() || right.divides_by_variable())
+    }
+
     fn read(raw: MlirAffineExpr, dims: usize) -> Self {
         unsafe {
             if mlirAffineExprIsADim(raw) {

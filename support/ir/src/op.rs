@@ -1,7 +1,7 @@
 //! Operations: their parts, their place in the IR, and their effects.
 
 use crate::{
-    AttributeExt, Block, Ctx, Failed, LocationExt, Region, TypeExt, Value,
+    AffineExpr, AttributeExt, Block, Ctx, Failed, LocationExt, Region, TypeExt, Value,
     attribute::named,
     context::nullable_attr,
     session,
@@ -329,11 +329,25 @@ impl<'c> Op<'c> {
 
     /// Upstream calls some of these pure, whatever the divisor. -1 overflows the most negative number.
     fn may_divide_by_zero(self) -> bool {
-        let divides = matches!(self.dialect(), "arith" | "index")
-            && (self.name().contains("div") || self.name().contains(".rem"))
-            && self.operand_count() == 2
-            && self.operand(1).ty().element().is_int_or_index();
-        divides && matches!(self.operand(1).constant_int(), None | Some(0 | -1))
+        let by_variable =
+            |expressions: &[AffineExpr]| expressions.iter().any(AffineExpr::divides_by_variable);
+        match self.dialect() {
+            "arith" | "index" | "llvm" => {
+                (self.name().contains("div") || self.name().contains("rem"))
+                    && self.operand_count() == 2
+                    && self.operand(1).ty().element().is_int_or_index()
+                    && matches!(self.operand(1).constant_int(), None | Some(0 | -1))
+            }
+            "affine" if self.is("affine.delinearize_index") => self.operand_count() > 1,
+            "affine" => self.attrs().into_iter().any(|(_, attribute)| {
+                attribute.as_affine_map().is_some_and(|map| by_variable(&map.results))
+                    || attribute.as_integer_set().is_some_and(|set| {
+                        by_variable(&set.equalities) || by_variable(&set.inequalities)
+                    })
+            }),
+            // Zero to a negative power.
+            _ => self.is("math.ipowi"),
+        }
     }
 
     /// Touches no memory, but may trap, as a division does.

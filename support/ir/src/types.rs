@@ -128,6 +128,23 @@ pub trait TypeExt<'c>: Copy {
         }
     }
 
+    /// This ranked memref type, with its shape, layout and memory space, of other elements.
+    fn memref_with(self, element: Type<'c>) -> Type<'c> {
+        let raw = self.raw();
+        unsafe {
+            let sizes: Vec<_> =
+                (0..self.rank()).map(|at| mlirShapedTypeGetDimSize(raw, at as isize)).collect();
+            let (layout, space) = (mlirMemRefTypeGetLayout(raw), mlirMemRefTypeGetMemorySpace(raw));
+            Type::from_raw(mlirMemRefTypeGet(
+                element.raw(),
+                sizes.len() as isize,
+                sizes.as_ptr(),
+                layout,
+                space,
+            ))
+        }
+    }
+
     /// This scalar or vector type with `bits`-bit integer elements.
     fn with_bits(self, bits: u32) -> Type<'c> {
         self.with_element(self.ctx().int_type(bits))

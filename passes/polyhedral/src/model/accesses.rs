@@ -6,7 +6,7 @@ use crate::index::{Indices, Parameters, iterator};
 use indexmap::IndexMap;
 use polyhex_common::memory::{self, Origin};
 use polyhex_ir::{EffectKind, prelude::*};
-use polyhex_isl::{self as isl, Dim, Map, PwAff, Set, Space, Val};
+use polyhex_isl::{self as isl, Dim, Map, MultiAff, PwAff, Set, Space, Val};
 
 /// An access whose array is not yet settled.
 struct Touch<'c> {
@@ -184,7 +184,8 @@ impl<'c> Access<'c> {
                 Some(subscript) => Map::from_pw_aff(subscript)?,
                 None => {
                     let mut any = Set::universe(&Space::set_alloc(ctx, 0, 1)?)?;
-                    if let Some(size) = size {
+                    // A cast reaches elements even of an array that has none.
+                    if let Some(size @ 1..) = size {
                         any = any.lower_bound_si(Dim::Set, 0, 0)?;
                         any =
                             any.upper_bound_val(Dim::Set, 0, &Val::int_from_si(ctx, size - 1)?)?;
@@ -204,5 +205,19 @@ impl<'c> Access<'c> {
         };
         let relation = relation.set_tuple_name(Dim::Out, &array.name)?;
         Ok(Self { op, array: number, kind, relation, subscripts, conditional, local: false })
+    }
+
+    /// An error unless each subscript is one affine expression.
+    pub fn affine_subscripts(&self) -> isl::Result<MultiAff> {
+        let mut all = MultiAff::zero(&self.relation.get_space()?.domain()?.from_domain()?)?;
+        for subscript in &self.subscripts {
+            let pieces =
+                subscript.as_ref().map(|form| form.pieces()).transpose()?.unwrap_or_default();
+            let [(_, form)] = &pieces[..] else {
+                return Err(isl::Error::Invalid("a subscript is not affine".into()));
+            };
+            all = all.flat_range_product(&MultiAff::from_aff(form)?)?;
+        }
+        Ok(all)
     }
 }

@@ -6,6 +6,7 @@
 mod accesses;
 mod edit;
 mod hoist;
+mod instances;
 mod place;
 mod read;
 mod reduction;

@@ -2,7 +2,7 @@
 
 use crate::model::{AccessKind, ElementAccess, Scop, Statement};
 use itertools::Itertools;
-use polyhex_common::memory;
+use polyhex_common::{lifetime, memory};
 use polyhex_ir::prelude::{Op, TypeExt, Value};
 use polyhex_isl::{Dim, Map, Result, Set, UnionAccessInfo, UnionMap, UnionSet};
 
@@ -122,7 +122,7 @@ fn is_read_later<'c>(scop: &Scop<'c>, memref: Value<'c>, reads_old_values: bool)
     let runs_once = memref.block() == scop.op.block();
     let is_harmless = |user: Op<'c>| match ElementAccess::of(user) {
         _ if scop.op.contains(user) => runs_once || !reads_old_values,
-        Some(access) if access.stored.is_some() => access.stored != Some(memref),
+        Some(access) if access.stored.is_some() => true,
         Some(_) => {
             runs_once
                 && user
@@ -132,6 +132,7 @@ fn is_read_later<'c>(scop: &Scop<'c>, memref: Value<'c>, reads_old_values: bool)
         None => user.is("memref.dealloc"),
     };
     memory::origin(memref) != memory::Origin::Allocation
+        || lifetime::escapes(memref)
         || !memref.users().into_iter().all(is_harmless)
 }
 

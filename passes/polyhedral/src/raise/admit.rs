@@ -146,7 +146,8 @@ fn check_op<'c>(op: Op<'c>, nest: Op<'c>) -> Result<(), Reason> {
         return Err(Reason::ChoosesMemory);
     }
     for result in op.results() {
-        let is_tracked = memory::view_source(result).is_some()
+        // Each statement makes its views again, and by then a reshape's sizes may have changed.
+        let is_tracked = memory::view_source(result).is_some() && !op.is("memref.reshape")
             || is_allocation(op)
             || op.is("memref.get_global");
         match result.ty() {

@@ -1,7 +1,7 @@
 //! `--affine-to-poly`: turns runs of `affine` and `scf` loop nests into scops.
 //!
 //! A scop in source order does exactly what its loops did, whatever overlaps, so raising needs no
-//! check. A nest is planned in full before the IR changes. One that cannot be raised ends the run,
+//! check. A nest is planned in full before its loops go. One that cannot be raised ends the run,
 //! and the loops inside it are tried in their turn.
 
 mod admit;
