@@ -143,7 +143,10 @@ impl<'c> Tiling<'c> {
 
     fn replace(self) {
         let (root, sizes) = (self.nest.root, [self.along.size, self.across.size]);
-        let b = Builder::before(root);
+        let mut b = Builder::before(root);
+        if let Some(entered) = self.nest.is_entered(b) {
+            b = Builder::at_start(b.if_then(entered, |_| {}).then_block(), root.location());
+        }
         root.location().remark_done(format_args!(
             "transposed in registers, in tiles of {} by {}",
             sizes[0], sizes[1]

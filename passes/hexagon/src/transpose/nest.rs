@@ -26,6 +26,8 @@ pub struct Nest<'c> {
     pub root: Op<'c>,
     /// The number of iterations of each level, outermost first.
     pub trips: Vec<Linear<'c>>,
+    /// Each source loop's. A difference of bounds counts its trips only if the loop runs.
+    bounds: Vec<(Linear<'c>, Linear<'c>)>,
     pub store: Site<'c>,
     pub stored: Value<'c>,
     /// The affine loads and the loop counters that the stored value is computed from.
@@ -143,13 +145,14 @@ impl<'c> Nest<'c> {
         accesses.iter().all(is_apart).then_some(())?;
 
         let reader = Reader { root, loops };
-        let trips = loops
-            .iter()
-            .map(|level| Some(reader.fixed(level.upper())? - reader.fixed(level.lower())?));
+        let bounds =
+            |level: &For<'c>| Some((reader.fixed(level.lower())?, reader.fixed(level.upper())?));
+        let bounds: Vec<_> = loops.iter().map(bounds).collect::<Option<_>>()?;
         has_distinct_elements(root, store.memref).then_some(())?;
         let mut nest = Self {
             root,
-            trips: trips.collect::<Option<_>>()?,
+            trips: bounds.iter().cloned().map(|(lower, upper)| upper - lower).collect(),
+            bounds,
             store: reader.site(store)?,
             stored: store.value,
             loads: IndexMap::new(),
@@ -172,6 +175,17 @@ impl<'c> Nest<'c> {
         }
         nest.merge_levels();
         Some(nest)
+    }
+
+    /// Whether the body runs at all, unless that is known.
+    pub fn is_entered(&self, b: Builder<'c>) -> Option<Value<'c>> {
+        let unknown = self
+            .bounds
+            .iter()
+            .filter(|(lower, upper)| (upper.clone() - lower.clone()).as_constant().is_none());
+        let tests =
+            unknown.map(|(lower, upper)| b.cmpi(Predicate::Slt, lower.build(b), upper.build(b)));
+        tests.reduce(|left, right| b.andi(left, right))
     }
 
     /// Finds what the stored value is computed from.

@@ -124,9 +124,10 @@ impl<'c> Sweep<'c> {
             copy
         };
         let copies = self.rows.iter().map(allocate).collect_vec();
-        let trips = outer
-            .trip_count()
-            .map_or_else(|| b.subi(outer.upper(), outer.lower()), |trips| b.index(trips as i64));
+        let trips = outer.trip_count().map_or_else(
+            || b.subi(b.maxsi(outer.upper(), outer.lower()), outer.lower()),
+            |trips| b.index(trips as i64),
+        );
         let strips = match trips.constant_int() {
             Some(trips) => b.index((trips - 1) / lanes + 1),
             None => b.binary("arith.ceildivsi", trips, b.index(lanes)),
