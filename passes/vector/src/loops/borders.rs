@@ -10,7 +10,9 @@ use std::collections::HashSet;
 
 use super::{
     dependence::Dependences,
-    model::{Block, Graph, Id, Linear, Loop, Opcode, Predicate, Rewriter, Stmt, Ty, map_loops},
+    model::{
+        Block, Graph, Id, Linear, Loop, Opcode, Predicate, Rewriter, Stmt, Ty, Variable, map_loops,
+    },
 };
 
 /// Only loops at least this long have an inside worth setting apart.
@@ -70,14 +72,14 @@ struct Inside {
 impl Inside {
     fn of(graph: &mut Graph, nest: &Loop) -> Option<Inside> {
         let long = nest.most_trips(graph).is_none_or(|most| most >= FEWEST_TRIPS);
-        if nest.step != 1 || !long || nest.marks.vectorize.is_some() {
+        if nest.step != 1 || !long || nest.is_scheduled() {
             return None;
         }
         let variables = nest.variables();
         let (mut start, mut end, mut outcomes) = (nest.lower, nest.upper, Vec::new());
         let mut inner_counters = variables.clone();
         inner_counters.remove(&nest.counter);
-        let mut resolved = Rewriter::default();
+        let (mut resolved, mut conditions) = (Rewriter::default(), Vec::new());
         for id in graph.postorder(&nest.body.roots(), |_| false) {
             let (opcode, a, b) = match graph.as_op(id) {
                 Some((opcode, &[a, b])) => (opcode.clone(), a, b),
@@ -89,8 +91,11 @@ impl Inside {
                 _ => continue,
             };
             let [left, right] = [a, b].map(|side| resolved.value(graph, side));
-            let Some(slack) = slack(graph, nest, left, right, strict) else { continue };
+            let Some([from, to]) = sides(graph, nest, left, right) else { continue };
+            let slack = to.clone().plus(&from, -1).plus(&Linear::constant(strict.into()), -1);
             let Some((holds, edge)) = edge(graph, nest, slack, &inner_counters) else { continue };
+            let Some(tests) = no_wrap(graph, [&from, &to], &variables) else { continue };
+            conditions.extend(tests);
             match edge {
                 Edge::From(first) => start = graph.binary(Opcode::MAX, start, first),
                 Edge::Until(stop) => end = graph.binary(Opcode::MIN, end, stop),
@@ -102,6 +107,11 @@ impl Inside {
             };
             resolved.bind(id, outcome);
             outcomes.push((id, outcome));
+        }
+        if let Some(exact) = conditions.into_iter().reduce(|all, next| graph.both(Some(all), next))
+        {
+            let limit = graph.select(exact, nest.upper, nest.lower);
+            end = graph.binary(Opcode::MIN, end, limit);
         }
         let last = graph.binary(Opcode::MAX, nest.upper, nest.lower);
         let start = graph.binary(Opcode::MIN, start, last);
@@ -119,15 +129,15 @@ impl Inside {
         if which == 1 {
             self.outcomes.iter().for_each(|&(test, outcome)| rewriter.substitute(test, outcome));
         } else {
-            part.marks.usual_trips = Some(USUAL_WIDTH);
+            (part.marks.usual_trips, part.marks.vectorize) = (Some(USUAL_WIDTH), None);
         }
         part.body = rewriter.block(graph, &nest.body);
         part
     }
 }
 
-/// A sum that is at least zero exactly if `a <= b`, or `a < b` if `strict`.
-fn slack(graph: &mut Graph, nest: &Loop, a: Id, b: Id, strict: bool) -> Option<Linear> {
+/// The two sides of a test as sums, if they look like positions and sizes.
+fn sides(graph: &mut Graph, nest: &Loop, a: Id, b: Id) -> Option<[Linear; 2]> {
     let ty = graph.ty(a);
     if ty.is_vector() || graph.bits(ty) > graph.index_bits {
         return None;
@@ -136,7 +146,6 @@ fn slack(graph: &mut Graph, nest: &Loop, a: Id, b: Id, strict: bool) -> Option<L
         let side = graph.cast(side, Ty::INDEX);
         graph.linear(side)
     });
-    // Small multiples of counters, sizes and the loop's own end do not wrap; other values might.
     let end = graph.linear(nest.upper);
     let is_size = |id| graph.facts(id).min >= -SMALL || end.factor(id) > 0;
     let safe = |side: &Linear| {
@@ -144,8 +153,35 @@ fn slack(graph: &mut Graph, nest: &Loop, a: Id, b: Id, strict: bool) -> Option<L
         sizes && (-SMALL..SMALL).contains(&side.constant)
             || graph.exact_range(side).is_some_and(|range| range.fits(graph.index_bits - 2))
     };
-    let slack = b.clone().plus(&a, -1).plus(&Linear::constant(strict.into()), -1);
-    (safe(&a) && safe(&b)).then_some(slack)
+    (safe(&a) && safe(&b)).then_some([a, b])
+}
+
+/// The conditions under which neither side nor their difference wraps in any iteration. Without
+/// them the inside is empty. `None` if they cannot be tested before the loop.
+fn no_wrap(graph: &mut Graph, sides: [&Linear; 2], variables: &HashSet<Id>) -> Option<Vec<Id>> {
+    let fits = |side: &&Linear| {
+        graph.exact_range(side).is_some_and(|range| range.fits(graph.index_bits - 2))
+    };
+    let terms = sides.into_iter().filter(|side| !fits(side)).flat_map(|side| &side.terms);
+    let (mut pending, factors): (Vec<Id>, Vec<i64>) = terms.copied().unzip();
+    let weight = factors.iter().map(|factor| factor.abs()).sum::<i64>();
+    let most = ((1 << (graph.index_bits - 2)) - 2 * SMALL) / weight.max(1);
+    let mut tests = Vec::new();
+    while let Some(term) = pending.pop() {
+        let facts = graph.facts(term);
+        match graph.as_variable(term) {
+            _ if -most <= facts.min && facts.max <= most => {}
+            _ if !graph.depends(&[term], variables) => {
+                let [low, high] = [-most, most].map(|limit| graph.index(limit));
+                tests.extend(
+                    [(low, term), (term, high)].map(|(a, b)| graph.compare(Predicate::Sle, a, b)),
+                );
+            }
+            Some(Variable::Counter { lower, upper }) => pending.extend([lower, upper]),
+            _ => return None,
+        }
+    }
+    Some(tests)
 }
 
 enum Edge {

@@ -16,12 +16,15 @@ use super::{
     borders::{has_borders, split_borders},
     cost::{cost, reduces_lanes},
     dependence::Dependences,
-    model::{Access, Block, Graph, Loop, Opcode, Source, Stmt, map_loops},
+    model::{Access, Block, Graph, Loop, Source, Stmt, map_loops},
     reshape::{collapse, interchange},
     reuse::{carry_vectors, settle_loads, slide_results},
     short_rows::{group_short_rows, straighten_gathers},
     tidy::{Promote, forward, prune, tidy},
-    unroll::{period, unroll, unroll_and_jam, unroll_small_loops},
+    unroll::{
+        ELABORATE_SIZE, gather_products, has_periods, unroll_and_jam, unroll_periods,
+        unroll_small_loops,
+    },
     widen::{Refusal, natural_lanes, widen},
 };
 
@@ -30,8 +33,6 @@ const MARGIN: f64 = 0.98;
 /// Strips of columns use the cache worse than rows do, so strips that keep nothing in
 /// registers have to be this much cheaper.
 const STRIP_MARGIN: f64 = 0.8;
-/// A nest of more operations is only vectorized as it is.
-const ELABORATE_SIZE: usize = 2000;
 
 /// A loop round so many others is collapsed with its child whenever it can be.
 const DEEP_NEST: usize = 4;
@@ -85,9 +86,6 @@ impl Planner<'_> {
         let mut block = tidy(graph, block, Promote::default());
         let mut best = self.children(graph, &block);
         let Some(source) = block.loops().first().map(|nest| nest.source) else { return best };
-        if block.loops().iter().any(|nest| nest.marks.vectorize.is_some()) {
-            return best;
-        }
         let mut done = Vec::new();
         for (applies, rewrite, text) in STRAIGHTENERS {
             if block.size(graph) > ELABORATE_SIZE / 6 || !applies(graph, &block) {
@@ -348,51 +346,4 @@ fn depth(block: &Block) -> usize {
         .map(|stmt| below(stmt) + usize::from(stmt.as_loop().is_some()))
         .max()
         .unwrap_or(0)
-}
-
-fn has_periods(graph: &mut Graph, block: &Block) -> bool {
-    block.loops().into_iter().any(|nest| period(graph, nest).is_some())
-}
-
-/// Unrolls each loop whose counter is divided, as in upsampling, until the subscripts are linear.
-fn unroll_periods(graph: &mut Graph, block: &Block) -> Block {
-    map_loops(graph, block, &mut |graph, mut nest| {
-        nest.body = unroll_periods(graph, &nest.body);
-        let unrolled = period(graph, &nest).and_then(|period| match nest.is_innermost() {
-            true => unroll(graph, &nest, period),
-            false if Dependences::of(graph, &nest).in_any_order(graph).iterations >= period => {
-                unroll_and_jam(graph, &nest, period)
-            }
-            false => None,
-        });
-        unrolled.filter(|block| block.size(graph) < ELABORATE_SIZE).unwrap_or_else(|| nest.into())
-    })
-}
-
-/// Unrolls the loops in which each lane sums products of narrow elements, until one iteration has
-/// as many products as HVX's multiply-and-add instructions take at once.
-fn gather_products(graph: &mut Graph, block: &Block) -> Block {
-    map_loops(graph, block, &mut |graph, mut nest| {
-        if !nest.is_innermost() {
-            nest.body = gather_products(graph, &nest.body);
-            return nest.into();
-        }
-        let vector_loads = nest.body.stmts.iter().filter_map(|stmt| match stmt {
-            Stmt::Load { access, .. } if access.spread.is_some() => {
-                Some(graph.element_bytes(access.memory))
-            }
-            _ => None,
-        });
-        let factor = vector_loads.max().map_or(1, |bytes| 4 / bytes);
-        let sums =
-            nest.body.yields.iter().all(|&id| matches!(graph.as_op(id), Some((&Opcode::ADD, _))));
-        let terms = graph.postorder(&nest.body.yields, |_| false);
-        let products = terms.iter().filter(|&&id| {
-            graph.ty(id).is_vector() && matches!(graph.as_op(id), Some((&Opcode::MUL, _)))
-        });
-        let few = (1..=nest.inits.len()).contains(&products.count());
-        let fresh = nest.step == 1 && !nest.marks.is_leftover();
-        let unrolled = (factor > 1 && sums && few && fresh).then(|| unroll(graph, &nest, factor));
-        unrolled.flatten().unwrap_or_else(|| nest.into())
-    })
 }

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::dependence::gcd;
+use super::dependence::{Dependences, gcd};
 use super::model::{Block, Graph, Id, Loop, Opcode, Rewriter, Stmt, map_loops};
 
+/// A nest of more operations is only vectorized as it is.
+pub const ELABORATE_SIZE: usize = 2000;
 /// Full unrolling makes no loop larger than this many operations.
 const FULL_BUDGET: usize = 700;
 /// Longer loops are unrolled in full only if they run over the taps of a filter.
@@ -90,22 +92,28 @@ pub fn unroll(graph: &mut Graph, nest: &Loop, factor: i64) -> Option<Block> {
     unroll_apart(graph, nest, factor).map(joined)
 }
 
+/// For each division by a constant: how far its dividend moves in an iteration, and the divisor.
+fn quotients(graph: &Graph, nest: &Loop) -> impl Iterator<Item = (u64, u64)> {
+    graph.postorder(&nest.body.roots(), |_| false).into_iter().filter_map(|id| {
+        let (Opcode::FloorDiv, &[dividend, divisor]) = graph.as_op(id)? else { return None };
+        let divisor = graph.as_int(divisor).filter(|&divisor| divisor > 0)?;
+        let stride = graph.linear(dividend).factor(nest.counter).wrapping_mul(nest.step);
+        Some((stride.unsigned_abs(), divisor as u64))
+    })
+}
+
 /// The number of iterations after which every quotient of the counter has moved on evenly, as
 /// `x / 2` and `x % 2` have after two. Unrolling by it leaves no such division.
-pub fn period(graph: &Graph, nest: &Loop) -> Option<i64> {
+fn period(graph: &Graph, nest: &Loop) -> Option<i64> {
     let mut period = 1;
-    for id in graph.postorder(&nest.body.roots(), |_| false) {
-        if let Some((Opcode::FloorDiv, &[dividend, divisor])) = graph.as_op(id)
-            && let Some(divisor) = graph.as_int(divisor).filter(|&divisor| divisor > 0)
-        {
-            let stride = graph.linear(dividend).factor(nest.counter).wrapping_mul(nest.step);
-            let own = divisor as u64 / gcd(divisor as u64, stride.unsigned_abs());
-            if own <= LONGEST_PERIOD {
-                period = period * own / gcd(period, own);
-            }
+    for (stride, divisor) in quotients(graph, nest) {
+        let own = divisor / gcd(divisor, stride);
+        if own <= LONGEST_PERIOD {
+            period = period * own / gcd(period, own);
         }
     }
-    (2..=LONGEST_PERIOD).contains(&period).then_some(period as i64)
+    let is_free = !nest.is_scheduled() && nest.marks.fewer_than.is_none();
+    (is_free && (2..=LONGEST_PERIOD).contains(&period)).then_some(period as i64)
 }
 
 /// Unrolls a loop that carries nothing, and fuses the copies of its inner loops. The caller has
@@ -173,4 +181,86 @@ fn deal(old: &[Id], new: &[Id], copies: &mut [Rewriter]) {
     for (n, copy) in copies.iter_mut().enumerate() {
         copy.bind_all(old, &new[n * old.len()..]);
     }
+}
+
+pub fn has_periods(graph: &mut Graph, block: &Block) -> bool {
+    block.loops().into_iter().any(|nest| period(graph, nest).is_some())
+}
+
+/// Unrolls each loop whose counter is divided, as in upsampling, until the subscripts are linear.
+pub fn unroll_periods(graph: &mut Graph, block: &Block) -> Block {
+    map_loops(graph, block, &mut |graph, mut nest| {
+        nest.body = unroll_periods(graph, &nest.body);
+        let Some(mut unrolled) = unroll_period(graph, &nest) else { return nest.into() };
+        if nest.step == 1 && may_wrap(graph, &unrolled) {
+            let (near, far) = split_far_iterations(graph, &nest);
+            if let Some(mut exact) = unroll_period(graph, &near).filter(|it| !may_wrap(graph, it)) {
+                let far = Loop { inits: exact.yields.clone(), ..far };
+                exact.yields = exact.append(Rewriter::default().block(graph, &far.into()));
+                unrolled = exact;
+            }
+        }
+        unrolled
+    })
+}
+
+fn unroll_period(graph: &mut Graph, nest: &Loop) -> Option<Block> {
+    let period = period(graph, nest)?;
+    let mut unrolled = match nest.is_innermost() {
+        true => unroll(graph, nest, period),
+        false if Dependences::of(graph, nest).in_any_order(graph).iterations >= period => {
+            unroll_and_jam(graph, nest, period)
+        }
+        false => None,
+    }?;
+    for stmt in &mut unrolled.stmts[1..] {
+        if let Stmt::For(rest) = stmt {
+            rest.marks.vectorize = None;
+        }
+    }
+    (unrolled.size(graph) < ELABORATE_SIZE).then_some(unrolled)
+}
+
+/// Whether the unrolled loop still divides a multiple of the divisor, for fear that it wraps.
+fn may_wrap(graph: &Graph, unrolled: &Block) -> bool {
+    let Some(Stmt::For(main)) = unrolled.stmts.first() else { return false };
+    quotients(graph, main).any(|(stride, divisor)| stride != 0 && stride % divisor == 0)
+}
+
+/// A quotient moves on evenly only while its dividend does not wrap. Returns the iterations in which
+/// a small multiple of the counter cannot, and the others.
+fn split_far_iterations(graph: &mut Graph, nest: &Loop) -> (Loop, Loop) {
+    let limit = graph.index(1 << (graph.index_bits - 8));
+    let [lower, upper] = [nest.lower, nest.upper].map(|end| graph.binary(Opcode::MIN, end, limit));
+    let mut far = Loop { lower: graph.binary(Opcode::MAX, nest.lower, limit), ..nest.clone() };
+    (far.marks.usual_trips, far.marks.vectorize) = (Some(0), None);
+    (Loop { lower, upper, ..nest.clone() }, far)
+}
+
+/// Unrolls the loops in which each lane sums products of narrow elements, until one iteration has
+/// as many products as HVX's multiply-and-add instructions take at once.
+pub fn gather_products(graph: &mut Graph, block: &Block) -> Block {
+    map_loops(graph, block, &mut |graph, mut nest| {
+        if !nest.is_innermost() {
+            nest.body = gather_products(graph, &nest.body);
+            return nest.into();
+        }
+        let vector_loads = nest.body.stmts.iter().filter_map(|stmt| match stmt {
+            Stmt::Load { access, .. } if access.spread.is_some() => {
+                Some(graph.element_bytes(access.memory))
+            }
+            _ => None,
+        });
+        let factor = vector_loads.max().map_or(1, |bytes| 4 / bytes);
+        let sums =
+            nest.body.yields.iter().all(|&id| matches!(graph.as_op(id), Some((&Opcode::ADD, _))));
+        let terms = graph.postorder(&nest.body.yields, |_| false);
+        let products = terms.iter().filter(|&&id| {
+            graph.ty(id).is_vector() && matches!(graph.as_op(id), Some((&Opcode::MUL, _)))
+        });
+        let few = (1..=nest.inits.len()).contains(&products.count());
+        let fresh = nest.step == 1 && !nest.marks.is_leftover();
+        let unrolled = (factor > 1 && sums && few && fresh).then(|| unroll(graph, &nest, factor));
+        unrolled.flatten().unwrap_or_else(|| nest.into())
+    })
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use polyhex_common::layout::has_distinct_elements;
-use polyhex_common::{Options, attributes, memory, memory::Origin};
+use polyhex_common::{Options, attributes, lifetime, memory, memory::Origin};
 use polyhex_ir::prelude::*;
 
 use super::Tables;
@@ -250,6 +250,7 @@ impl<'c> Lifter<'c> {
             }
         }
         let element = self.ty(ty.element()).scalar;
+        let last = self.nests[self.nests.len() - 1].op();
         let memory = Memory {
             memref,
             element,
@@ -259,6 +260,7 @@ impl<'c> Lifter<'c> {
             collapsed: false,
             alignment,
             local,
+            live: lifetime::is_live_in(last, value),
             scratch,
             aliases,
         };

@@ -21,6 +21,8 @@ pub struct Memory {
     pub alignment: i64,
     /// Whether it is a local allocation that no other thread sees.
     pub local: bool,
+    /// Whether it has surely not been freed.
+    pub live: bool,
     /// Whether nothing but the lifted nests reads it.
     pub scratch: bool,
     /// The other memrefs that may share a byte with it.
@@ -232,7 +234,7 @@ impl Graph {
             .filter(|_| power > self.element_bytes(access.memory))
     }
 
-    /// Whether the `count` elements from an access's subscripts are surely inside its memory.
+    /// Whether the `count` elements from an access's subscripts may be read even where the source does not.
     pub fn in_bounds(&mut self, access: &Access, count: i64) -> bool {
         let memory = self.memory(access.memory).clone();
         let sizes: Option<Vec<i64>> = memory.sizes.iter().map(|&size| self.as_int(size)).collect();
@@ -246,10 +248,13 @@ impl Graph {
                 .collect(),
         };
         let last = spans.len().saturating_sub(1);
-        spans.into_iter().enumerate().all(|(axis, (subscript, size))| {
-            let count = if axis == last { count } else { 1 };
-            self.extreme(subscript.clone(), false).is_some_and(|least| least >= 0)
-                && self.extreme(subscript.plus(&size, -1), true).is_some_and(|most| most <= -count)
-        })
+        memory.live
+            && spans.into_iter().enumerate().all(|(axis, (subscript, size))| {
+                let count = if axis == last { count } else { 1 };
+                self.extreme(subscript.clone(), false).is_some_and(|least| least >= 0)
+                    && self
+                        .extreme(subscript.plus(&size, -1), true)
+                        .is_some_and(|most| most <= -count)
+            })
     }
 }

@@ -1,6 +1,6 @@
 //! Builds operations in their simplest form.
 
-use super::{Combiner, Graph, Id, Linear, Node, Opcode, Predicate, Scalar, Ty, Variable};
+use super::{Combiner, Graph, Id, Linear, Node, Opcode, Predicate, Scalar, Ty};
 
 impl Graph {
     pub fn op(&mut self, opcode: Opcode, operands: &[Id], ty: Ty) -> Id {
@@ -188,16 +188,7 @@ impl Graph {
     /// Rounds `value / divisor` down. The divisor is positive.
     pub fn floor_div(&mut self, value: Id, divisor: i64) -> Id {
         let dividend = self.linear(value);
-        // Small multiples of counters are subscripts and bounds, which do not wrap.
-        let is_counter = |id| matches!(self.as_variable(id), Some(Variable::Counter { .. }));
-        let is_exact = |sum: &Linear| {
-            self.exact_range(sum).is_some()
-                || sum.constant.unsigned_abs() < 1 << 16
-                    && sum
-                        .terms
-                        .iter()
-                        .all(|term| is_counter(term.0) && term.1.unsigned_abs() <= 64)
-        };
+        let is_exact = |sum: &Linear| self.exact_range(sum).is_some();
         let (mut whole, mut rest) = (Linear::default(), dividend.clone());
         whole.constant = rest.constant.div_euclid(divisor);
         rest.constant = rest.constant.rem_euclid(divisor);

@@ -275,6 +275,10 @@ impl Loop {
         let end = graph.binary(Opcode::MAX, self.upper, self.lower);
         let span = graph.add_scaled(end, self.lower, -1);
         let rounded = graph.offset(span, self.step - 1);
+        // From a negative start the span may pass the sign bit. A power of two wraps back.
+        if graph.facts(self.lower).min < 0 && self.step.count_ones() > 1 {
+            return graph.with_constant(Opcode::DivU, rounded, self.step);
+        }
         graph.floor_div(rounded, self.step)
     }
 
@@ -297,6 +301,12 @@ impl Loop {
             Some(trips) => graph.int(-i64::from(trips > 0), super::Ty::BOOL),
             None => graph.compare(Predicate::Slt, self.lower, self.upper),
         }
+    }
+
+    /// Whether the schedule has fixed the loop's shape: it has its lanes, or holds the loop to vectorize.
+    pub fn is_scheduled(&self) -> bool {
+        self.marks.vectorize.is_some_and(|lanes| lanes > 0)
+            || self.body.loops().iter().any(|inner| inner.marks.vectorize.is_some())
     }
 
     pub fn is_innermost(&self) -> bool {

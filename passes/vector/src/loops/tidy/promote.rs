@@ -76,9 +76,7 @@ impl Promote {
         let variables = nest.variables();
         let mut cells: Vec<Cell> = Vec::new();
         for (&(access, stores), (place, _)) in accesses.iter().zip(&all) {
-            let scatters = stores && access.spread.is_some_and(|spread| spread.offsets.is_some());
             if !(stores || self.reads)
-                || scatters
                 || cells.iter().any(|cell| cell.place == *place)
                 || graph.depends(&access.operands(), &variables)
             {

@@ -4,7 +4,12 @@
 use std::collections::HashMap;
 
 use super::{Refusal, memory::Accesses, ramp};
-use crate::loops::model::{Block, Branch, Graph, Id, Live, Loop, Node, Opcode, Rewriter, Stmt};
+use crate::loops::model::{
+    Block, Branch, Combiner, Graph, Id, Live, Loop, Node, Opcode, Rewriter, Stmt, Ty,
+};
+
+/// A longer inner loop is skipped when no lane enters it.
+const MOST_IDLE_TRIPS: i64 = 32;
 
 pub struct Widener<'a> {
     pub nest: &'a Loop,
@@ -148,7 +153,16 @@ impl<'a> Widener<'a> {
         if self.varies(graph, inner.lower) || self.varies(graph, inner.upper) {
             return Err(Refusal::RaggedInnerLoop);
         }
-        let [lower, upper] = [inner.lower, inner.upper].map(|id| self.first_lane.value(graph, id));
+        let [lower, mut upper] =
+            [inner.lower, inner.upper].map(|id| self.first_lane.value(graph, id));
+        if let Some(mask) = mask
+            && inner.most_trips(graph).is_none_or(|most| most > MOST_IDLE_TRIPS)
+        {
+            let live = self.live.mask(graph, self.lanes);
+            let active = graph.both(live, mask);
+            let any = graph.op(Opcode::Reduce(Combiner::Or), &[active], Ty::BOOL);
+            upper = graph.select(any, upper, lower);
+        }
         let inits = self.all_vectors(graph, &inner.inits)?;
         let mut copy = Loop::new(graph, lower, upper, inner.step, inits, inner.source);
         copy.marks = inner.marks.only_trips();
