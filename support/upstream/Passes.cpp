@@ -1,6 +1,7 @@
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -57,6 +58,13 @@ const Rewrite::Recipe recipes[] = {
     {"decompose-softmax", "Lower linalg.softmax on tensors to linalg.generic",
      [](Operation *op) { return isa<linalg::AggregatedOpInterface>(op) && op->getNumResults() > 0; },
      [](RewritePatternSet &patterns) { patterns.add<Decompose>(patterns.getContext()); }},
+    {"decompose-packing", "Lower linalg.pack and linalg.unpack to padding, reshapes and transpositions",
+     [](Operation *op) { return isa<linalg::PackOp, linalg::UnPackOp>(op); },
+     [](RewritePatternSet &patterns) {
+       patterns.add(+[](linalg::PackOp op, PatternRewriter &at) -> LogicalResult { return linalg::lowerPack(at, op); });
+       patterns.add(
+           +[](linalg::UnPackOp op, PatternRewriter &at) -> LogicalResult { return linalg::lowerUnPack(at, op); });
+     }},
     {"lower-vector-contractions", "Lower vector contractions, scans, multi-reductions and vector.mask",
      [](Operation *op) { return isa<ContractionOp, OuterProductOp, MultiDimReductionOp, ScanOp, MaskOp>(op); },
      [](RewritePatternSet &patterns) {

@@ -70,7 +70,7 @@ fn inlined_size<'c>(
     function.region(0).only_block()?.terminator().filter(|last| last.is("func.return"))?;
     let size_of = |op: Op<'c>| match op.name() {
         "func.call" => polyhex_ir::deeper(|| inlined_size(op, functions, sizes)),
-        "memref.alloca" => None,
+        "memref.alloca" | "llvm.alloca" => None,
         _ => (!is_loop(op) && op.dialect() != "affine").then_some(1),
     };
     let size = function

@@ -26,7 +26,7 @@ pub fn passes(options: &Options) -> Vec<String> {
     let configure = format!("polyhex-configure{}", configure::spell(options));
     let bufferize = tensors::bufferize();
     let stages = [
-        vec![configure.as_str(), "check-types", "erase-empty-loops", "shrink-reallocs"],
+        vec![configure.as_str(), "check-types", "erase-empty-loops", "bridge-upstream-gaps"],
         vec!["ctl-to-scf", &bufferize],
         to_loops(options),
         schedule(options),
@@ -95,7 +95,7 @@ fn legalize(options: &Options) -> Vec<&'static str> {
     if options.target.is_hexagon() {
         passes.extend(["split-vectors", "legalize-masked-memory", "legalize-shuffles", "cse"]);
         if options.optimize {
-            passes.extend(["loop-invariant-code-motion", "hvx-fill-packets"]);
+            passes.extend(["hoist-invariants", "hvx-fill-packets"]);
         }
         passes.push("hvx-order-stores");
     } else {
@@ -112,13 +112,15 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         _ => "finalize-memref-to-llvm{use-aligned-alloc}",
     };
     vec![
+        "free-library-names",
+        "define-conditions",
         "threads-to-omp",
         "math-to-libm-calls",
         "convert-math-to-funcs",
         "prepare-vectors-for-llvm",
         "memref-expand",
-        "order-signed-zeros",
         "prepare-for-llvm",
+        "order-signed-zeros",
         "limit-stack",
         "check-allocations",
         "expand-strided-metadata",

@@ -1,4 +1,4 @@
-//! `--pin-rounding`: spells out two float ops, so that every target and level rounds them alike.
+//! `--pin-rounding`: spells out some float ops, so that every target and level rounds them alike.
 //! It runs before any optimizing step, which could reveal more constants.
 
 use crate::floats::{Test, bits, compare};
@@ -8,12 +8,14 @@ pub struct PinRounding;
 
 impl Pass for PinRounding {
     const NAME: &str = "pin-rounding";
-    const SUMMARY: &str = "Square by multiplying, and round f64 to bf16 as if in one step";
+    const SUMMARY: &str =
+        "Square by multiplying, and spell out rounding modes and the rounding of f64 to bf16";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         for op in root.descendants() {
             match op.name() {
                 "math.powf" => multiply_square(op),
+                "arith.truncf" if op.has_attr("roundingmode") => round_by_mode(op),
                 "arith.truncf" => round_to_odd_first(op),
                 _ => {}
             }
@@ -40,8 +42,7 @@ fn round_to_odd_first(truncation: Op) {
     let (wide, ctx) = (truncation.operand(0), truncation.ctx());
     let is_affected = wide.ty().bits() == Some(64)
         && !wide.ty().is_tensor()
-        && truncation.result(0).ty().element() == ctx.parse_type("bf16")
-        && !truncation.has_attr("roundingmode");
+        && truncation.result(0).ty().element() == ctx.parse_type("bf16");
     if !is_affected {
         return;
     }
@@ -53,4 +54,39 @@ fn round_to_odd_first(truncation: Op) {
     let flag = |test| b.resize(compare(b, test, kept, given), word.ty(), false);
     let odd = b.ori(b.subi(word, flag(Test::Greater)), flag(Test::Unequal));
     truncation.set_operand(0, b.cast("arith.bitcast", odd, nearest.ty()));
+}
+
+/// LLVM ignores a conversion's rounding mode, or cannot select it. The result is one of the two
+/// neighbours of the value, and the nearest one tells which those are.
+fn round_by_mode(truncation: Op) {
+    const DOWNWARD: i64 = 1;
+    const UPWARD: i64 = 2;
+    const TOWARD_ZERO: i64 = 3;
+    const TIES_AWAY: i64 = 4;
+    let (wide, nearest) = (truncation.operand(0), truncation.result(0));
+    if wide.ty().is_tensor() {
+        return;
+    }
+    let (b, uses) = (Builder::after(truncation), nearest.uses());
+    let magnitude = |value| b.cast("math.absf", value, wide.ty());
+    let float = |word| b.cast("arith.bitcast", word, nearest.ty());
+    let size = |word| magnitude(b.cast("arith.extf", float(word), wide.ty()));
+    let (word, given) = (bits(b, nearest), magnitude(wide));
+    let flag = |test| b.resize(compare(b, test, size(word), given), word.ty(), false);
+    let (inner, outer) = (b.subi(word, flag(Test::Greater)), b.addi(word, flag(Test::Less)));
+    let has_sign = |test| compare(b, test, wide, b.float(wide.ty(), 0.0));
+    let rounded = match truncation.int_attr("roundingmode") {
+        Some(DOWNWARD) => b.select(has_sign(Test::Less), outer, inner),
+        Some(UPWARD) => b.select(has_sign(Test::Greater), outer, inner),
+        Some(TOWARD_ZERO) => inner,
+        Some(TIES_AWAY) => {
+            let (below, above) = (b.subf(given, size(inner)), b.subf(size(outer), given));
+            b.select(compare(b, Test::Equal, below, above), outer, word)
+        }
+        _ => word,
+    };
+    let rounded = float(rounded);
+    uses.into_iter().for_each(|found| found.user.set_operand(found.index, rounded));
+    truncation.remove_attr("roundingmode");
+    round_to_odd_first(truncation);
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use polyhex_ir::prelude::*;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// The symbols that a module defines.
 pub struct Names(HashSet<String>);
@@ -19,6 +19,26 @@ impl Names {
             name.push('_');
         }
         name
+    }
+}
+
+/// Gives each of `definitions` the name `NAME.suffix`, in all its uses too.
+pub fn rename<'c>(module: Op<'c>, definitions: impl IntoIterator<Item = Op<'c>>, suffix: &str) {
+    let (ctx, mut names, mut renamed) = (module.ctx(), Names::of(module), HashMap::new());
+    for definition in definitions {
+        let Some(old) = definition.str_attr("sym_name") else { continue };
+        let new = names.fresh(&format!("{old}.{suffix}"));
+        definition.set_attr("sym_name", ctx.string_attr(&new));
+        renamed.insert(old, ctx.symbol_attr(&new));
+    }
+    for op in module.descendants() {
+        for (key, value) in op.attrs() {
+            if let Some((old, &new)) = value.as_str().and_then(|name| renamed.get_key_value(name))
+                && value == ctx.symbol_attr(old)
+            {
+                op.set_attr(key, new);
+            }
+        }
     }
 }
 

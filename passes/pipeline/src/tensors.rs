@@ -8,6 +8,7 @@ pub fn bufferize() -> String {
     let passes = [
         KeepManualBuffers::NAME,
         "decompose-softmax",
+        "decompose-packing",
         "convert-elementwise-to-linalg",
         "eliminate-empty-tensors",
         "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \

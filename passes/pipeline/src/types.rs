@@ -1,6 +1,6 @@
 //! `--check-types`: refuses, at its place, a type that would stall or crash a later step.
 
-use polyhex_common::limits::MAX_VECTOR_ELEMENTS;
+use polyhex_common::{limits::MAX_VECTOR_ELEMENTS, recorded_options};
 use polyhex_ir::prelude::*;
 
 /// LLVM's work on a product grows with the square of its width.
@@ -15,7 +15,16 @@ impl Pass for CheckTypes {
     const SUMMARY: &str = "Refuse types that are past a limit, or that LLVM has no form for";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
+        let is_hexagon = recorded_options(root).is_ok_and(|options| options.target.is_hexagon());
         for op in root.descendants() {
+            if is_hexagon && converts_wide_integer(op) {
+                return Err(
+                    op.error("converts an integer of more than 128 bits, which Hexagon cannot")
+                );
+            }
+            if op.is("vector.vscale") {
+                return Err(op.error("needs scalable vectors, which no target has"));
+            }
             let arguments = op.regions().flat_map(Region::blocks).flat_map(Block::arguments);
             let mut types: Vec<_> = arguments.chain(op.results()).map(Value::ty).collect();
             if let Some((inputs, results)) = Function::of(op).map(Function::signature) {
@@ -32,6 +41,11 @@ impl Pass for CheckTypes {
     }
 }
 
+fn converts_wide_integer(op: Op) -> bool {
+    matches!(op.name(), "arith.sitofp" | "arith.uitofp" | "arith.fptosi" | "arith.fptoui")
+        && op.operand(0).ty().bits().max(op.result(0).ty().bits()) > Some(128)
+}
+
 fn global_type(op: Op) -> Option<Type> {
     op.is("memref.global").then(|| op.attr("type")?.as_type()).flatten()
 }
@@ -43,6 +57,8 @@ fn elements(of: Type) -> u64 {
 fn problem_with(of: Type) -> Option<String> {
     if of.is_vector() && elements(of) > MAX_VECTOR_ELEMENTS.into() {
         Some(format!("has more than the limit of {MAX_VECTOR_ELEMENTS} elements: use a loop"))
+    } else if of.is_vector() && of.is_scalable() {
+        Some("is scalable, and no target has such vectors: give it a fixed length".into())
     } else if of.is_memref() && of.strides_and_offset().is_none() {
         Some("has a layout that is not strided: run --normalize-memrefs first".into())
     } else if of.is_memref() && of.memory_space().is_some_and(|space| space.as_str().is_some()) {

@@ -13,7 +13,7 @@
 // CHECK: declare void @add_row(ptr, [[WORD]], i8 signext)
 // CHECK: define void @scale(ptr noalias align 16 %{{.*}}, [[WORD]] %{{.*}}, [[WORD]] %{{.*}}, i32 %
 // CHECK: define signext i8 @negate(i8 %
-// CHECK: define internal i8 @hidden(
+// CHECK: define internal i8 @hidden.local(
 
 // OUT: 2 4 6 8 10 12
 // OUT: 5 15 25
