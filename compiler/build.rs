@@ -23,6 +23,7 @@ fn main() -> Result<()> {
     println!("cargo:rustc-link-arg=-Wl,-soname,libpolyhex.so");
     println!("cargo:rerun-if-changed=runtime");
     compile_c("runtime/hexagon.c", HEXAGON_FLAGS, "hexagon_runtime.o")?;
+    compile_c("runtime/host.c", &["-fPIC"], "host_runtime.o")?;
     compile_c("runtime/harness.c", HEXAGON_FLAGS, "hexagon_harness.o")?;
     compile_c("runtime/harness.c", &["-fPIC"], "host_harness.o")
 }

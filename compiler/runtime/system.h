@@ -30,7 +30,11 @@ static _Noreturn void quit(int status) {
 static void write_to_stdout(const char *text, size_t size) {
   while (size) {
     long written = system_call(SYS_WRITE, 1, (long)text, size, 0, 0);
-    if (written <= 0) return;
+    if (written <= 0) {
+      static const char message[] = "error: the program cannot write to standard output\n";
+      system_call(SYS_WRITE, 2, (long)message, sizeof message - 1, 0, 0);
+      quit(1);
+    }
     text += written;
     size -= written;
   }

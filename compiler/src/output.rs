@@ -65,7 +65,10 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
     let created =
         tempfile::Builder::new().prefix(".polyhex").permissions(permissions).tempfile_in(folder);
     // The error would name the sibling, which the user has never heard of.
-    let mut file = created.map_err(|error| io::Error::from(error.kind()))?;
+    let mut file = created.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+        kind => kind.into(),
+    })?;
     file.as_file_mut().write_all(bytes)?;
     Ok((file, path))
 }

@@ -1,3 +1,4 @@
+// RUN: not polyhex run %s | FileCheck %s
 // RUN: not polyhex run %s --target hexagon-v66 | FileCheck %s
 
 // CHECK: before

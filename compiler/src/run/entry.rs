@@ -20,12 +20,13 @@ pub fn wrap_main(module: &mut Module, entry: &str) -> Result<()> {
                 .location()
                 .error("@main must take no argument, and return nothing or an i32"));
         }
-        let name = rename_main(module, main);
+        rename_functions(module);
+        let name = main.symbol();
         main.set_attr("sym_visibility", ctx.string_attr("private"));
         let wrapper = Builder::after(main.op()).declare_function(entry, &[], &[status]);
         wrapper.set_attr("sym_visibility", ctx.string_attr("public"));
         let b = Builder::at_end(wrapper.region(0).add_block(&[]), main.location());
-        let returned = b.call(&name, &[], &results).results();
+        let returned = b.call(name, &[], &results).results();
         b.func_return(&[returned.first().copied().unwrap_or_else(|| b.int(status, 0))]);
         Ok(true)
     };
@@ -37,12 +38,16 @@ pub fn wrap_main(module: &mut Module, entry: &str) -> Result<()> {
     }
 }
 
-/// Frees the name that the C start-up code calls, and returns the new one.
-pub fn rename_main<'c>(module: Op<'c>, main: Function<'c>) -> String {
-    let name = symbols::Names::of(module).fresh("main.body");
-    for user in symbols::function_uses(module).swap_remove("main").unwrap_or_default() {
-        symbols::redirect(user, &name);
-    }
-    main.set_attr("sym_name", module.ctx().string_attr(&name));
-    name
+/// Frees the names of the module's functions for the C library and its start-up code. One that may
+/// stand in for a function of libm, or for the allocator, keeps its name.
+pub fn rename_functions(module: Op) {
+    let is_kernel = |function: &Function| {
+        let (inputs, results) = function.signature();
+        let types = || inputs.iter().chain(&results);
+        let is_math = !results.is_empty() && types().all(|of| of.is_float());
+        let has_pointer = types().any(|of| of.to_string() == "!llvm.ptr");
+        !function.is_declaration() && (function.symbol() == "main" || !is_math && !has_pointer)
+    };
+    let kernels = module.children().filter_map(Function::of).filter(is_kernel);
+    symbols::rename(module, kernels.map(Function::op), "body");
 }

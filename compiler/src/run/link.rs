@@ -11,6 +11,7 @@ use std::{
 };
 
 const LLVM_LIBRARIES: &str = concat!(env!("POLYHEX_LLVM_PREFIX"), "/lib");
+const HOST_RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_runtime.o"));
 const HEXAGON_RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/hexagon_runtime.o"));
 
 /// An executable in a temporary folder of its own.
@@ -46,8 +47,8 @@ impl Program {
     pub(crate) fn link(objects: &[&[u8]], target: &Target) -> Result<Self> {
         let folder = Scratch::new().context("cannot make a temporary folder")?;
         let mut command = if target.is_hexagon() { hexagon_linker()? } else { host_linker()? };
-        let runtime = target.is_hexagon().then_some(HEXAGON_RUNTIME);
-        for (number, bytes) in objects.iter().copied().chain(runtime).enumerate() {
+        let runtime = if target.is_hexagon() { HEXAGON_RUNTIME } else { HOST_RUNTIME };
+        for (number, bytes) in objects.iter().copied().chain([runtime]).enumerate() {
             let path = folder.path().join(format!("{number}.o"));
             fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
             command.arg(path);
@@ -128,7 +129,7 @@ fn link_error(report: &str, target: &Target) -> Error {
     Error::new(match missing.is_empty() {
         true => format!("linking failed: {}", report.trim()),
         false => format!(
-            "nothing defines {missing}: {provided}. Define it in the module, or link the object of `polyhex compile` yourself"
+            "nothing defines {missing}: {provided}. Define it as a public function, or link the object of `polyhex compile` yourself"
         ),
     })
 }

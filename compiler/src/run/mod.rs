@@ -4,7 +4,7 @@ mod entry;
 mod link;
 mod process;
 
-pub(crate) use entry::rename_main;
+pub(crate) use entry::rename_functions;
 pub use link::Program;
 pub(crate) use link::{check_runnable, entry_symbol, host_libraries};
 

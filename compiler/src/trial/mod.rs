@@ -83,13 +83,7 @@ impl Build {
         let (functions, has_flags) = inspect(&mut module, |module| {
             let names: Vec<_> =
                 public_functions(module).into_iter().map(|function| function.name).collect();
-            if let Some(main) = module
-                .children()
-                .filter_map(Function::of)
-                .find(|function| function.symbol() == "main")
-            {
-                run::rename_main(module, main);
-            }
+            run::rename_functions(module);
             let is_relaxed = |op: Op| {
                 op.attr("fastmath").is_some_and(|flags| !flags.to_string().ends_with("<none>"))
             };
