@@ -1,6 +1,6 @@
 //! `--define-conditions`. A branch on poison is undefined, and the optimizer tests values where the
 //! source does not: before an overlap check, in a bound, or ahead of the test that guarded them. So
-//! whatever a condition or a bound is computed from gets some value in place of poison.
+//! the arithmetic that a condition or a bound is computed from gets some value in place of poison.
 
 use polyhex_ir::prelude::*;
 use std::collections::HashSet;
@@ -23,9 +23,14 @@ impl Pass for DefineConditions {
             if op.is("scf.if") {
                 let yields = op.children().filter(|op| op.is_terminator());
                 pending.extend(yields.map(|last| last.operand(value.number())));
-            } else if value.ty().is_int_or_index() && matches!(op.dialect(), "arith" | "ub") {
+            } else if !value.ty().is_int_or_index() || !op.is_effect_free() || op.region_count() > 0
+            {
+                continue;
+            } else if matches!(op.dialect(), "arith" | "ub") {
                 pending.extend(op.operands());
                 define(op);
+            } else if op.dialect() != "memref" {
+                freeze(value);
             }
         }
         Ok(())
@@ -44,16 +49,15 @@ fn define(op: Op) {
         "arith.shli" | "arith.shrsi" | "arith.shrui"
             if op.operand(1).constant_int().is_some_and(is_small) => {}
         "arith.shli" | "arith.shrsi" | "arith.shrui" | "arith.fptosi" | "arith.fptoui" => {
-            freeze(op)
+            freeze(result)
         }
         _ => {}
     }
 }
 
-fn freeze(op: Op) {
-    let (b, result) = (Builder::after(op), op.result(0));
-    let uses = result.uses();
-    let of = if result.ty().is_index() { op.ctx().int_type(64) } else { result.ty() };
+fn freeze(result: Value) {
+    let (b, uses) = (Builder::after_value(result), result.uses());
+    let of = if result.ty().is_index() { b.ctx().int_type(64) } else { result.ty() };
     let frozen = b.cast("llvm.freeze", b.resize(result, of, true), of);
     let frozen = b.resize(frozen, result.ty(), true);
     uses.into_iter().for_each(|found| found.user.set_operand(found.index, frozen));

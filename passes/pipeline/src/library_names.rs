@@ -2,6 +2,7 @@
 //! `@exp` or `@free` in its place.
 
 use crate::symbols;
+use polyhex_common::{Architecture, Target, recorded_options};
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
 
@@ -17,14 +18,14 @@ impl Pass for FreeLibraryNames {
             module.children().filter(|&op| is_definition(op)).partition(|&op| is_hidden(op));
         let public: HashMap<_, _> =
             public.into_iter().filter_map(|op| Some((op.str_attr("sym_name")?, op))).collect();
-        for op in module.descendants() {
-            if let Some(name) = called_by(op)
-                && let Some(&own) = public.get(name.as_str())
-                && !may_stand_in(own)
-            {
-                let needed = op.name();
+        let target = recorded_options(module).unwrap_or_default().target;
+        // LLVM makes calls of these from loops.
+        let always = ["memcpy", "memmove", "memset"].map(|name| (name.to_owned(), None));
+        let called = module.descendants().into_iter().filter_map(|op| called_by(op, &target));
+        for (name, float) in always.into_iter().chain(called) {
+            if let Some(own) = public.get(name.as_str()).filter(|&&own| !may_stand_in(own, float)) {
                 return Err(own.location().error(format!(
-                    "@{name} hides the C library's function, which {needed} calls: rename it, or make it private"
+                    "@{name} hides the C library's function, which the object may call: rename it, or make it private"
                 )));
             }
         }
@@ -44,29 +45,42 @@ fn is_hidden(op: Op) -> bool {
         && !op.has_attr("llvm.emit_c_interface")
 }
 
-/// A module may bring its own libm or allocator, whose functions take scalars and pointers.
-fn may_stand_in(definition: Op) -> bool {
-    Function::of(definition).is_some_and(|function| {
-        let inputs = function.signature().0;
-        !inputs.is_empty()
-            && inputs.iter().all(|of| of.element() == *of && !of.is_unranked_memref())
-    })
+/// A module may bring its own function of libm, on `float`, or its own allocator or copy.
+fn may_stand_in<'c>(definition: Op<'c>, float: Option<Type<'c>>) -> bool {
+    let Some((inputs, results)) = Function::of(definition).map(Function::signature) else {
+        return false;
+    };
+    match float {
+        Some(float) => {
+            !inputs.is_empty() && inputs.iter().all(|&of| of == float) && results == [float]
+        }
+        None => {
+            inputs.iter().chain(&results).any(|&of| of == definition.ctx().parse_type("!llvm.ptr"))
+        }
+    }
 }
 
-/// The function that `op` becomes a call of.
-fn called_by(op: Op) -> Option<String> {
-    const LIBM: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10 \
-                        log1p log2 sin sinh tan tanh";
-    let stem = match op.name() {
-        "memref.alloc" => return Some("aligned_alloc".into()),
-        "memref.dealloc" => return Some("free".into()),
-        "memref.copy" => return Some("memcpy".into()),
-        "arith.remf" => "fmod",
-        "math.powf" => "pow",
-        name => {
-            name.strip_prefix("math.").filter(|stem| LIBM.split(' ').any(|known| known == *stem))?
-        }
+/// The function that `op` becomes a call of, and for libm the type that it works on.
+fn called_by<'c>(op: Op<'c>, target: &Target) -> Option<(String, Option<Type<'c>>)> {
+    const INEXACT: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 log \
+                           log10 log1p log2 sin sinh tan tanh";
+    const INSTRUCTIONS_OF_CPUS: &str = "ceil floor round roundeven sqrt trunc";
+    let lists = |list: &str, stem| list.split(' ').any(|known| known == stem);
+    let has_fma = target.architecture != Architecture::X86 || target.vector_bytes > 16;
+    let stem = match op.name().split_once('.')? {
+        ("memref", "alloc") => return Some(("aligned_alloc".into(), None)),
+        ("memref", "dealloc") => return Some(("free".into(), None)),
+        ("arith", "remf") => "fmod",
+        ("math", "powf") => "pow",
+        ("math", "rsqrt") if target.is_hexagon() => "sqrt",
+        ("math" | "vector", "fma") if target.is_hexagon() || !has_fma => "fma",
+        ("math", stem) if lists(INEXACT, stem) => stem,
+        ("math", stem) if lists(INSTRUCTIONS_OF_CPUS, stem) && target.is_hexagon() => stem,
+        _ => return None,
     };
-    let float = Some(op.result(0).ty().element()).filter(|of| of.is_float())?;
-    Some(format!("{stem}{}", if float.bits() == Some(64) { "" } else { "f" }))
+    let (suffix, float) = match op.result(0).ty().bits() {
+        Some(64) => ("", "f64"),
+        _ => ("f", "f32"),
+    };
+    Some((format!("{stem}{suffix}"), Some(op.ctx().parse_type(float))))
 }

@@ -50,21 +50,36 @@ impl<'c> Scop<'c> {
             ));
         }
         if let Some(safe) = tests.into_iter().reduce(|left, right| b.andi(left, right)) {
-            let check = b.if_else(safe, &[], |inside, taken| {
-                if !taken {
-                    let fallback = inside.copy(self.op, &mut Mapping::default());
-                    fallback.region(1).blocks().flat_map(Block::ops).for_each(Op::erase);
-                    fallback.remove_attr("seal");
-                    fallback.set_flag("as_written");
-                }
-                Vec::new()
-            });
+            let check = self.fall_back_unless(safe);
             if unseen.is_empty() && !self.statements.iter().any(|statement| statement.opaque) {
                 check.set_flag(DISJOINT);
             }
-            Builder::at_start(check.then_block(), b.location()).adopt(self.op);
         }
         self.op.set_flag("guarded");
+    }
+
+    /// Makes the source order run unless `condition` holds, which stands before [`Scop::outermost_op`].
+    pub(crate) fn require(&self, condition: Value<'c>) {
+        match If::of(self.outermost_op()) {
+            Some(check) => {
+                check.set_operand(0, Builder::before(check.op()).andi(check.condition(), condition))
+            }
+            None => _ = self.fall_back_unless(condition),
+        }
+    }
+
+    fn fall_back_unless(&self, safe: Value<'c>) -> If<'c> {
+        let check = Builder::before(self.op).if_else(safe, &[], |inside, taken| {
+            if !taken {
+                let fallback = inside.copy(self.op, &mut Mapping::default());
+                fallback.region(1).blocks().flat_map(Block::ops).for_each(Op::erase);
+                fallback.remove_attr("seal");
+                fallback.set_flag("as_written");
+            }
+            Vec::new()
+        });
+        Builder::at_start(check.then_block(), self.op.location()).adopt(self.op);
+        check
     }
 
     /// The check round the scop, or else the scop.

@@ -5,12 +5,13 @@
 // RUN: polyhex check %s --rounds 1 --function llvm_remainder --arg 3=0
 // RUN: polyhex-opt %s --hoist-invariants | FileCheck %s --check-prefix=HOIST
 // RUN: polyhex-opt %s --define-conditions | FileCheck %s --check-prefix=FREEZE
+// RUN: polyhex check %s --rounds 2 --function unselected_poison --target hexagon-v66
 
 // HOIST-LABEL: @remainder_in_loop
 // HOIST:       scf.for
 // HOIST-NEXT:    arith.remui
 
-// FREEZE:      %[[SIZE:.*]] = arith.shli
+// FREEZE:      %[[SIZE:.*]] = math.absi
 // FREEZE-NEXT: llvm.freeze %[[SIZE]]
 
 func.func @remainder_in_loop(%a: memref<64xi32>, %x: i32, %d: i32, %n: index) -> i32 {
@@ -39,7 +40,8 @@ func.func private @guarded_shift(%a: memref<64xi32>, %b: memref<64xi32>, %s: i32
     affine.store %y, %a[%i] : memref<64xi32>
     scf.if %ok {
       %p = arith.shli %one, %s : i32
-      %n = arith.index_cast %p : i32 to index
+      %size = math.absi %p : i32
+      %n = arith.index_cast %size : i32 to index
       scf.for %j = %c0 to %n step %c1 {
         %u = memref.load %b[%j] : memref<64xi32>
         %w = arith.addi %u, %y : i32
@@ -81,5 +83,21 @@ func.func @llvm_remainder(%a: memref<64xi32>, %b: memref<64xi32>, %n: index, %d:
       affine.store %v, %a[%i] : memref<64xi32>
     }
   }
+  return
+}
+
+// The lanes that the select does not take are poison.
+func.func @unselected_poison(%a: memref<32xi32>, %b: memref<32xi32>) {
+  %c0 = arith.constant 0 : index
+  %x = vector.load %a[%c0] : memref<32xi32>, vector<32xi32>
+  %z = arith.constant dense<0> : vector<32xi32>
+  %w = arith.constant dense<123456789> : vector<32xi32>
+  %s = arith.constant dense<40> : vector<32xi32>
+  %ok = arith.cmpi eq, %x, %w : vector<32xi32>
+  %y = arith.shli %x, %s : vector<32xi32>
+  %t = arith.cmpi sgt, %y, %z : vector<32xi32>
+  %u = arith.cmpi sgt, %x, %z : vector<32xi32>
+  %c = arith.select %ok, %t, %u : vector<32xi1>, vector<32xi1>
+  vector.maskedstore %b[%c0], %c, %x : memref<32xi32>, vector<32xi1>, vector<32xi32>
   return
 }

@@ -31,6 +31,8 @@ func.func @realloc() {
 
 // CHECK-NEXT: -3
 // CHECK-NEXT: 3
+// CHECK-NEXT: -3
+// CHECK-NEXT: -3
 func.func @masked_extremes(%lanes: vector<4xf32>) {
   %mask = vector.constant_mask [2] : vector<4xi1>
   %most = vector.mask %mask { vector.reduction <maximumf>, %lanes : vector<4xf32> into f32 } : vector<4xi1> -> f32
@@ -38,6 +40,14 @@ func.func @masked_extremes(%lanes: vector<4xf32>) {
   %negated = arith.negf %lanes : vector<4xf32>
   %least = vector.mask %mask { vector.reduction <minimumf>, %negated : vector<4xf32> into f32 } : vector<4xi1> -> f32
   vector.print %least : f32
+  %number = vector.mask %mask { vector.reduction <maxnumf>, %lanes fastmath<nnan> : vector<4xf32> into f32 }
+            : vector<4xi1> -> f32
+  vector.print %number : f32
+  %words = arith.fptosi %lanes : vector<4xf32> to vector<4xi32>
+  %indices = arith.index_cast %words : vector<4xi32> to vector<4xindex>
+  %index = vector.mask %mask { vector.reduction <maxsi>, %indices : vector<4xindex> into index } : vector<4xi1> -> index
+  %word = arith.index_cast %index : index to i32
+  vector.print %word : i32
   return
 }
 

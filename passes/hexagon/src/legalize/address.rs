@@ -80,7 +80,7 @@ pub struct Span<'c> {
 
 impl<'c> Span<'c> {
     pub fn of(b: Builder<'c>, access: &Contiguous<'c>, mask: &Mask<'c>, lanes: usize) -> Self {
-        let whole = (access.in_bounds || access.is_statically_inside()).then_some((0, lanes - 1));
+        let whole = access.is_all_readable().then_some((0, lanes - 1));
         if let Some((first, last)) = mask.ends().or(whole) {
             return Self { first: b.index(first as i64), last: b.index(last as i64), exists: None };
         }

@@ -1,6 +1,6 @@
 //! Gathers from small tables, as lookups in registers.
 
-use polyhex_common::memory;
+use polyhex_common::{lifetime, memory};
 use polyhex_dialect_hvx::{Hvx, Instruction};
 use polyhex_ir::prelude::*;
 use polyhex_vector::integer::{Import, Int, integer_bits};
@@ -39,6 +39,7 @@ impl<'c> Lookup<'c> {
         let [table, start, indices, _, _] = op.operands()[..] else { return None };
         let bits = op.result(0).ty().bits().filter(|bits| [8, 16, 32].contains(bits))?;
         table.ty().strides_and_offset().filter(|(strides, _)| *strides == [Some(1)])?;
+        (is_full(op) || lifetime::is_live_in(op, table)).then_some(())?;
         let (start, size) = (start.constant_int()?, table.ty().shape()[0].unwrap_or(i64::MAX));
         let reading = Int::signed(integer_bits(indices.ty()).filter(|&bits| bits > 1 && size > 0)?);
         let index = import.node(indices);
@@ -77,11 +78,11 @@ impl<'c> Lookup<'c> {
         let found = parts.reduce(|low, high| builder.addi(low, high)).expect("an entry has a byte");
         let found =
             if whole == result { found } else { builder.cast("arith.bitcast", found, result) };
-        let is_full = mask.constant_int().is_some_and(|bit| bit != 0)
-            || mask
-                .defined_by("vector.constant_mask")
-                .is_some_and(|op| op.ints_attr("mask_dim_sizes") == result.static_shape());
-        self.op.replace(&[if is_full { found } else { builder.select(mask, found, otherwise) }]);
+        self.op.replace(&[if is_full(self.op) {
+            found
+        } else {
+            builder.select(mask, found, otherwise)
+        }]);
     }
 
     /// For each byte of an entry, its table in the registers that `vlut32` wants.
@@ -126,10 +127,22 @@ impl<'c> Lookup<'c> {
 
     /// The gather, or the outermost loop round it that cannot change the table.
     fn outermost_place(&self) -> Op<'c> {
-        let keeps_table =
-            |&op: &Op<'c>| For::of(op).is_some() && memory::is_constant_in(op, self.table);
+        let runs = |repeat: For| repeat.trip_count() > Some(0);
+        let keeps_table = |&op: &Op<'c>| {
+            For::of(op).is_some_and(|repeat| runs(repeat) || lifetime::is_live_in(op, self.table))
+                && memory::is_constant_in(op, self.table)
+        };
         self.op.ancestors().skip(1).take_while(keeps_table).last().unwrap_or(self.op)
     }
+}
+
+/// Whether all lanes of the gather are on.
+fn is_full(gather: Op) -> bool {
+    let (mask, shape) = (gather.operand(3), gather.result(0).ty().static_shape());
+    mask.constant_int().is_some_and(|bit| bit != 0)
+        || mask
+            .defined_by("vector.constant_mask")
+            .is_some_and(|op| op.ints_attr("mask_dim_sizes") == shape)
 }
 
 /// The low byte of an index finds an entry in each block of the table, and the high one picks.

@@ -53,18 +53,3 @@ pub fn expand_wide_division(division: Op) {
     let was_cut_the_wrong_way = b.cmpi(signs, b.xori(remainder, divisor), zero);
     division.replace(&[b.select(b.andi(is_inexact, was_cut_the_wrong_way), rounded, quotient)]);
 }
-
-/// Upstream fills the lanes that are off with a wrong neutral value.
-pub fn unmask_extremum(mask: Op) {
-    let Some(reduction) = mask.body().ops().find(|op| op.is("vector.reduction")) else { return };
-    let neutral = match reduction.attr("kind").map(|kind| kind.to_string()).as_deref() {
-        Some("#vector.kind<maximumf>") => f64::NEG_INFINITY,
-        Some("#vector.kind<minimumf>") => f64::INFINITY,
-        Some("#vector.kind<maxnumf>" | "#vector.kind<minnumf>") => f64::NAN,
-        _ => return,
-    };
-    let (b, lanes) = (Builder::before(mask), reduction.operand(0));
-    reduction.set_operand(0, b.select(mask.operand(0), lanes, b.float(lanes.ty(), neutral)));
-    b.adopt(reduction);
-    mask.replace(&reduction.results());
-}

@@ -13,6 +13,7 @@ impl Pass for PrepareForLlvm {
         "Hoist stack buffers, and expand ops that upstream converts wrongly or not at all";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
+        polyhex_vector::legalize::unmask_reductions(root);
         for op in root.descendants_inside_out() {
             match op.name() {
                 "memref.alloca" => memory::hoist_alloca(op),
@@ -20,7 +21,6 @@ impl Pass for PrepareForLlvm {
                 "memref.dealloc" => memory::free_in_default_space(op),
                 "memref.atomic_rmw" => memory::expand_atomic_product(op),
                 "memref.generic_atomic_rmw" => memory::exchange_floats_as_bits(op),
-                "vector.mask" => arithmetic::unmask_extremum(op),
                 "arith.floordivsi" | "arith.ceildivsi" => arithmetic::expand_wide_division(op),
                 "math.isinf" | "math.isnormal" => arithmetic::expand_class_test(op),
                 "math.clampf" => arithmetic::expand_clamp(op),

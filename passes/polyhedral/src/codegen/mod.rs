@@ -9,6 +9,7 @@ mod expr;
 mod homes;
 mod program;
 mod promote;
+mod room;
 mod storage;
 
 use crate::budget;
@@ -60,18 +61,21 @@ fn lower(op: Op, index_bits: u32) -> Result<()> {
     };
     let wants_small_parameters =
         !scop.tree.has_extension() && !arithmetic::fits_index(&scop, &program);
-    if scop.origin != Origin::Final
-        && !scop.is_guarded()
-        && (scop.may_overlap() || wants_small_parameters)
-    {
-        let before = op.parent();
+    let before = op.parent();
+    if scop.origin != Origin::Final && (scop.may_overlap() || wants_small_parameters) {
         scop.guard();
-        let copies =
-            op.parent().filter(|&check| Some(check) != before).map(scops).unwrap_or_default();
-        copies
-            .into_iter()
-            .filter(|&copy| copy != op)
-            .try_for_each(|copy| lower(copy, index_bits))?;
+    }
+    let has_fallback = scop.outermost_op() != op;
+    if (has_fallback || scop.origin == Origin::Checked)
+        && let Some(fits) =
+            room::build_test(Builder::before(scop.outermost_op()), &scop, &program.storages)
+    {
+        scop.require(fits);
+    }
+    let checks = op.ancestors().skip(1).take_while(|&check| Some(check) != before);
+    for copy in checks.last().map(scops).unwrap_or_default().into_iter().filter(|&copy| copy != op)
+    {
+        lower(copy, index_bits)?;
     }
     emit::emit(&scop, &program);
     Ok(())
@@ -100,7 +104,7 @@ fn scheduled(scop: &Scop) -> Result<isl::Result<Program>> {
     let steps = if scop.origin == Origin::Final { budget::LAST_RESORT } else { budget::GENERATE };
     Ok(scop.ctx.with_budget(steps, || {
         let program = Program::generate(scop, &tree.without_groups()?)?;
-        if scop.origin == Origin::Checked && storage::is_excessive(scop, &program.storages) {
+        if scop.origin == Origin::Checked && room::is_excessive(scop, &program.storages) {
             return Err(isl::Error::Invalid(
                 "its schedule needs too much memory for temporaries".into(),
             ));

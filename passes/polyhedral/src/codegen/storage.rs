@@ -7,7 +7,7 @@
 
 use super::expr::{Expr, Names};
 use super::program::Place;
-use crate::model::{Access, Origin, Scop, element_bytes};
+use crate::model::{Access, Origin, Scop};
 use crate::tree::{LoopMark, Node, Reach, Tree};
 use itertools::Itertools;
 use polyhex_ir::prelude::TypeExt;
@@ -381,27 +381,4 @@ pub fn places(
         })
     };
     accesses.filter(|(_, access)| scop.arrays[access.array].temporary).map(place).collect()
-}
-
-/// Whether a tree has pulled statements so far apart that a temporary dwarfs the scop's own data.
-pub fn is_excessive(scop: &Scop, storages: &[Storage]) -> bool {
-    const ALWAYS_AFFORDABLE_BYTES: i128 = 64 << 20;
-    let buffers = || scop.arrays.iter().filter(|array| !array.temporary);
-    let most_dimensions = buffers().map(|array| array.shape.len()).max().unwrap_or(0);
-    let most_elements = buffers()
-        .map(|array| {
-            array.shape.iter().map(|size| size.map_or(1, i128::from)).fold(1, i128::saturating_mul)
-        })
-        .max();
-    storages.iter().any(|storage| match storage.length() {
-        None => {
-            storage.dimensions.iter().filter(|dimension| dimension.size.as_int().is_none()).count()
-                > most_dimensions
-        }
-        Some(length) => {
-            let bytes = element_bytes(scop.arrays[storage.array].element, scop.widths).unwrap_or(8);
-            length.saturating_mul(bytes.into()) > ALWAYS_AFFORDABLE_BYTES
-                && length / 4 > most_elements.unwrap_or(0)
-        }
-    })
 }

@@ -1,7 +1,7 @@
 //! `--poly-schedule`: chooses the order in which a scop's instances run.
 //!
 //! `plan` builds the tree and picks among the strategies in the other files. Each strategy keeps
-//! the order of all dependent instances, so no result changes by a bit. The finished tree is checked
+//! the order of all dependent instances, so only fast math changes a result. The finished tree is checked
 //! against the dependences once more, and only then are buffers packed and rolled.
 
 mod band;

@@ -14,6 +14,7 @@
 mod lanes;
 mod mask;
 mod memory;
+mod reductions;
 mod shuffles;
 mod split;
 mod stack;
@@ -21,6 +22,7 @@ mod stack;
 pub use lanes::{Lane, origins};
 pub use mask::Mask;
 pub use memory::{Contiguous, IN_BOUNDS};
+pub use reductions::unmask_reductions;
 pub use split::BOUNDARY;
 
 use polyhex_common::{HVX_LENGTH_OPTION, TARGET_OPTION, TARGET_OPTIONS, Target, options_of};

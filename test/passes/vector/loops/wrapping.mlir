@@ -2,6 +2,7 @@
 // RUN: polyhex check %s --rounds 1 --function shifted_word --arg 1=40000000 --target hexagon-v66
 // RUN: polyhex check %s --rounds 1 --function shifted_index
 // RUN: polyhex check %s --rounds 1 --function far_border --arg 2=1500000000 --arg 3=1500000000 --target hexagon-v66
+// RUN: polyhex check %s --rounds 1 --function last_steps --arg 0=2147483000 --target hexagon-v66
 
 func.func @shifted_word(%a: memref<256xi32>, %lo: i32) {
   %c1 = arith.constant 1 : i32
@@ -60,4 +61,25 @@ func.func @far_border(%a: memref<1024xi8> {llvm.noalias}, %b: memref<1024xi8> {l
     memref.store %v, %b[%i] : memref<1024xi8>
   }
   return
+}
+
+// The span, rounded up to a step, passes the sign bit.
+func.func @last_steps(%hi: index) -> i32 {
+  %s = arith.constant 1000 : index
+  %c0 = arith.constant 0 : index
+  %z = arith.constant 0 : i32
+  %q = scf.for %i = %c0 to %hi step %s iter_args(%t = %z) -> i32 {
+    %x = arith.index_cast %i : index to i32
+    %y = arith.muli %x, %x : i32
+    %w = arith.xori %y, %x : i32
+    %p = math.ctpop %w : i32
+    %y1 = arith.addi %w, %p : i32
+    %y2 = arith.xori %y1, %y : i32
+    %y3 = arith.maxsi %y2, %x : i32
+    %y4 = arith.addi %y3, %w : i32
+    %y5 = arith.xori %y4, %y1 : i32
+    %u = arith.addi %t, %y5 : i32
+    scf.yield %u : i32
+  } {polyhex.vectorize = 32}
+  return %q : i32
 }

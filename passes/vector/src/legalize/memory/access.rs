@@ -1,6 +1,7 @@
 //! One view of plain and masked loads and stores.
 
 use super::IN_BOUNDS;
+use polyhex_common::lifetime::is_live_in;
 use polyhex_ir::prelude::*;
 
 /// A load or store of consecutive elements.
@@ -18,6 +19,8 @@ pub struct Contiguous<'c> {
     pub alignment: Option<u64>,
     /// See [`IN_BOUNDS`].
     pub in_bounds: bool,
+    /// Whether the buffer has surely not been freed. Only asked of masked accesses at constant indices.
+    pub is_live: bool,
     pub is_nontemporal: bool,
 }
 
@@ -40,6 +43,9 @@ impl<'c> Contiguous<'c> {
         (!access.memref.ty().element().is_vector() && !access.ty.is_scalable()).then(|| Self {
             alignment: op.int_attr("alignment").map(|bytes| bytes as u64),
             in_bounds: op.has_attr(IN_BOUNDS),
+            is_live: access.mask.is_some()
+                && access.is_statically_inside()
+                && is_live_in(op, access.memref),
             is_nontemporal: op.attr("nontemporal").and_then(AttributeExt::as_bool) == Some(true),
             ..access
         })
@@ -60,6 +66,7 @@ impl<'c> Contiguous<'c> {
             data: stored,
             alignment: None,
             in_bounds: false,
+            is_live: false,
             is_nontemporal: false,
         }
     }
@@ -81,6 +88,11 @@ impl<'c> Contiguous<'c> {
     /// The same access with every lane on.
     pub fn unmasked(&self) -> Self {
         Self { mask: None, data: self.data.filter(|_| self.is_store), ..self.clone() }
+    }
+
+    /// Whether the lanes that are off may be read too.
+    pub fn is_all_readable(&self) -> bool {
+        self.in_bounds || self.is_live && self.is_statically_inside()
     }
 
     /// Whether the indices are constants that put every lane of a 1-D vector in the buffer.

@@ -91,9 +91,7 @@ impl<'c> Normalizer<'c, '_> {
         if mask.is_all(true) {
             return Some(unmasked.build(b));
         }
-        let may_read_all = access.in_bounds
-            || access.is_statically_inside()
-            || mask.ends() == Some((0, lanes - 1));
+        let may_read_all = access.is_all_readable() || mask.ends() == Some((0, lanes - 1));
         // On HVX a known mask may need fewer lines than the whole vector does.
         let is_worth_it = !self.target.is_hexagon() || mask == Mask::Unknown;
         if let Some(pass_through) = access.pass_through().filter(|_| may_read_all && is_worth_it) {

@@ -105,7 +105,7 @@ impl<'c> Splitter<'c, '_> {
             .unwrap_or(self.usual_form(op.result(0).ty()))
     }
 
-    /// A select between masks, as logic.
+    /// It stays a select, since a lane that is not selected may be poison.
     fn split_mask_select(&mut self, op: Op<'c>) -> Option<()> {
         (op.is("arith.select") && is_mask(op.result(0).ty())).then_some(())?;
         let (b, condition, form) = (Builder::before(op), op.operand(0), self.mask_form(op));
@@ -120,12 +120,7 @@ impl<'c> Splitter<'c, '_> {
             ]
             .into(),
         };
-        let select = |piece: usize| {
-            b.ori(
-                b.andi(conditions[piece], then[piece]),
-                b.andi(b.not(conditions[piece]), otherwise[piece]),
-            )
-        };
+        let select = |piece: usize| b.select(conditions[piece], then[piece], otherwise[piece]);
         self.define(b, op.result(0), form, Vec::from_iter((0..then.len()).map(select)));
         Some(())
     }

@@ -43,7 +43,7 @@ pub fn split(root: Op, target: &Target) {
     }
     mask::unroll_corners(root);
     memory::normalize(root, target);
-    reduce::unmask(root);
+    super::unmask_reductions(root);
     let mut splitter = Splitter {
         target,
         values: HashMap::new(),

@@ -275,8 +275,8 @@ impl Loop {
         let end = graph.binary(Opcode::MAX, self.upper, self.lower);
         let span = graph.add_scaled(end, self.lower, -1);
         let rounded = graph.offset(span, self.step - 1);
-        // From a negative start the span may pass the sign bit. A power of two wraps back.
-        if graph.facts(self.lower).min < 0 && self.step.count_ones() > 1 {
+        // The sum may pass the sign bit. Only a power of two wraps back.
+        if self.step.count_ones() > 1 {
             return graph.with_constant(Opcode::DivU, rounded, self.step);
         }
         graph.floor_div(rounded, self.step)
