@@ -59,6 +59,13 @@ static bool isCounter(Value *value, ScalarEvolution &evolution) {
   return value->getType()->isIntegerTy(32) && isa<SCEVAddRecExpr>(evolution.getSCEV(value));
 }
 
+// Whether a counter may reach its start again in fewer than 2^32 steps.
+static bool mayComeRound(Value *counter, ScalarEvolution &evolution) {
+  auto *walk = cast<SCEVAddRecExpr>(evolution.getSCEV(counter));
+  auto *step = dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution));
+  return step && !step->getAPInt()[0] && !walk->getNoWrapFlags(SCEV::NoWrapFlags(SCEV::FlagNSW | SCEV::FlagNUW));
+}
+
 // Puts an empty assembly statement between `user` and the counters that its condition tests.
 static void hideCounters(Instruction &user, Loop &loop, ScalarEvolution &evolution) {
   SmallSetVector<Instruction *, 8> tests;
@@ -97,8 +104,9 @@ static bool countDown(Loop &loop, const SCEV *repeats, ScalarEvolution &evolutio
 }
 
 // The hardware-loop pass finds a trip count from `<` or `>` in signed 32-bit sums, which may wrap.
-// It also counts up to a `!=` that another exit makes unreachable, and QEMU takes a count of 2^31
-// or more for a negative one. So it sees only a `!=` with a true count, or no counter.
+// For a counter that comes round to its start it finds zero. It also counts up to a `!=` that another
+// exit makes unreachable, and QEMU takes a count of 2^31 or more for a negative one. So it sees only
+// a `!=` with a true count, or no counter.
 static void pinTripCount(Loop &loop, ScalarEvolution &evolution) {
   SmallVector<BasicBlock *> exits;
   loop.getExitingBlocks(exits);
@@ -108,7 +116,8 @@ static void pinTripCount(Loop &loop, ScalarEvolution &evolution) {
     auto *most = dyn_cast<SCEVConstant>(evolution.getExitCount(&loop, exit, ScalarEvolution::ConstantMaximum));
     if (test && (exits.size() == 1 || (most && most->getAPInt().ult(INT32_MAX)))) {
       bool counts = any_of(test->operands(), [&](Value *side) { return isCounter(side, evolution); });
-      if (test->isEquality() || !counts)
+      auto mayTurnFully = [&](Value *side) { return isCounter(side, evolution) && mayComeRound(side, evolution); };
+      if (!counts || (test->isEquality() && none_of(test->operands(), mayTurnFully)))
         continue;
       if (exit == loop.getLoopLatch() && loop.getLoopPreheader() &&
           countDown(loop, evolution.getExitCount(&loop, exit), evolution))

@@ -30,6 +30,17 @@ pub unsafe fn lanes(value: LLVMValueRef) -> Option<(u32, u32)> {
     }
 }
 
+/// An integer, or a vector with it in each lane.
+pub unsafe fn constant(ty: LLVMTypeRef, value: u32) -> LLVMValueRef {
+    unsafe {
+        if LLVMGetTypeKind(ty) != LLVMTypeKind::LLVMVectorTypeKind {
+            return LLVMConstInt(ty, value.into(), 0);
+        }
+        let (lane, count) = (constant(LLVMGetElementType(ty), value), LLVMGetVectorSize(ty));
+        LLVMConstVector(vec![lane; count as usize].as_mut_ptr(), count)
+    }
+}
+
 pub fn intrinsic(name: &str) -> u32 {
     unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) }
 }
@@ -67,11 +78,12 @@ pub unsafe fn set_flag(function: LLVMValueRef, name: &str) {
     }
 }
 
-/// `vector` after an empty assembly statement, which the back end cannot look through.
-pub unsafe fn hidden(builder: LLVMBuilderRef, mut vector: LLVMValueRef) -> LLVMValueRef {
+/// Integers after an empty assembly statement, which the back end cannot look through.
+pub unsafe fn hidden(builder: LLVMBuilderRef, mut value: LLVMValueRef) -> LLVMValueRef {
     unsafe {
-        let mut ty = LLVMTypeOf(vector);
-        let (signature, tied) = (LLVMFunctionType(ty, &mut ty, 1, 0), c"=v,0");
+        let mut ty = LLVMTypeOf(value);
+        let signature = LLVMFunctionType(ty, &mut ty, 1, 0);
+        let tied = if lanes(value).is_some() { c"=v,0" } else { c"=r,0" };
         let statement = LLVMGetInlineAsm(
             signature,
             c"".as_ptr(),
@@ -83,6 +95,6 @@ pub unsafe fn hidden(builder: LLVMBuilderRef, mut vector: LLVMValueRef) -> LLVMV
             LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
             0,
         );
-        LLVMBuildCall2(builder, signature, statement, &mut vector, 1, UNNAMED)
+        LLVMBuildCall2(builder, signature, statement, &mut value, 1, UNNAMED)
     }
 }

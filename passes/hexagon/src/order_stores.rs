@@ -6,6 +6,7 @@
 
 use indexmap::IndexSet;
 use polyhex_common::memory::{may_alias_in, root};
+use polyhex_common::recorded_options;
 use polyhex_ir::{EffectKind, deeper, prelude::*};
 
 pub struct OrderStores;
@@ -37,6 +38,14 @@ fn has_vector_operand(op: Op) -> bool {
     op.operands().iter().any(|operand| operand.ty().is_vector())
 }
 
+/// LLVM makes scalar stores of a vector that does not fill whole registers.
+fn is_short_store(op: Op) -> bool {
+    let bits = |of: Type| Some(of.lanes()? * of.bits()? as usize);
+    let options = || recorded_options(op).ok().filter(|options| options.target.is_hexagon());
+    let register = || options().map_or(1024, |options| 8 * options.target.vector_bytes);
+    op.is("vector.store") && bits(op.operand(0).ty()).is_none_or(|bits| bits % register() != 0)
+}
+
 /// What `op` and the ops in it write. LLVM may inline a call, which can then make either kind of store.
 fn writes(op: Op) -> Writes {
     let mut found = Writes::default();
@@ -50,8 +59,9 @@ fn writes(op: Op) -> Writes {
         };
         let memref = op.operands().into_iter().rfind(|operand| operand.ty().is_memref());
         if effects.iter().any(|effect| effect.kind == EffectKind::Write) && !op.is("vector.print") {
-            let kind = if has_vector_operand(op) { &mut found.vector } else { &mut found.scalar };
-            kind.insert(memref.map(root));
+            let is_vector = has_vector_operand(op);
+            found.vector.extend(is_vector.then(|| memref.map(root)));
+            found.scalar.extend((!is_vector || is_short_store(op)).then(|| memref.map(root)));
         }
     }
     found

@@ -73,7 +73,7 @@ fn called_by<'c>(op: Op<'c>, target: &Target) -> Option<(String, Option<Type<'c>
         ("arith", "remf") => "fmod",
         ("math", "powf") => "pow",
         ("math", "rsqrt") if target.is_hexagon() => "sqrt",
-        ("math" | "vector", "fma") if target.is_hexagon() || !has_fma => "fma",
+        ("math", "fma") if target.is_hexagon() || !has_fma => "fma",
         ("math", stem) if lists(INEXACT, stem) => stem,
         ("math", stem) if lists(INSTRUCTIONS_OF_CPUS, stem) && target.is_hexagon() => stem,
         _ => return None,

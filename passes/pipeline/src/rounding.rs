@@ -8,12 +8,12 @@ pub struct PinRounding;
 
 impl Pass for PinRounding {
     const NAME: &str = "pin-rounding";
-    const SUMMARY: &str =
-        "Square by multiplying, and spell out rounding modes and the rounding of f64 to bf16";
+    const SUMMARY: &str = "Square by multiplying, fuse each vector.fma, and spell out rounding modes and the rounding of f64 to bf16";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         for op in root.descendants() {
             match op.name() {
+                "vector.fma" => always_fuse(op),
                 "math.powf" => multiply_square(op),
                 "arith.truncf" if op.has_attr("roundingmode") => round_by_mode(op),
                 "arith.truncf" => round_to_odd_first(op),
@@ -22,6 +22,12 @@ impl Pass for PinRounding {
         }
         Ok(())
     }
+}
+
+/// Upstream lowers `vector.fma` to a multiply-add that LLVM fuses only where that is cheap.
+fn always_fuse(fma: Op) {
+    let fused = Builder::before(fma).op("math.fma").operands(&fma.operands());
+    fma.replace(&[fused.value(fma.result(0).ty())]);
 }
 
 /// Other powers stay calls of libm, whose result may differ from the product's in the last bit.

@@ -1,10 +1,11 @@
 //! Forms that LLVM's optimizer makes out of legal HVX code, and its back end then gets wrong.
 
-use crate::llvm::instruction::*;
+use crate::llvm::{Module, instruction::*};
 use llvm_sys::{core::*, prelude::*, *};
 
 /// `register_bits` is the length of an HVX vector.
 pub unsafe fn repair(
+    module: &Module,
     builder: LLVMBuilderRef,
     instruction: LLVMValueRef,
     register_bits: u32,
@@ -12,7 +13,10 @@ pub unsafe fn repair(
     unsafe {
         match LLVMGetInstructionOpcode(instruction) {
             LLVMOpcode::LLVMTrunc => test_low_bits(builder, instruction),
-            LLVMOpcode::LLVMInsertElement => break_chain(builder, instruction, register_bits),
+            LLVMOpcode::LLVMInsertElement => {
+                hide_bit(module, builder, instruction);
+                break_chain(builder, instruction, register_bits)
+            }
             LLVMOpcode::LLVMSelect => blend_masks(builder, instruction),
             _ => None,
         }
@@ -24,13 +28,11 @@ pub unsafe fn repair(
 unsafe fn test_low_bits(builder: LLVMBuilderRef, truncation: LLVMValueRef) -> Option<LLVMValueRef> {
     unsafe {
         let [source] = operands(truncation);
-        let ((_, 1), (count, bits @ 9..)) = (lanes(truncation)?, lanes(source)?) else {
+        let ((_, 1), (_, bits @ 9..)) = (lanes(truncation)?, lanes(source)?) else {
             return None;
         };
         let ty = LLVMTypeOf(source);
-        let amount = LLVMConstInt(LLVMGetElementType(ty), (bits - 1).into(), 0);
-        let amounts = LLVMConstVector(vec![amount; count as usize].as_mut_ptr(), count);
-        let shifted = LLVMBuildShl(builder, source, amounts, UNNAMED);
+        let shifted = LLVMBuildShl(builder, source, constant(ty, bits - 1), UNNAMED);
         Some(LLVMBuildICmp(
             builder,
             LLVMIntPredicate::LLVMIntSLT,
@@ -73,5 +75,27 @@ unsafe fn break_chain(
         let (count, bits @ (8 | 16)) = lanes(insert)? else { return None };
         (count * bits == register_bits && !LLVMIsAInsertElementInst(vector).is_null())
             .then(|| LLVMBuildInsertElement(builder, hidden(builder, vector), value, lane, UNNAMED))
+    }
+}
+
+/// Of a vector built from extended bits, the back end makes a predicate, and casts that to an
+/// integer with the lanes in the wrong places. So each bit passes through an intrinsic.
+unsafe fn hide_bit(module: &Module, builder: LLVMBuilderRef, insert: LLVMValueRef) {
+    unsafe {
+        let [_, value] = operands(insert);
+        if LLVMIsAZExtInst(value).is_null() {
+            return;
+        }
+        let [bit] = operands(value);
+        if LLVMGetIntTypeWidth(LLVMTypeOf(bit)) == 1 {
+            let word =
+                [LLVMBuildZExt(builder, bit, module.word(), UNNAMED), constant(module.word(), 1)];
+            let word = call(module, builder, "llvm.hexagon.A2.andir", &[], word);
+            LLVMSetOperand(
+                insert,
+                1,
+                LLVMBuildIntCast2(builder, word, LLVMTypeOf(value), 0, UNNAMED),
+            );
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Rewrites the forms that LLVM's back ends get wrong, or never finish. Its optimizer makes these
 //! forms too, so the repairs come after it. `docs/assumptions.md` names the test of each.
 
+mod bf16_signs;
 mod byte_abs;
 mod byte_shuffles;
 mod float_tests;
@@ -26,13 +27,15 @@ pub fn apply(module: &Module, target: &Target) {
         if target.is_hexagon() {
             polyhexGuardHexagonLoops(module.raw);
             let bits = 8 * target.vector_bytes as u32;
-            module.rewrite(|builder, any| hvx_lanes::repair(builder, any, bits));
+            module.rewrite(|builder, any| hvx_lanes::repair(module, builder, any, bits));
+            module.rewrite(|builder, funnel| shift_amounts::expand_odd_funnel(builder, funnel));
             module.rewrite(|builder, shift| shift_amounts::pin(module, builder, shift));
             module.rewrite(|builder, test| float_tests::to_intrinsics(module, builder, test));
             return;
         }
         module.rewrite(|builder, product| short_products::narrow(module, builder, product));
         module.rewrite(|builder, call| single_lanes::store_as_scalar(module, builder, call));
+        module.rewrite(|builder, cast| bf16_signs::hide(builder, cast));
         if target.vector_bytes == 64 {
             module.rewrite(|builder, sum| mask_sums::to_select(builder, sum));
             module.rewrite(|builder, shuffle| byte_shuffles::split(module, builder, shuffle));

@@ -136,6 +136,13 @@ impl Meter<'_> {
         let latency =
             if nest.arguments.iter().any(|&id| graph.ty(id).is_float()) { 4.0 } else { 1.0 };
         let misses = if self.target.is_hexagon() { 0.0 } else { self.new_cache_lines(graph, nest) };
+        // LLVM unrolls a few scalar iterations in full.
+        if vector_lanes == 0
+            && nest.is_innermost()
+            && nest.constant_trips(graph).is_some_and(|trips| trips <= 4)
+        {
+            return trips * (work + 3.0 * misses).max(latency);
+        }
         4.0 + trips * (work + 0.2 + spills + 3.0 * misses).max(latency)
     }
 
@@ -182,6 +189,10 @@ impl Meter<'_> {
         }
         let has_floats = self.options.fast_math && self.target.hvx_version >= Some(68);
         if hexagon && !has_floats && all().any(|id| graph.ty(id).is_float()) {
+            return lanes * (3.0 + weight);
+        }
+        // `--hvx-select` has only the plain arithmetic of 64-bit lanes.
+        if hexagon && matches!(opcode, Opcode::Foreign(_)) && graph.bits(graph.ty(id)) > 32 {
             return lanes * (3.0 + weight);
         }
         let widest = all().map(|id| registers(graph, self.target, id)).fold(0.0, f64::max);

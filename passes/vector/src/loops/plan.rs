@@ -34,6 +34,9 @@ const MARGIN: f64 = 0.98;
 /// registers have to be this much cheaper.
 const STRIP_MARGIN: f64 = 0.8;
 
+/// So many vector stores may be on their way to the cache.
+const RECENT_STORES: i64 = 8;
+
 /// A loop round so many others is collapsed with its child whenever it can be.
 const DEEP_NEST: usize = 4;
 const COLLAPSED: &str = "collapsed with its inner loop into one long row";
@@ -319,7 +322,17 @@ impl Planner<'_> {
         {
             lanes /= 2;
         }
+        // A load that straddles two recent stores waits until they have reached the cache.
+        let straddles = limit.iterations % i64::from(lanes) != 0
+            && limit.iterations < trips.min(RECENT_STORES * i64::from(lanes));
         match i64::from(lanes).min(trips) <= limit.iterations {
+            true if straddles
+                && !self.is_hexagon()
+                && lanes <= 4
+                && nest.marks.vectorize.is_none() =>
+            {
+                Err(Refusal::Unprofitable)
+            }
             true => Ok(lanes),
             false if limit.by_aliasing => Err(Refusal::Aliasing),
             false => Err(Refusal::Dependence),
