@@ -25,8 +25,8 @@ const HEXAGON_SETTINGS: &[(&str, &str)] = &[
     ("opt-disable", "hexagon-loop-idiom"),
     // After many copies of register pairs, that pass loses track of a register that a loop carries.
     ("rdf-opt", "false"),
-    // That pass, which shares long constants, may get the address of a vector constant wrong.
-    ("hexagon-cext", "false"),
+    // Constant propagation may give an instruction a register that it cannot encode.
+    ("disable-hcp", "true"),
     // Favouring stores of new values, the scheduler may crash on a load of a register pair.
     ("disable-hexagon-nv-schedule", "true"),
 ];

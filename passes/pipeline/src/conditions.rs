@@ -2,6 +2,7 @@
 //! source does not: before an overlap check, in a bound, or ahead of the test that guarded them. So
 //! the arithmetic that a condition or a bound is computed from gets some value in place of poison.
 
+use polyhex_common::recorded_options;
 use polyhex_ir::prelude::*;
 use std::collections::HashSet;
 
@@ -17,6 +18,7 @@ impl Pass for DefineConditions {
             None => Vec::from_iter(If::of(op).map(If::condition)),
         };
         let mut pending: Vec<_> = root.descendants().into_iter().flat_map(tested).collect();
+        let index_bits = recorded_options(root).unwrap_or_default().target.index_bits;
         let mut seen = HashSet::new();
         while let Some(value) = pending.pop() {
             let Some(op) = value.definer().filter(|_| seen.insert(value)) else { continue };
@@ -28,7 +30,7 @@ impl Pass for DefineConditions {
                 continue;
             } else if matches!(op.dialect(), "arith" | "ub") {
                 pending.extend(op.operands());
-                define(op);
+                define(op, index_bits);
             } else if op.dialect() != "memref" {
                 freeze(value);
             }
@@ -37,13 +39,14 @@ impl Pass for DefineConditions {
     }
 }
 
-fn define(op: Op) {
+fn define(op: Op, index_bits: u32) {
     let (b, result) = (Builder::before(op), op.result(0));
     op.remove_attr("isExact");
     if op.has_attr("overflowFlags") {
         op.set_attr("overflowFlags", op.ctx().parse_attr("#arith.overflow<none>"));
     }
-    let is_small = |amount: i64| (0..result.ty().bits().unwrap_or(32).into()).contains(&amount);
+    let is_small =
+        |amount: i64| (0..result.ty().bits().unwrap_or(index_bits).into()).contains(&amount);
     match op.name() {
         "ub.poison" => result.replace_uses(b.zero(result.ty())),
         "arith.shli" | "arith.shrsi" | "arith.shrui"

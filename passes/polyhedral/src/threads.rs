@@ -147,7 +147,7 @@ impl<'c> Estimate<'c> {
                 let computes = op.dialect() != "vector" && !op.is_terminator();
                 own += if computes { registers } else { 0 };
             } else if op.is_pure()
-                && op.dialect() == "arith"
+                && (op.dialect() == "arith" || op.is("llvm.freeze"))
                 && op.operands().into_iter().all(|operand| self.is_known(operand))
                 && op.result_types().into_iter().all(TypeExt::is_int_or_index)
             {

@@ -101,3 +101,16 @@ func.func @unselected_poison(%a: memref<32xi32>, %b: memref<32xi32>) {
   vector.maskedstore %b[%c0], %c, %x : memref<32xi32>, vector<32xi1>, vector<32xi32>
   return
 }
+
+// This shift is within the host's index, so later passes may still compute the bound.
+// FREEZE-LABEL: @sign_of_index
+// FREEZE-NOT:   llvm.freeze
+func.func private @sign_of_index(%n: index, %cell: memref<index>) {
+  %c1 = arith.constant 1 : index
+  %c63 = arith.constant 63 : index
+  %sign = arith.shrsi %n, %c63 : index
+  scf.for %i = %sign to %c1 step %c1 {
+    memref.store %i, %cell[] : memref<index>
+  }
+  return
+}

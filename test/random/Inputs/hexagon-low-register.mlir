@@ -1,4 +1,4 @@
-// LLVM's sharing of long constants would load a mask from the wrong address.
+// LLVM's constant propagation would put the amount of a vlalign in r11, which is encoded as r3.
 // RANGE: %p0 0 300
 // RANGE: %p1 -3 4
 func.func @exits_9002918(%m0: memref<72x606xi8> {llvm.align = 128 : i64}, %m1: memref<10x47x320xi8> {llvm.align = 128 : i64}, %m2: memref<4xi32> {llvm.align = 128 : i64}, %p0: i32, %p1: i32) {
