@@ -27,6 +27,8 @@ const HEXAGON_SETTINGS: &[(&str, &str)] = &[
     ("rdf-opt", "false"),
     // Constant propagation may give an instruction a register that it cannot encode.
     ("disable-hcp", "true"),
+    // That pass, which spills a vector to read its words, puts the store between two phis.
+    ("hexagon-opt-vextract", "false"),
     // Favouring stores of new values, the scheduler may crash on a load of a register pair.
     ("disable-hexagon-nv-schedule", "true"),
 ];
