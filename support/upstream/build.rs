@@ -1,3 +1,6 @@
 fn main() -> anyhow::Result<()> {
-    polyhex_build::compile_glue("polyhex_upstream_glue", "Passes.cpp")
+    println!("cargo:rerun-if-changed=Rewrite.h");
+    ["Scalar", "Tensor", "Vector"].iter().try_for_each(|subject| {
+        polyhex_build::compile_glue(&format!("polyhex_{subject}_glue"), &format!("{subject}.cpp"))
+    })
 }

@@ -117,6 +117,7 @@ class Function:
         self.buffers: list[Buffer] = []
         self.scalars: list[Scalar] = []
         self.overlap = False
+        self.symbols: list[str] = []  # private functions and globals, with names that start with the function's
         self._locals: list[Buffer] = []
         self._prologue: list[Callable[[], str]] = []
         self._constants: dict[str, str] = {}
@@ -227,7 +228,7 @@ class Function:
         lines += [f"// SHAPE: {b.name} {' '.join(map(str, b.shape))}" for b in self.buffers if b.dynamic]
         lines += ["// OVERLAP"] * self.overlap + [f"func.func @{self.name}({join(arguments)}) {{"]
         lines += [f"  {name} = {text}" for text, name in self._constants.items()]
-        text = "\n".join([*lines, *prologue, *self._lines, "  return", "}\n"])
+        text = "\n".join([*lines, *prologue, *self._lines, "  return", "}", *self.symbols, ""])
         for buffer in self.buffers + self._locals:
             text = text.replace(buffer.type, buffer.final_type)
         return Program.parse(text)

@@ -21,8 +21,6 @@ mod rounding;
 mod signed_zeros;
 mod stack;
 pub mod symbols;
-mod tensors;
-mod transfers;
 mod types;
 
 pub use bounds::EXIT_OUT_OF_BOUNDS;
@@ -46,6 +44,7 @@ pub fn register_passes() -> &'static Registrar {
     static REGISTERED: LazyLock<Registrar> = LazyLock::new(|| {
         let mut registrar = Registrar::new(&dialects());
         polyhex_control::register(&mut registrar);
+        polyhex_tensor::register(&mut registrar);
         polyhex_polyhedral::register(&mut registrar);
         polyhex_vector::register(&mut registrar);
         polyhex_hexagon::register(&mut registrar);
@@ -53,11 +52,9 @@ pub fn register_passes() -> &'static Registrar {
         registrar.add::<annotations::AttachLoopAnnotations>();
         registrar.add::<configure::Configure>();
         registrar.add::<types::CheckTypes>();
-        registrar.add::<tensors::KeepManualBuffers>();
         registrar.add::<empty_loops::EraseEmptyLoops>();
         registrar.add::<gaps::BridgeUpstreamGaps>();
         registrar.add::<library_names::FreeLibraryNames>();
-        registrar.add::<transfers::IsolateTransferReads>();
         registrar.add::<inline::InlineIntoLoops>();
         registrar.add::<invariants::HoistInvariants>();
         registrar.add::<conditions::DefineConditions>();

@@ -1,8 +1,9 @@
 //! `--polyhex-pipeline`: which passes run, and in what order.
 
-use crate::{configure, tensors};
+use crate::configure;
 use polyhex_common::{CANONICALIZE, Options};
 use polyhex_ir::{PassOption, PassOptions, Pipeline};
+use polyhex_vector::lower;
 
 pub struct Whole;
 
@@ -24,10 +25,11 @@ pub fn pipeline_flag(options: &Options) -> String {
 /// The passes from the input to the LLVM dialect, in the syntax of `--pass-pipeline`.
 pub fn passes(options: &Options) -> Vec<String> {
     let configure = format!("polyhex-configure{}", configure::spell(options));
-    let bufferize = tensors::bufferize();
+    let tensors = polyhex_tensor::passes(options);
     let stages = [
         vec![configure.as_str(), "check-types", "erase-empty-loops", "bridge-upstream-gaps"],
-        vec!["ctl-to-scf", &bufferize],
+        vec!["ctl-to-scf"],
+        tensors.iter().map(String::as_str).collect(),
         to_loops(options),
         schedule(options),
         vectorize(options),
@@ -40,15 +42,7 @@ pub fn passes(options: &Options) -> Vec<String> {
 
 /// Whatever the front end produced becomes loops on memrefs.
 fn to_loops(options: &Options) -> Vec<&'static str> {
-    let mut passes = vec![
-        "convert-linalg-to-loops",
-        "expand-realloc",
-        "lower-vector-contractions",
-        "isolate-transfer-reads",
-        // n-D transfers, and prints of vectors. Without unrolling it would make memrefs of vectors.
-        "convert-vector-to-scf{full-unroll}",
-        "pin-rounding",
-    ];
+    let mut passes = [&["expand-realloc"], lower::AFTER_TENSORS, &["pin-rounding"]].concat();
     if options.optimize {
         passes.extend(["inline-into-loops", CANONICALIZE, "cse", "drop-invariant-assumptions"]);
     }
@@ -111,13 +105,14 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         32 => "finalize-memref-to-llvm{use-aligned-alloc index-bitwidth=32}",
         _ => "finalize-memref-to-llvm{use-aligned-alloc}",
     };
-    vec![
+    let calls = [
         "free-library-names",
         "define-conditions",
         "threads-to-omp",
         "math-to-libm-calls",
         "convert-math-to-funcs",
-        "prepare-vectors-for-llvm",
+    ];
+    let conversions = [
         "memref-expand",
         "prepare-for-llvm",
         "order-signed-zeros",
@@ -134,5 +129,6 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "reconcile-unrealized-casts",
         "attach-loop-annotations",
         "check-lowered",
-    ]
+    ];
+    [&calls, lower::BEFORE_LLVM, &conversions].concat()
 }

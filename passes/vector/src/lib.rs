@@ -4,11 +4,13 @@
 pub mod integer;
 pub mod legalize;
 mod loops;
+pub mod lower;
 mod narrow;
 
 use polyhex_ir::Registrar;
 
 pub fn register(registrar: &mut Registrar) {
+    lower::register(registrar);
     registrar.add::<loops::VectorizeLoops>();
     registrar.add::<narrow::NarrowIntegers>();
 }

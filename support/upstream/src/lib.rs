@@ -1,11 +1,15 @@
-//! Passes made of upstream rewrites that no upstream pass offers alone. See `Passes.cpp`.
+//! Passes made of upstream rewrites that no upstream pass offers alone. See the C++ files.
 
 use polyhex_ir::Registrar;
 
 unsafe extern "C" {
-    fn polyhexRegisterUpstreamPasses();
+    safe fn polyhexRegisterScalarPasses();
+    safe fn polyhexRegisterTensorPasses();
+    safe fn polyhexRegisterVectorPasses();
 }
 
 pub fn register(_registrar: &mut Registrar) {
-    unsafe { polyhexRegisterUpstreamPasses() }
+    polyhexRegisterScalarPasses();
+    polyhexRegisterTensorPasses();
+    polyhexRegisterVectorPasses();
 }

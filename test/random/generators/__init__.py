@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from pkgutil import iter_modules
 
 from program import Function
 
-# They take turns in this order, so it decides which program a seed stands for.
-NAMES = "algebra control exits expressions fixedpoint idioms images kernels loops masked shuffle sweeps vectors"
+# They take turns in alphabetical order, which decides the program that a seed stands for.
+MODULES = {found.name: import_module(f".{found.name}", __name__) for found in iter_modules(__path__)}
 
 GENERATORS: dict[str, Callable[[Function], None]] = {
-    name: import_module(f".{name}", __name__).generate for name in NAMES.split()
+    name: module.generate for name, module in MODULES.items() if hasattr(module, "generate")
 }

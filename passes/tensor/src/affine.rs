@@ -1,0 +1,24 @@
+//! `--lower-affine-on-tensors`.
+
+use polyhex_ir::prelude::*;
+use polyhex_polyhedral::affine_to_scf::lower_all;
+
+pub struct LowerAffineOnTensors;
+
+impl Pass for LowerAffineOnTensors {
+    const NAME: &str = "lower-affine-on-tensors";
+    const SUMMARY: &str = "Lower the affine ops that yield tensors to scf";
+
+    fn run(root: Op, _: &PassOptions) -> Result<()> {
+        let yields_tensor = |op: &Op| {
+            op.dialect() == "affine" && op.result_types().into_iter().any(TypeExt::is_tensor)
+        };
+        // Bufferization knows only `scf` loops.
+        for op in root.descendants().into_iter().filter(yields_tensor) {
+            if !op.is_erased() {
+                lower_all(&[vec![op], op.descendants()].concat());
+            }
+        }
+        Ok(())
+    }
+}
