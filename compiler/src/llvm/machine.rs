@@ -1,41 +1,9 @@
 //! LLVM's optimizer and code generator for one target.
 
-use super::{Module, instruction::set_flag, jit, libm_calls, repairs, take_message};
+use super::{Module, instruction::set_flag, jit, libm_calls, repairs, settings, take_message};
 use crate::{Error, Options, Result, Target};
 use llvm_sys::{core::*, target::*, target_machine::*, transforms::pass_builder::*};
-use melior::StringRef;
-use mlir_sys::MlirStringRef;
-use std::{ffi::CString, ptr, slice, sync::Once};
-
-/// Process-wide settings of LLVM's Hexagon back end. They do not travel in LLVM IR.
-const HEXAGON_SETTINGS: &[(&str, &str)] = &[
-    // That pass miscompiles multiply-and-shift, and reads past buffers.
-    ("hexagon-vector-combine", "false"),
-    // LLVM's own HVX vectorizer ignores dependence distances.
-    ("hexagon-autohvx", "false"),
-    // lld cannot link small data.
-    ("hexagon-small-data-threshold", "0"),
-    // QEMU 7.2 may give a load the old value after a store in its own packet (`:mem_noshuf`).
-    ("slot1-store-slot0-load", "false"),
-    // That pass only merges scalar bit fields, and takes quadratic time.
-    ("hexagon-insert", "false"),
-    // That pass fills the memory on vectors that trade places in a loop. Our vectorizer does its job.
-    ("opt-disable", "hexagon-vlcr"),
-    // That pass gets a CRC wrong that takes fewer steps than it has bits.
-    ("opt-disable", "hexagon-loop-idiom"),
-    // After many copies of register pairs, that pass loses track of a register that a loop carries.
-    ("rdf-opt", "false"),
-    // Constant propagation may give an instruction a register that it cannot encode.
-    ("disable-hcp", "true"),
-    // That pass, which spills a vector to read its words, puts the store between two phis.
-    ("hexagon-opt-vextract", "false"),
-    // Favouring stores of new values, the scheduler may crash on a load of a register pair.
-    ("disable-hexagon-nv-schedule", "true"),
-];
-
-unsafe extern "C" {
-    fn polyhexSetLlvmOption(name: MlirStringRef, value: MlirStringRef) -> bool;
-}
+use std::{ffi::CString, ptr, slice};
 
 /// How much LLVM optimizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +30,7 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(target: &Target, effort: Effort) -> Result<Self> {
-        initialize();
+        settings::initialize();
         let (cpu, mut features) = target.cpu_and_features().unwrap_or_else(|| unsafe {
             (take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures()))
         });
@@ -227,28 +195,4 @@ fn spare_large_functions(module: &Module) {
             }
         }
     }
-}
-
-fn initialize() {
-    macro_rules! call {
-        ($($function:ident)*) => {$({
-            unsafe extern "C" {
-                fn $function();
-            }
-            unsafe { $function() }
-        })*};
-    }
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        call!(LLVMInitializeX86TargetInfo LLVMInitializeX86Target LLVMInitializeX86TargetMC);
-        call!(LLVMInitializeX86AsmPrinter LLVMInitializeX86AsmParser);
-        call!(LLVMInitializeAArch64TargetInfo LLVMInitializeAArch64Target LLVMInitializeAArch64TargetMC);
-        call!(LLVMInitializeAArch64AsmPrinter LLVMInitializeAArch64AsmParser);
-        call!(LLVMInitializeHexagonTargetInfo LLVMInitializeHexagonTarget LLVMInitializeHexagonTargetMC);
-        call!(LLVMInitializeHexagonAsmPrinter LLVMInitializeHexagonAsmParser);
-        for (name, value) in HEXAGON_SETTINGS {
-            let known = unsafe { polyhexSetLlvmOption(StringRef::new(name).to_raw(), StringRef::new(value).to_raw()) };
-            assert!(known, "LLVM has no option {name}");
-        }
-    });
 }

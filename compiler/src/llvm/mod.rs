@@ -6,6 +6,7 @@ mod libm_calls;
 mod machine;
 mod module;
 mod repairs;
+mod settings;
 
 pub use jit::Jit;
 pub use machine::{Effort, Machine};

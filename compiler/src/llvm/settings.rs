@@ -1,0 +1,65 @@
+//! LLVM's process-wide state: its back ends, and the options that do not travel in LLVM IR.
+
+use melior::StringRef;
+use mlir_sys::MlirStringRef;
+use std::{env, sync::Once};
+
+/// The `llc` line of `docs/command.md` repeats these.
+const HEXAGON_SETTINGS: &[(&str, &str)] = &[
+    // That pass miscompiles multiply-and-shift, and reads past buffers.
+    ("hexagon-vector-combine", "false"),
+    // LLVM's own HVX vectorizer ignores dependence distances.
+    ("hexagon-autohvx", "false"),
+    // lld cannot link small data.
+    ("hexagon-small-data-threshold", "0"),
+    // QEMU 7.2 may give a load the old value after a store in its own packet (`:mem_noshuf`).
+    ("slot1-store-slot0-load", "false"),
+    // That pass only merges scalar bit fields, and takes quadratic time.
+    ("hexagon-insert", "false"),
+    // That pass fills the memory on vectors that trade places in a loop. Our vectorizer does its job.
+    ("opt-disable", "hexagon-vlcr"),
+    // That pass gets a CRC wrong that takes fewer steps than it has bits.
+    ("opt-disable", "hexagon-loop-idiom"),
+    // After many copies of register pairs, that pass loses track of a register that a loop carries.
+    ("rdf-opt", "false"),
+    // Constant propagation may give an instruction a register that it cannot encode.
+    ("disable-hcp", "true"),
+    // That pass, which spills a vector to read its words, puts the store between two phis.
+    ("hexagon-opt-vextract", "false"),
+    // Favouring stores of new values, the scheduler may crash on a load of a register pair.
+    ("disable-hexagon-nv-schedule", "true"),
+];
+
+unsafe extern "C" {
+    fn polyhexSetLlvmOption(name: MlirStringRef, value: MlirStringRef) -> bool;
+}
+
+pub fn initialize() {
+    macro_rules! call {
+        ($($function:ident)*) => {$({
+            unsafe extern "C" {
+                fn $function();
+            }
+            unsafe { $function() }
+        })*};
+    }
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        call!(LLVMInitializeX86TargetInfo LLVMInitializeX86Target LLVMInitializeX86TargetMC);
+        call!(LLVMInitializeX86AsmPrinter LLVMInitializeX86AsmParser);
+        call!(LLVMInitializeAArch64TargetInfo LLVMInitializeAArch64Target LLVMInitializeAArch64TargetMC);
+        call!(LLVMInitializeAArch64AsmPrinter LLVMInitializeAArch64AsmParser);
+        call!(LLVMInitializeHexagonTargetInfo LLVMInitializeHexagonTarget LLVMInitializeHexagonTargetMC);
+        call!(LLVMInitializeHexagonAsmPrinter LLVMInitializeHexagonAsmParser);
+        HEXAGON_SETTINGS.iter().for_each(|(name, value)| set(name, value));
+        if env::var_os("POLYHEX_VERIFY_MACHINE_CODE").is_some_and(|value| value == "1") {
+            set("verify-machineinstrs", "true");
+        }
+    });
+}
+
+fn set(name: &str, value: &str) {
+    let [option, value] = [name, value].map(|text| StringRef::new(text).to_raw());
+    // SAFETY: both strings outlive the call, which `initialize` makes before any compilation.
+    assert!(unsafe { polyhexSetLlvmOption(option, value) }, "LLVM has no option {name}");
+}
