@@ -52,11 +52,42 @@ def nests(count: int) -> str:
     return function("f", "".join(rows(columns(statement(number))) for number in range(count)))
 
 
+def arrays(count: int) -> str:
+    """Any two of the arguments may overlap."""
+    row = "memref<?xi32>"
+    arguments = ", ".join(f"%a{number}: {row}" for number in range(count + 1))
+    body = "".join(
+        f"""%x{number} = affine.load %a{number}[%i] : {row}
+        %y{number} = arith.addi %x{number}, %x{number} : i32
+        affine.store %y{number}, %a{number + 1}[%i] : {row}
+        """
+        for number in range(count)
+    )
+    return f"func.func @f({arguments}, %n: index) {{\naffine.for %i = 0 to %n {{\n{body}}}\nreturn\n}}\n"
+
+
+def conditional_stores(count: int, rows: int) -> str:
+    """The stores take turns among so many rows."""
+    source, result = "memref<1024xi16>", f"memref<{rows}x1024xi16>"
+    body = "".join(
+        f"""%c{number} = arith.constant {number} : i16
+        %t{number} = arith.cmpi eq, %x, %c{number} : i16
+        scf.if %t{number} {{ affine.store %c{number}, %b[{number % rows}, %i] : {result} }}
+        """
+        for number in range(count)
+    )
+    loop = f"affine.for %i = 0 to 1024 {{\n%x = affine.load %a[%i] : {source}\n{body}}}\n"
+    return f"func.func @f(%a: {source}, %b: {result}) {{\n{loop}return\n}}\n"
+
+
 SHAPES: dict[str, tuple[Callable[[int], str], int, str]] = {
     "kernels": (kernels, 100, "kernels in a module"),
-    "statements": (statements, 20, "statements in one loop body"),
-    "loops": (loops, 20, "statements in a nest, each in its own inner loop"),
-    "nests": (nests, 20, "nests in a function"),
+    "statements": (statements, 100, "statements in one loop body"),
+    "loops": (loops, 100, "statements in a nest, each in its own inner loop"),
+    "nests": (nests, 100, "nests in a function"),
+    "arrays": (arrays, 100, "array arguments in one loop"),
+    "cases": (lambda count: conditional_stores(count, 1), 100, "conditional stores to one element"),
+    "conditions": (lambda count: conditional_stores(count, count), 100, "conditional stores to different rows"),
 }
 
 
