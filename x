@@ -20,6 +20,8 @@ packages=(
   lld-22 libomp-22-dev qemu-user libzstd-dev zlib1g-dev cmake make gcc g++ python3 python3-venv
   ca-certificates dpkg-dev file
 )
+# For `--target aarch64` under qemu-aarch64.
+[[ $(uname -m) == aarch64 ]] || packages+=(libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
 # Debian 12's plain rustc is too old.
 rust_packages=(cargo-web rustc-web rustfmt-web rust-web-clippy)
 oldest_rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
@@ -34,7 +36,7 @@ give_up() {
   cat >&2 <<END
 ./x: $1
 polyhex needs Rust $oldest_rust or later; LLVM and MLIR 22 with libMLIR.so, Polly's isl, clang, lld and
-libomp; qemu-hexagon; CMake and Python 3. On Debian they are these packages:
+libomp; QEMU; a C library for AArch64; CMake and Python 3. On Debian they are these packages:
   ${packages[*]} ${rust_packages[*]}
 If LLVM is not in /usr/lib/llvm-22, set MLIR_SYS_220_PREFIX to its folder.
 END

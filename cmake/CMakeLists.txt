@@ -44,5 +44,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${POLYHEX_LLVM}/lib")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, lld-22, qemu-user, libomp-22-dev, libmlir-22-dev, llvm-22-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libc6-dev-arm64-cross, libgcc-12-dev-arm64-cross")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, mlir-22-tools")
 include(CPack)

@@ -3,7 +3,8 @@ use polyhex_build::{compile_glue, llvm_prefix, out_dir, set_rpath};
 use std::{env, process::Command};
 
 const HEXAGON_FLAGS: &[&str] =
-    &["--target=hexagon-unknown-linux-musl", "-mv60", "-G0", "-ffreestanding", "-fno-pic"];
+    &["-c", "--target=hexagon-unknown-linux-musl", "-mv60", "-G0", "-ffreestanding", "-fno-pic"];
+const AARCH64_FLAGS: &[&str] = &["-c", "--target=aarch64-linux-gnu", "-ffreestanding"];
 
 fn main() -> Result<()> {
     // Linked statically, each tool has hundreds of megabytes, and the plugin a second MLIR.
@@ -22,17 +23,20 @@ fn main() -> Result<()> {
     // Not `rustc-cdylib-link-arg`, which Cargo would hand on to the libraries of our users.
     println!("cargo:rustc-link-arg=-Wl,-soname,libpolyhex.so");
     println!("cargo:rerun-if-changed=runtime");
-    compile_c("runtime/hexagon.c", HEXAGON_FLAGS, "hexagon_runtime.o")?;
-    compile_c("runtime/host.c", &["-fPIC"], "host_runtime.o")?;
-    compile_c("runtime/harness.c", HEXAGON_FLAGS, "hexagon_harness.o")?;
-    compile_c("runtime/harness.c", &["-fPIC"], "host_harness.o")
+    for (machine, flags) in
+        [("host", &["-c", "-fPIC"][..]), ("hexagon", HEXAGON_FLAGS), ("aarch64", AARCH64_FLAGS)]
+    {
+        compile_c(&format!("runtime/{machine}.c"), flags, &format!("{machine}_runtime.o"))?;
+        compile_c("runtime/harness.c", flags, &format!("{machine}_harness.o"))?;
+    }
+    compile_c("runtime/host_calls/server.c", &["-s"], "host_call_server")
 }
 
-fn compile_c(source: &str, flags: &[&str], object: &str) -> Result<()> {
+fn compile_c(source: &str, flags: &[&str], output: &str) -> Result<()> {
     let status = Command::new(llvm_prefix().join("bin/clang"))
         .args(flags)
-        .args(["-O2", "-ffunction-sections", "-c", source, "-o"])
-        .arg(out_dir().join(object))
+        .args(["-O2", "-ffunction-sections", source, "-o"])
+        .arg(out_dir().join(output))
         .status()?;
     ensure!(status.success(), "clang could not compile {source}");
     Ok(())

@@ -1,6 +1,7 @@
 """lit's configuration. `./x lit` sets the two variables."""
 
 import os
+import platform
 import shutil
 from pathlib import Path
 
@@ -24,5 +25,7 @@ config.substitutions += [
     ("%bin", str(tools)),
     ("%llvm", str(llvm)),
 ]
+if platform.machine() == "aarch64":
+    config.available_features.add("host-is-aarch64")
 if shutil.which("qemu-aarch64"):
     config.available_features.add("qemu-aarch64")

@@ -46,6 +46,13 @@ static void *allocate(size_t alignment, size_t size) {
 EXPORT void *malloc(size_t size) { return allocate(MIN_ALIGNMENT, size); }
 EXPORT void *aligned_alloc(size_t alignment, size_t size) { return allocate(alignment, size); }
 
+// LLVM makes this of an allocation that is then cleared.
+EXPORT void *calloc(size_t count, size_t size) {
+  char *bytes = __builtin_mul_overflow(count, size, &size) ? NULL : allocate(MIN_ALIGNMENT, size);
+  for (size_t i = 0; bytes && i < size; i++) bytes[i] = 0;
+  return bytes;
+}
+
 EXPORT void free(void *bytes) {
   if (!bytes) return;
   Header header = ((Header *)bytes)[-1];

@@ -1,12 +1,16 @@
 // What a compiled program needs in order to run on Hexagon Linux with no C library.
 // Build this one file with -ffreestanding: it includes the rest.
 
+#include "stdout.h"
 #include "system.h"
 
 #include "division.h"
 #include "heap.h"
+#include "host_calls/libm.h"
+#include "host_calls/runner_utils.h"
 #include "libm.h"
 #include "memory.h"
+#include "memref.h"
 #include "print.h"
 
 int polyhex_main(void);

@@ -1,5 +1,5 @@
 // The floating-point functions that LLVM calls on Hexagon, and those of libm whose result IEEE 754
-// fixes. Functions such as exp are left out: their last bit would differ from the host's.
+// fixes. They run here, so that their packets count. host_calls/libm.h has the rest.
 #pragma once
 
 #include "division.h"

@@ -1,24 +1,9 @@
-// What vector.print and cf.assert call, with the text that MLIR's runner utilities give.
+// What vector.print calls, with the text that MLIR's runner utilities give.
+// Whoever includes this defines `put`.
 #pragma once
 
 #include "decimal.h"
 #include "system.h"
-
-static char line[4096];
-static size_t line_size;
-
-static void flush(void) {
-  write_to_stdout(line, line_size);
-  line_size = 0;
-}
-
-// Whole lines go out at once, so that a program that crashes has shown how far it came.
-static void put(const char *text) {
-  for (; *text; text++) {
-    line[line_size++] = *text;
-    if (*text == '\n' || line_size == sizeof line) flush();
-  }
-}
 
 static void put_unsigned(uint64_t value) {
   char text[21], *first = text + sizeof text;
@@ -49,14 +34,3 @@ EXPORT void printOpen(void) { put("( "); }
 EXPORT void printClose(void) { put(" )"); }
 EXPORT void printComma(void) { put(", "); }
 EXPORT void printNewline(void) { put("\n"); }
-
-EXPORT int puts(const char *text) {
-  put(text);
-  put("\n");
-  return 0;
-}
-
-EXPORT int putchar(int character) {
-  put((char[]){character, 0});
-  return (uint8_t)character;
-}

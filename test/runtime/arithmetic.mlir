@@ -3,6 +3,7 @@
 // RUN: polyhex run -O0 %s > %t.host
 // RUN: polyhex run -O0 %s --target hexagon-v66 | diff %t.host -
 // RUN: polyhex run -O0 %s --target hexagon-v60 | diff %t.host -
+// RUN: polyhex run -O0 %s --target aarch64 | diff %t.host -
 // RUN: FileCheck %s < %t.host
 
 func.func private @show_f64(%x: f64) {

@@ -2,7 +2,7 @@
 
 use super::Module;
 use llvm_sys::{LLVMInlineAsmDialect, LLVMTypeKind, core::*, prelude::*};
-use std::{array, ffi::c_char, iter};
+use std::{array, ffi::c_char, iter, slice};
 
 pub const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -38,6 +38,17 @@ pub unsafe fn constant(ty: LLVMTypeRef, value: u32) -> LLVMValueRef {
         }
         let (lane, count) = (constant(LLVMGetElementType(ty), value), LLVMGetVectorSize(ty));
         LLVMConstVector(vec![lane; count as usize].as_mut_ptr(), count)
+    }
+}
+
+pub unsafe fn name_of(value: LLVMValueRef) -> String {
+    unsafe {
+        let mut length = 0;
+        let text = LLVMGetValueName2(value, &mut length);
+        match length {
+            0 => String::new(),
+            _ => String::from_utf8_lossy(slice::from_raw_parts(text.cast(), length)).into_owned(),
+        }
     }
 }
 

@@ -69,7 +69,7 @@ impl Jit {
                 "Hexagon code cannot run in this process: use `build_program`, which emulates it",
             ));
         }
-        run::check_runnable(&options.target)?;
+        run::check_native(&options.target)?;
         let object = compile(module, options, Emit::Object)?;
         let functions =
             with_module(module, |module| Ok(exported_functions(module))).unwrap_or_default();

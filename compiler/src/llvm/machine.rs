@@ -118,8 +118,8 @@ impl Machine {
     }
 
     pub fn optimize(&self, module: &Module) -> Result<()> {
+        libm_calls::keep(module);
         if self.effort != Effort::None {
-            libm_calls::keep(module);
             self.run_passes(module)?;
         }
         repairs::apply(module, &self.target);

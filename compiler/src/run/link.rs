@@ -1,18 +1,22 @@
 //! Makes an executable from objects.
 
-use super::process::{self, Tool};
+use super::{
+    Platform,
+    process::{self, Tool},
+};
 use crate::{Error, Result, Target, interrupt::Scratch};
 use anyhow::Context;
 use itertools::Itertools;
 use std::{
-    fs,
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 const LLVM_LIBRARIES: &str = concat!(env!("POLYHEX_LLVM_PREFIX"), "/lib");
-const HOST_RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_runtime.o"));
-const HEXAGON_RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/hexagon_runtime.o"));
+/// Runs an emulator, and serves its program's calls of the host's libraries.
+const SERVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_call_server"));
 
 /// An executable in a temporary folder of its own.
 pub struct Program {
@@ -24,34 +28,27 @@ pub fn entry_symbol(target: &Target) -> &'static str {
     if target.is_hexagon() { "polyhex_main" } else { "main" }
 }
 
-/// Refuses a target whose code this machine cannot run faithfully.
-pub fn check_runnable(target: &Target) -> Result<()> {
-    let host = Target::host();
-    if target.is_hexagon() {
-        if target.vector_bytes != 128 {
-            return Err(Error::new(
-                "qemu-hexagon runs 64-byte HVX code wrongly: use --hvx-length 128, or --target host",
-            ));
-        }
-        process::find(Tool::Emulator)?;
-    } else if target.architecture != host.architecture || target.vector_bytes > host.vector_bytes {
-        return Err(Error::new(format!(
-            "this machine cannot run {} code: use --target host",
-            target.name
-        )));
-    }
-    Ok(())
-}
-
 impl Program {
     pub(crate) fn link(objects: &[&[u8]], target: &Target) -> Result<Self> {
         let folder = Scratch::new().context("cannot make a temporary folder")?;
-        let mut command = if target.is_hexagon() { hexagon_linker()? } else { host_linker()? };
-        let runtime = if target.is_hexagon() { HEXAGON_RUNTIME } else { HOST_RUNTIME };
-        for (number, bytes) in objects.iter().copied().chain([runtime]).enumerate() {
-            let path = folder.path().join(format!("{number}.o"));
-            fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
-            command.arg(path);
+        let write = |name: &str, bytes| -> anyhow::Result<_> {
+            let path = folder.path().join(name);
+            fs::write(&path, bytes)
+                .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o700)))
+                .with_context(|| format!("cannot write {}", path.display()))?;
+            Ok(path)
+        };
+        let platform = Platform::of(target);
+        if platform != Platform::Host {
+            write("server", SERVER)?;
+        }
+        let mut command = linker(platform)?;
+        for (number, bytes) in objects.iter().copied().chain([platform.runtime()]).enumerate() {
+            command.arg(write(&format!("{number}.o"), bytes)?);
+        }
+        if platform != Platform::Hexagon {
+            // After the runtime, whose functions replace those of a static libm.
+            command.arg("-lm");
         }
         let program = Self { folder, target: target.clone() };
         let linked = command
@@ -60,7 +57,7 @@ impl Program {
             .output()
             .context("cannot start the linker")?;
         if !linked.status.success() {
-            return Err(link_error(&String::from_utf8_lossy(&linked.stderr), target));
+            return Err(link_error(&String::from_utf8_lossy(&linked.stderr), platform));
         }
         Ok(program)
     }
@@ -82,27 +79,35 @@ impl Program {
 
     fn command(&self) -> Result<Command> {
         let program = self.folder.path().join("program");
-        if !self.target.is_hexagon() {
+        let Some(emulator) = Platform::of(&self.target).emulator() else {
             return Ok(Command::new(program));
+        };
+        let mut command = Command::new(self.folder.path().join("server"));
+        command.arg("libm.so.6").args(host_libraries()).arg("--").arg(process::find(emulator)?);
+        if self.target.is_hexagon() {
+            // The emulator knows no later CPU. Later code runs until it uses a newer instruction.
+            command.args(["-cpu", "v67"]);
         }
-        let mut command = Command::new(process::find(Tool::Emulator)?);
-        // The emulator knows no later CPU. Later code runs until it uses a newer instruction.
-        command.args(["-cpu", "v67", "-s", "256M"]).arg(program);
+        command.args(["-s", "256M"]).arg(program);
         Ok(command)
     }
 }
 
-fn hexagon_linker() -> Result<Command> {
-    let mut command = Command::new(process::find(Tool::Linker)?);
-    command.args(["-static", "--gc-sections"]);
-    Ok(command)
-}
-
-fn host_linker() -> Result<Command> {
+fn linker(platform: Platform) -> Result<Command> {
+    let lld = process::find(Tool::Linker)?;
+    if platform == Platform::Hexagon {
+        let mut command = Command::new(lld);
+        command.args(["-static", "--gc-sections"]);
+        return Ok(command);
+    }
     let mut command = Command::new(process::find(Tool::Clang)?);
-    command.arg(format!("--ld-path={}", process::find(Tool::Linker)?.display()));
-    command.args(["-Wl,--as-needed", "-lm", "-Xlinker", "-rpath", "-Xlinker", LLVM_LIBRARIES]);
-    command.args(host_libraries());
+    command.arg(format!("--ld-path={}", lld.display()));
+    if platform == Platform::Aarch64 {
+        command.args(["--target=aarch64-linux-gnu", "-static", "-Wl,--gc-sections"]);
+    } else {
+        command.args(["-Wl,--as-needed", "-Xlinker", "-rpath", "-Xlinker", LLVM_LIBRARIES]);
+        command.args(host_libraries());
+    }
     Ok(command)
 }
 
@@ -117,19 +122,29 @@ pub fn host_libraries() -> impl Iterator<Item = PathBuf> {
     names.into_iter().map(|name| Path::new(LLVM_LIBRARIES).join(name)).filter(|path| path.exists())
 }
 
-fn link_error(report: &str, target: &Target) -> Error {
+fn link_error(report: &str, platform: Platform) -> Error {
+    let lacks_file = ["cannot open crt", "unable to find library"].map(|it| report.contains(it));
+    if platform == Platform::Aarch64 && lacks_file.contains(&true) {
+        return Error::new(
+            "cannot find a C library for aarch64: install Debian's libc6-dev-arm64-cross and libgcc-12-dev-arm64-cross",
+        );
+    }
+    if platform != Platform::Host && report.contains("undefined symbol: __kmpc_") {
+        return Error::new("an emulated program has no OpenMP: use --threads 1, or --target host");
+    }
     let missing = report
         .lines()
         .filter_map(|line| Some(format!("'{}'", line.split_once("undefined symbol: ")?.1)))
         .join(", ");
-    let provided = match target.is_hexagon() {
-        true => "the Hexagon runtime has no C library, and of libm only the exact functions",
-        false => "`run` links only the C library, libm, OpenMP and MLIR's runner utilities",
+    let provided = match platform {
+        Platform::Host => "the C library, libm, OpenMP and MLIR's runner utilities",
+        Platform::Aarch64 => "the C library, libm and the common ones of MLIR's runner utilities",
+        Platform::Hexagon => "libm and the common ones of MLIR's runner utilities on Hexagon",
     };
     Error::new(match missing.is_empty() {
         true => format!("linking failed: {}", report.trim()),
         false => format!(
-            "nothing defines {missing}: {provided}. Define it as a public function, or link the object of `polyhex compile` yourself"
+            "nothing defines {missing}: `run` links only {provided}. Define it as a public function, or link the object of `polyhex compile` yourself"
         ),
     })
 }

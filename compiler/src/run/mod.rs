@@ -1,19 +1,21 @@
-//! Links compiled code into a program, and runs it: natively, or under `qemu-hexagon`.
+//! Links compiled code into a program, and runs it: natively, or under QEMU.
 
 mod entry;
 mod link;
+mod platform;
 mod process;
 
 pub(crate) use entry::rename_functions;
 pub use link::Program;
-pub(crate) use link::{check_runnable, entry_symbol, host_libraries};
+pub(crate) use link::{entry_symbol, host_libraries};
+pub(crate) use platform::{Platform, check_measurable, check_native, check_runnable};
 
 use crate::{Emit, Options, Result, compile};
 use melior::ir::Module;
 
 /// Compiles and links a module whose `@main` takes nothing, and returns nothing or an `i32`.
 pub fn build_program(module: &mut Module, options: &Options) -> Result<Program> {
-    link::check_runnable(&options.target)?;
+    check_runnable(&options.target)?;
     entry::wrap_main(module, link::entry_symbol(&options.target))?;
     Program::link(&[&compile(module, options, Emit::Object)?.bytes], &options.target)
 }

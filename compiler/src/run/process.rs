@@ -13,14 +13,16 @@ use std::{
 pub enum Tool {
     Clang,
     Linker,
-    Emulator,
+    QemuHexagon,
+    QemuAarch64,
 }
 
 pub fn find(tool: Tool) -> Result<PathBuf> {
     let (variable, name, package) = match tool {
         Tool::Clang => ("POLYHEX_CLANG", "clang", "clang-22"),
         Tool::Linker => ("POLYHEX_LLD", "ld.lld", "lld-22"),
-        Tool::Emulator => ("QEMU_HEXAGON", "qemu-hexagon", "qemu-user"),
+        Tool::QemuHexagon => ("QEMU_HEXAGON", "qemu-hexagon", "qemu-user"),
+        Tool::QemuAarch64 => ("QEMU_AARCH64", "qemu-aarch64", "qemu-user"),
     };
     let found = match env::var_os(variable) {
         Some(chosen) => {

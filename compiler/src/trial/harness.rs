@@ -11,15 +11,12 @@ use super::{
 };
 use crate::{
     Emit, Error, Options, Program, Result, Source, compile,
-    run::entry_symbol,
+    run::{Platform, entry_symbol},
     signature::{Parameter, Scalar, Signature},
 };
 use anyhow::Context;
 use itertools::Itertools;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-
-const HOST_HARNESS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_harness.o"));
-const HEXAGON_HARNESS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/hexagon_harness.o"));
 
 /// Bytes on each side of an argument that must not change. Also the strictest alignment.
 const PADDING: usize = 4096;
@@ -76,7 +73,7 @@ impl<'a> Harness<'a> {
         let main =
             compile(&mut Source::new("<harness>", text).parse(&context)?, &options, Emit::Object)?
                 .bytes;
-        let support = if target.is_hexagon() { HEXAGON_HARNESS } else { HOST_HARNESS };
+        let support = Platform::of(target).harness();
         let program = Program::link(&[&main, support, &build.object], target)?;
         Ok(Self { program, function, plan, index_bits: target.index_bits })
     }

@@ -178,6 +178,7 @@ impl Build {
         sizes: &Sizes,
         milliseconds: u32,
     ) -> Result<Result<u64, String>> {
+        run::check_measurable(&self.target)?;
         let signature = self.signature(function)?;
         let plan = match Plan::new(signature, sizes)? {
             Ok(plan) => plan,
