@@ -36,7 +36,8 @@ struct Rewrite : Pass {
     getOperation()->walk([&](Operation *op) { recipe->chooses(op) ? chosen.push_back(op) : void(); });
     RewritePatternSet patterns(&getContext());
     recipe->populate(patterns);
-    auto config = GreedyRewriteConfig().setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
+    // Some of upstream's folders change results.
+    auto config = GreedyRewriteConfig().setStrictness(GreedyRewriteStrictness::ExistingAndNewOps).enableFolding(false);
     // What is left unconverted is reported by the pass that ends the pipeline.
     (void)applyOpPatternsGreedily(chosen, std::move(patterns), config);
   }

@@ -17,17 +17,5 @@ pub use options::{
 };
 pub use polyhex_target::{Architecture, Options, Target};
 
-/// Upstream's canonicalizer, without the patterns that change results.
-pub const CANONICALIZE: &str = concat!(
-    "canonicalize{disable-patterns={",
-    // Wrong for an `scf.while` that forwards one result of an `scf.if` twice.
-    "(anonymous namespace)::WhileMoveIfDown,",
-    // Deletes a loop whose span overflows its counter's type.
-    "(anonymous namespace)::SimplifyTrivialLoops,",
-    // These drop the truncation in the middle.
-    "(anonymous namespace)::IndexCastOfIndexCast,",
-    "(anonymous namespace)::IndexCastUIOfIndexCastUI,",
-    // These round once where the source rounds twice.
-    "(anonymous namespace)::TruncFSIToFPToSIToFP,",
-    "(anonymous namespace)::TruncFUIToFPToUIToFP}}",
-);
+/// The pass that stands in for upstream's canonicalizer, whose folders and patterns change results.
+pub const CANONICALIZE: &str = "simplify";

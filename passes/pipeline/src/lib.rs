@@ -19,6 +19,7 @@ mod pipeline;
 mod prepare;
 mod rounding;
 mod signed_zeros;
+mod simplify;
 mod stack;
 pub mod symbols;
 mod types;
@@ -53,6 +54,7 @@ pub fn register_passes() -> &'static Registrar {
         registrar.add::<configure::Configure>();
         registrar.add::<types::CheckTypes>();
         registrar.add::<empty_loops::EraseEmptyLoops>();
+        registrar.add::<simplify::Simplify>();
         registrar.add::<gaps::BridgeUpstreamGaps>();
         registrar.add::<library_names::FreeLibraryNames>();
         registrar.add::<inline::InlineIntoLoops>();

@@ -35,7 +35,7 @@ pub fn passes(options: &Options) -> Vec<String> {
         vectorize(options),
         select(options),
         legalize(options),
-        to_llvm(options),
+        to_llvm(),
     ];
     stages.concat().into_iter().map(String::from).collect()
 }
@@ -98,13 +98,7 @@ fn legalize(options: &Options) -> Vec<&'static str> {
     passes
 }
 
-fn to_llvm(options: &Options) -> Vec<&'static str> {
-    // With aligned_alloc a buffer starts where its allocation does, so C may free it, and a
-    // function that gets one pointer may too.
-    let memrefs = match options.target.index_bits {
-        32 => "finalize-memref-to-llvm{use-aligned-alloc index-bitwidth=32}",
-        _ => "finalize-memref-to-llvm{use-aligned-alloc}",
-    };
+fn to_llvm() -> Vec<&'static str> {
     let calls = [
         "free-library-names",
         "define-conditions",
@@ -123,9 +117,7 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "scf-to-cf",
         "export-c-abi",
         "hvx-to-llvm",
-        memrefs,
-        // Only the dynamic form reads the width of `index` from the module.
-        "convert-to-llvm{dynamic=true}",
+        "lower-to-llvm",
         "reconcile-unrealized-casts",
         "attach-loop-annotations",
         "check-lowered",

@@ -2,6 +2,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -31,6 +32,14 @@ bool polyhexEffects(MlirOperation op, void (*report)(void *, int, MlirValue), vo
     report(list, kind, wrap(instance.getValue()));
   }
   return true;
+}
+
+MlirAttribute polyhexFoldToConstant(MlirOperation op) {
+  SmallVector<OpFoldResult, 1> results;
+  Attribute value;
+  if (succeeded(unwrap(op)->fold(results)) && results.size() == 1 && !(value = dyn_cast<Attribute>(results[0])))
+    matchPattern(cast<Value>(results[0]), m_Constant(&value));
+  return wrap(isa_and_present<IntegerAttr, FloatAttr>(value) ? value : Attribute());
 }
 
 MlirOperation polyhexLookUpSymbol(MlirOperation from, MlirStringRef name) {

@@ -11,6 +11,7 @@ mod builder;
 mod context;
 mod diagnostic;
 mod dialect;
+mod fold;
 mod op;
 mod pass;
 mod session;
