@@ -3,9 +3,13 @@
 use anyhow::{Context, Result};
 use std::{
     fmt::Display,
-    fs::{self, Permissions},
+    fs::{self, File, Permissions},
     io::{self, Write},
-    os::unix::fs::PermissionsExt,
+    iter,
+    os::{
+        fd::{BorrowedFd, RawFd},
+        unix::fs::PermissionsExt,
+    },
     path::{Path, PathBuf},
 };
 use tempfile::NamedTempFile;
@@ -41,24 +45,50 @@ pub fn complain(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-/// Standard output, a device or a pipe: it is written to, never replaced.
+/// Standard output, a device, a pipe or an open descriptor: it is written to, never replaced.
 fn is_stream(path: &Path) -> bool {
-    path == Path::new("-") || fs::metadata(path).is_ok_and(|existing| !existing.is_file())
+    path == Path::new("-")
+        || fs::metadata(path).is_ok_and(|existing| !existing.is_file())
+        || descriptor(path).is_some()
 }
 
 fn write_stream(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if path != Path::new("-") {
-        return fs::write(path, bytes);
-    }
     let mut out = io::stdout().lock();
-    out.write_all(bytes).and_then(|()| out.flush())
+    if path == Path::new("-") {
+        return out.write_all(bytes).and_then(|()| out.flush());
+    }
+    match descriptor(path) {
+        // Opening the path again would start at another position in the file.
+        // SAFETY: the descriptor is open, since Linux lists it, and is only borrowed to copy it.
+        Some(open) => File::from(unsafe { BorrowedFd::borrow_raw(open) }.try_clone_to_owned()?),
+        None => File::create(path)?,
+    }
+    .write_all(bytes)
+}
+
+/// `path`, and then what each symbolic link on the way to its file names.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    iter::successors(std::path::absolute(path).ok(), follow).take(MOST_LINKS)
+}
+
+/// The number of this process's open file that `path` names, as `/dev/stdout` and `/dev/fd/1` do.
+fn descriptor(path: &Path) -> Option<RawFd> {
+    let listing = fs::canonicalize("/proc/self/fd").ok()?;
+    links(path).filter(|link| link.is_symlink()).find_map(|link| {
+        (fs::canonicalize(link.parent()?).ok()? == listing).then_some(())?;
+        link.file_name()?.to_str()?.parse().ok()
+    })
 }
 
 /// Writes a sibling of `path`, and returns it with the file that it is to replace.
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
     let existing = fs::metadata(path).ok();
-    let path =
-        if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    let path = links(path).last().ok_or(io::ErrorKind::InvalidInput)?;
+    if path.is_symlink() {
+        return Err(io::Error::other("its symbolic links form a loop"));
+    }
     let permissions =
         existing.map_or(Permissions::from_mode(0o666), |existing| existing.permissions());
     let folder = path.parent().unwrap_or(&path);
