@@ -14,7 +14,8 @@ mod floats;
 mod gaps;
 mod inline;
 mod invariants;
-mod library_names;
+pub mod library_names;
+mod mask_arguments;
 mod pipeline;
 mod prepare;
 mod rounding;
@@ -65,6 +66,7 @@ pub fn register_passes() -> &'static Registrar {
         registrar.add::<prepare::PrepareForLlvm>();
         registrar.add::<stack::LimitStack>();
         registrar.add::<allocations::CheckAllocations>();
+        registrar.add::<mask_arguments::WidenMaskArguments>();
         registrar.add::<c_abi::ExportCAbi>();
         registrar.add::<check::CheckLowered>();
         registrar.add::<assumptions::DropInvariantAssumptions>();
