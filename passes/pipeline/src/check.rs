@@ -27,6 +27,8 @@ impl Pass for CheckLowered {
                 op.discardable_attrs().into_iter().filter(|(name, _)| name.starts_with("polyhex."));
             ours.for_each(|(name, _)| op.remove_attr(name));
         }
+        // `llvm.data_layout` says the same, and `mlir-runner` does not know this one's dialect.
+        root.remove_attr("dlti.dl_spec");
         Ok(())
     }
 }

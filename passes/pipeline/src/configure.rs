@@ -65,8 +65,7 @@ impl Pass for Configure {
         let options = parse(given).map_err(|error| root.location().error(error))?;
         record_options(root, &options);
         let ctx = root.ctx();
-        let layout = format!("#dlti.dl_spec<index = {} : i32>", options.target.index_bits);
-        root.set_attr("dlti.dl_spec", ctx.parse_attr(&layout));
+        describe_memory(root, &options.target);
         root.set_attr("llvm.target_triple", ctx.string_attr(options.target.triple()));
         if options.fast_math {
             let fast = ctx.parse_attr("#arith.fastmath<reassoc,contract,nsz,arcp>");
@@ -80,4 +79,19 @@ impl Pass for Configure {
         }
         Ok(())
     }
+}
+
+/// MLIR's passes read the first attribute, and the translation to LLVM IR the second. With neither,
+/// both take a pointer for 64 bits wide, and an `i64` for aligned to 32.
+fn describe_memory(module: Op, target: &Target) {
+    let (ctx, word) = (module.ctx(), target.index_bits);
+    let integers = [64, 128].map(|bits| {
+        format!("i{bits} = dense<{}> : vector<2xi64>", 8 * target.integer_alignment(bits))
+    });
+    let layout = format!(
+        "#dlti.dl_spec<index = {word} : i32, !llvm.ptr = dense<{word}> : vector<4xi64>, {}>",
+        integers.join(", ")
+    );
+    module.set_attr("dlti.dl_spec", ctx.parse_attr(&layout));
+    module.set_attr("llvm.data_layout", ctx.string_attr(target.data_layout()));
 }

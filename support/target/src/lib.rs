@@ -1,6 +1,7 @@
 //! Targets and options, as data.
 
 mod host;
+mod layout;
 mod options;
 
 pub use options::Options;
