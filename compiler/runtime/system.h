@@ -36,14 +36,14 @@ static _Noreturn void quit(int status) {
 }
 
 // Whether all the bytes could be written, or read.
-static bool transfer_all(bool writing, int file, const char *data, size_t size) {
+static bool transfer_all(bool writing, int file, char *data, size_t size) {
   for (long done; size; data += done, size -= done)
     if ((done = system_call(writing ? SYS_WRITE : SYS_READ, file, (long)data, size, 0, 0)) <= 0) return false;
   return true;
 }
 
 static _Noreturn void fail(const char *message) {
-  for (; *message; message++) transfer_all(true, 2, message, 1);
+  for (; *message; message++) transfer_all(true, 2, (char *)message, 1);
   quit(1);
 }
 

@@ -17,14 +17,20 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     restrict return short signed sizeof static static_assert static_cast struct switch template this thread_local throw true \
     try typedef typeid typename typeof typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq";
 
+/// The types of `f16` and `bf16` scalars, for every compiler.
+const HALVES: &str = concat!(include_str!("header_halves.h"), "\n");
+
 /// Declares the public functions of a module that has not been compiled yet. It is also valid C++.
 pub fn header(module: &mut Module) -> Result<String> {
     let functions = inspect(module, |module| Ok(public_functions(module)))?;
     let mut names: HashSet<_> = functions.iter().map(|function| function.name.clone()).collect();
     let declarations = functions.iter().map(|function| declare(function, &mut names)).join("\n");
+    let passes_halves =
+        ["polyhex_f16 ", "polyhex_bf16 "].iter().any(|of| declarations.contains(of));
+    let halves = if passes_halves { HALVES } else { "" };
     Ok(format!(
         "/* Written by polyhex. Buffers are dense and row-major. */\n#pragma once\n\n\
-         #include <stdbool.h>\n#include <stdint.h>\n\n\
+         #include <stdbool.h>\n#include <stdint.h>\n\n{halves}\
          #ifdef __cplusplus\nextern \"C\" {{\n#endif\n\n{declarations}\n#ifdef __cplusplus\n}}\n#endif\n"
     ))
 }
@@ -89,8 +95,8 @@ fn prototype(function: &Signature) -> Option<(String, &'static str, Vec<String>)
 fn value_type(parameter: &Parameter) -> Option<&'static str> {
     match parameter.scalar {
         _ if parameter.mlir_type == "!llvm.ptr" => Some("void *"),
-        Some(Scalar::F16) => Some("_Float16"),
-        Some(Scalar::BF16) => Some("__bf16"),
+        Some(Scalar::F16) => Some("polyhex_f16"),
+        Some(Scalar::BF16) => Some("polyhex_bf16"),
         Some(scalar) => Some(c_type(scalar)),
         None => None,
     }

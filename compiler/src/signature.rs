@@ -82,25 +82,33 @@ impl Signature {
     fn of(function: Function) -> Self {
         let argument = |value: Value| {
             let attr = |name| function.argument_attr(value.number(), name);
-            let mut parameter = Parameter {
+            let parameter = Parameter {
                 alignment: attr("llvm.align")
                     .and_then(AttributeExt::as_int)
                     .max(assumed_alignment(value)),
                 noalias: attr("llvm.noalias").is_some(),
-                read_only: value.ty().is_memref() && is_only_read(value),
+                read_only: match value.ty().is_tensor() {
+                    true => {
+                        attr("bufferization.writable").and_then(AttributeExt::as_bool) != Some(true)
+                    }
+                    false => value.ty().is_memref() && is_only_read(value),
+                },
                 is_extent: value.ty().is_index() || value.ty().is_int() && becomes_extent(value, 4),
                 ..Parameter::of(value.ty())
             };
-            if let Some(Scalar::Int { unsigned, .. }) = &mut parameter.scalar {
-                *unsigned |= attr("llvm.zeroext").is_some();
-            }
-            parameter
+            parameter.extended(attr)
+        };
+        let result = |(number, of)| {
+            let attrs = function.attr("res_attrs").and_then(AttributeExt::as_list);
+            Parameter::of(of).extended(|name| {
+                attrs.as_ref()?.get(number).copied().and_then(|own: Attribute| own.entry(name))
+            })
         };
         Self {
             name: function.symbol().into(),
             position: function.location().position(),
             arguments: function.body().arguments().into_iter().map(argument).collect(),
-            results: function.signature().1.into_iter().map(Parameter::of).collect(),
+            results: function.signature().1.into_iter().enumerate().map(result).collect(),
             is_plain_c: has_c_signature(function),
             has_c_interface: function.has_attr("llvm.emit_c_interface"),
         }
@@ -108,6 +116,15 @@ impl Signature {
 }
 
 impl Parameter {
+    /// With the sign that its attributes, if any, extend it by.
+    fn extended<'c>(mut self, attr: impl Fn(&'static str) -> Option<Attribute<'c>>) -> Self {
+        if let Some(Scalar::Int { unsigned, .. }) = &mut self.scalar {
+            *unsigned =
+                attr("llvm.zeroext").is_some() || *unsigned && attr("llvm.signext").is_none();
+        }
+        self
+    }
+
     fn of(of: Type) -> Self {
         let ranked_tensor = of.is_tensor() && !of.to_string().starts_with("tensor<*");
         let of = if ranked_tensor { of.element().memref_of(&of.shape()) } else { of };

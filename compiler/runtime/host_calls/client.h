@@ -5,7 +5,7 @@
 #include "../system.h"
 #include "protocol.h"
 
-static void exchange(bool writing, const void *data, size_t size) {
+static void exchange(bool writing, void *data, size_t size) {
   if (!transfer_all(writing, CHANNEL, data, size))
     fail("error: the program calls the host's libraries, and cannot reach them\n");
 }
@@ -17,7 +17,7 @@ static Reply receive_reply(void) {
 }
 
 static Reply call_host(const Request *request) {
-  exchange(true, request, sizeof *request);
+  exchange(true, (void *)request, sizeof *request);
   return receive_reply();
 }
 
@@ -39,7 +39,7 @@ static void send_memref(const MemRef *memref, intptr_t rank, int64_t bytes, int6
 // Calls a function that may print, and that only reads its arguments, which are all memrefs.
 static int64_t call_host_with(const Request *request, const MemRef *const *memrefs, int64_t bytes, int64_t host_bytes) {
   flush();
-  exchange(true, request, sizeof *request);
+  exchange(true, (void *)request, sizeof *request);
   for (int i = 0; i < MAX_ARGUMENTS && request->arguments[i].kind; i++)
     send_memref(memrefs[i], request->arguments[i].value, bytes, host_bytes);
   return receive_reply().result;
