@@ -4,8 +4,9 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/RuntimeLibcalls.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -46,7 +47,17 @@ extern "C" bool polyhexSetLlvmOption(MlirStringRef name, MlirStringRef value) {
   return option && !option->addOccurrence(0, unwrap(name), unwrap(value));
 }
 
-// How many bits hold each lane of `value` as a signed number.
-extern "C" unsigned polyhexSignificantBits(LLVMModuleRef module, LLVMValueRef value) {
-  return llvm::ComputeMaxSignificantBits(llvm::unwrap(value), llvm::unwrap(module)->getDataLayout());
+// Whether LLVM's optimizer or a code generator knows a function by the name of `symbol`.
+extern "C" bool polyhexHasLibraryName(LLVMValueRef symbol) {
+  static const llvm::TargetLibraryInfoImpl library{llvm::Triple()};
+  llvm::LibFunc known;
+  auto name = llvm::unwrap(symbol)->getName();
+  return library.getLibFunc(name, known) || !llvm::RTLIB::RuntimeLibcallsInfo::lookupLibcallImplName(name).empty();
+}
+
+// Whether `symbol` is a function with the name and the type of one of the C library's.
+extern "C" bool polyhexHasLibraryPrototype(LLVMValueRef symbol) {
+  auto *function = dyn_cast<llvm::Function>(llvm::unwrap(symbol));
+  llvm::LibFunc known;
+  return function && llvm::TargetLibraryInfoImpl(function->getParent()->getTargetTriple()).getLibFunc(*function, known);
 }

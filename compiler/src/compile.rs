@@ -54,8 +54,7 @@ pub(crate) fn compile_with(
         return Ok(Compiled { bytes: module.as_operation().to_string().into_bytes(), diagnostics });
     }
     let machine = llvm::Machine::new(&options.target, effort)?;
-    let translated = llvm::Module::translate(module, &machine)?;
-    machine.optimize(&translated)?;
+    let translated = llvm::prepare(module, &machine, effort != llvm::Effort::None)?;
     let bytes = match emit {
         Emit::Llvm => translated.text().into_bytes(),
         _ => machine.emit(&translated, emit == Emit::Assembly)?,

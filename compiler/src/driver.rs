@@ -82,7 +82,7 @@ fn llvm_text(module: &mut Module) -> Result<String> {
     let options =
         options.unwrap_or_else(|_| Err("cannot read the options".into())).map_err(Error::new)?;
     let machine = llvm::Machine::new(&options.target, llvm::Effort::of(&options))?;
-    Ok(llvm::Module::translate(module, &machine)?.text())
+    Ok(llvm::prepare(module, &machine, false)?.text())
 }
 
 unsafe extern "C" fn read(path: MlirStringRef, append: Append, to: *mut c_void) -> bool {

@@ -64,19 +64,19 @@ pub unsafe fn called_intrinsic(instruction: LLVMValueRef) -> Option<u32> {
 }
 
 /// Calls an intrinsic. `overloads` are the types that pick one of its forms.
-pub unsafe fn call(
+pub unsafe fn call<const N: usize>(
     module: &Module,
     builder: LLVMBuilderRef,
     name: &str,
     overloads: &[LLVMTypeRef],
-    mut arguments: [LLVMValueRef; 2],
+    mut arguments: [LLVMValueRef; N],
 ) -> LLVMValueRef {
     unsafe {
         let types = overloads.as_ptr().cast_mut();
         let callee =
             LLVMGetIntrinsicDeclaration(module.raw, intrinsic(name), types, overloads.len());
         let signature = LLVMGlobalGetValueType(callee);
-        LLVMBuildCall2(builder, signature, callee, arguments.as_mut_ptr(), 2, UNNAMED)
+        LLVMBuildCall2(builder, signature, callee, arguments.as_mut_ptr(), N as u32, UNNAMED)
     }
 }
 

@@ -1,9 +1,12 @@
 //! LLVM's optimizer and code generator for one target.
 
-use super::{Module, instruction::set_flag, jit, libm_calls, repairs, settings, take_message};
+use super::{Module, instruction::set_flag, jit, settings, take_message};
 use crate::{Error, Options, Result, Target};
-use llvm_sys::{core::*, target::*, target_machine::*, transforms::pass_builder::*};
-use std::{ffi::CString, ptr, slice};
+use llvm_sys::{core::*, target_machine::*, transforms::pass_builder::*};
+use std::{
+    ffi::{CStr, CString},
+    ptr, slice,
+};
 
 /// How much LLVM optimizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,15 +84,12 @@ impl Machine {
         }
     }
 
-    /// Writes the triple, data layout and features into the module, so that `llc` needs no flags for them.
+    /// Writes the triple and features into the module, so that `llc` needs no flags for them.
     pub(super) fn describe_in(&self, module: &Module) {
         unsafe {
             let triple = LLVMGetTargetMachineTriple(self.raw);
             LLVMSetTarget(module.raw, triple);
             LLVMDisposeMessage(triple);
-            let layout = LLVMCreateTargetDataLayout(self.raw);
-            LLVMSetModuleDataLayout(module.raw, layout);
-            LLVMDisposeTargetData(layout);
             module.mark_functions("target-cpu", &take_message(LLVMGetTargetMachineCPU(self.raw)));
             module.mark_functions(
                 "target-features",
@@ -117,16 +117,11 @@ impl Machine {
         }
     }
 
-    pub fn optimize(&self, module: &Module) -> Result<()> {
-        libm_calls::keep(module);
-        if self.effort != Effort::None {
-            self.run_passes(module)?;
-        }
-        repairs::apply(module, &self.target);
-        Ok(())
+    pub fn target(&self) -> &Target {
+        &self.target
     }
 
-    fn run_passes(&self, module: &Module) -> Result<()> {
+    pub(super) fn optimize(&self, module: &Module) -> Result<()> {
         // LLVM's vectorizers would turn rows that run side by side into gathers, at a third of
         // the speed. Our own gathers must still become instructions, so this holds for them alone.
         const NO_GATHERS: &str = ",+prefer-no-gather,+prefer-no-scatter";
@@ -138,16 +133,21 @@ impl Machine {
         };
         change_features(|own| format!("{own}{NO_GATHERS}"));
         spare_large_functions(module);
+        self.run(module, c"default<O3>")?;
+        change_features(|own| own.replace(NO_GATHERS, ""));
+        module.reported_errors()
+    }
+
+    /// Runs passes, given as in `opt -passes`.
+    pub(super) fn run(&self, module: &Module, passes: &CStr) -> Result<()> {
         let interleaves = !self.target.is_hexagon() && self.effort == Effort::Alone;
         unsafe {
             let options = LLVMCreatePassBuilderOptions();
             LLVMPassBuilderOptionsSetLoopInterleaving(options, interleaves.into());
-            let error = LLVMRunPasses(module.raw, c"default<O3>".as_ptr(), self.raw, options);
+            let error = LLVMRunPasses(module.raw, passes.as_ptr(), self.raw, options);
             LLVMDisposePassBuilderOptions(options);
-            jit::check(error)?;
+            jit::check(error)
         }
-        change_features(|own| own.replace(NO_GATHERS, ""));
-        module.reported_errors()
     }
 
     /// An object file, or its assembly.
@@ -192,6 +192,36 @@ fn spare_large_functions(module: &Module) {
         unsafe {
             if LLVMCountBasicBlocks(function) > MOST_BLOCKS {
                 set_flag(function, "optsize");
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use llvm_sys::target::*;
+
+    #[test]
+    fn each_target_states_the_layout_of_its_back_end() {
+        for name in Target::names() {
+            let target = Target::new(&name, 128).unwrap();
+            let machine = Machine::new(&target, Effort::None).unwrap();
+            // SAFETY: the machine is alive, and the rest is freed after its last use.
+            unsafe {
+                let (context, layout) =
+                    (LLVMContextCreate(), LLVMCreateTargetDataLayout(machine.raw));
+                assert_eq!(
+                    target.data_layout(),
+                    take_message(LLVMCopyStringRepOfTargetData(layout))
+                );
+                for bits in 1..=1024 {
+                    let alignment =
+                        LLVMABIAlignmentOfType(layout, LLVMIntTypeInContext(context, bits));
+                    assert_eq!(target.integer_alignment(bits), alignment, "i{bits} on {name}");
+                }
+                LLVMDisposeTargetData(layout);
+                LLVMContextDispose(context);
             }
         }
     }

@@ -1,8 +1,10 @@
 //! LLVM's part: translation to LLVM IR, its optimizer, and its code generators.
 
+mod bf16_helpers;
 mod instruction;
 mod jit;
 mod libm_calls;
+mod library_names;
 mod machine;
 mod module;
 mod repairs;
@@ -12,7 +14,36 @@ pub use jit::Jit;
 pub use machine::{Effort, Machine};
 pub use module::Module;
 
+use crate::{Error, Result, diagnostics::inspect};
+use polyhex_ir::prelude::LocationExt;
+use polyhex_pipeline::library_names::hiding_message;
 use std::ffi::{CStr, c_char};
+
+/// LLVM IR for a module in the LLVM dialect, ready for the machine's code generator.
+pub fn prepare(
+    source: &mut melior::ir::Module,
+    machine: &Machine,
+    optimize: bool,
+) -> Result<Module> {
+    let module = Module::translate(source, machine)?;
+    libm_calls::keep(&module);
+    library_names::withhold_from_optimizer(&module);
+    if optimize {
+        machine.optimize(&module)?;
+    }
+    repairs::apply(&module, machine.target());
+    if let Some(name) = library_names::mistaken(&module, machine)? {
+        let position = inspect(source, |root| {
+            let definition = root.children().find(|op| op.str_attr("sym_name") == Some(&name));
+            Ok(definition.and_then(|op| op.location().position()))
+        })?;
+        return Err(Error::at(position, hiding_message(&name)));
+    }
+    if machine.target().architecture == polyhex_target::Architecture::X86 {
+        bf16_helpers::add(&module);
+    }
+    Ok(module)
+}
 
 /// Copies and frees a message that LLVM allocated.
 unsafe fn take_message(message: *mut c_char) -> String {

@@ -9,36 +9,54 @@ use llvm_sys::{
     prelude::*,
 };
 use mlir_sys::mlirTranslateModuleToLLVMIR;
-use std::{cell::RefCell, ffi::c_void, ptr, slice};
+use std::{cell::RefCell, ffi::c_void, ptr, rc::Rc, slice};
 
 pub struct Module {
-    context: LLVMContextRef,
+    context: Rc<Context>,
     pub(super) raw: LLVMModuleRef,
+}
+
+/// It frees its modules.
+struct Context {
+    raw: LLVMContextRef,
     /// What the back end reports. Without a handler LLVM would exit.
-    errors: Box<RefCell<Vec<String>>>,
+    errors: RefCell<Vec<String>>,
 }
 
 impl Module {
     /// Translates a module in the LLVM dialect, and marks its functions with the machine's features.
-    pub fn translate(source: &melior::ir::Module, machine: &Machine) -> Result<Self> {
+    pub(super) fn translate(source: &mut melior::ir::Module, machine: &Machine) -> Result<Self> {
+        // The translation folds sizes and offsets, so it must know the layout from the start.
+        diagnostics::inspect(source, |root| {
+            root.set_attr(
+                "llvm.data_layout",
+                root.ctx().string_attr(machine.target().data_layout()),
+            );
+            Ok(())
+        })?;
         let context = source.context();
         let context = unsafe { context.to_ref() };
         melior::utility::register_all_llvm_translations(context);
         let mut module = Self {
-            context: unsafe { LLVMContextCreate() },
+            context: Rc::new(Context {
+                raw: unsafe { LLVMContextCreate() },
+                errors: RefCell::default(),
+            }),
             raw: ptr::null_mut(),
-            errors: Box::default(),
         };
         unsafe {
             LLVMContextSetDiagnosticHandler(
-                module.context,
+                module.context.raw,
                 Some(record),
-                (&raw const *module.errors).cast_mut().cast(),
+                (&raw const module.context.errors).cast_mut().cast(),
             )
         };
         diagnostics::collect(context, || {
             module.raw = unsafe {
-                mlirTranslateModuleToLLVMIR(source.as_operation().to_raw(), module.context.cast())
+                mlirTranslateModuleToLLVMIR(
+                    source.as_operation().to_raw(),
+                    module.context.raw.cast(),
+                )
             }
             .cast();
             (!module.raw.is_null()).then_some(())
@@ -72,6 +90,15 @@ impl Module {
         unsafe { list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction) }
     }
 
+    /// The functions and the global variables.
+    pub(super) fn symbols(&self) -> impl Iterator<Item = LLVMValueRef> {
+        self.functions().chain(unsafe { list(LLVMGetFirstGlobal(self.raw), LLVMGetNextGlobal) })
+    }
+
+    pub(super) fn copy(&self) -> Self {
+        Self { context: self.context.clone(), raw: unsafe { LLVMCloneModule(self.raw) } }
+    }
+
     pub(super) fn instructions(&self) -> Vec<LLVMValueRef> {
         unsafe {
             self.functions()
@@ -88,7 +115,7 @@ impl Module {
         replace: impl Fn(LLVMBuilderRef, LLVMValueRef) -> Option<LLVMValueRef>,
     ) {
         unsafe {
-            let builder = LLVMCreateBuilderInContext(self.context);
+            let builder = LLVMCreateBuilderInContext(self.context.raw);
             for instruction in self.instructions() {
                 LLVMPositionBuilderBefore(builder, instruction);
                 if let Some(value) = replace(builder, instruction) {
@@ -102,7 +129,7 @@ impl Module {
 
     /// The type `i32`.
     pub(super) fn word(&self) -> LLVMTypeRef {
-        unsafe { LLVMInt32TypeInContext(self.context) }
+        unsafe { LLVMInt32TypeInContext(self.context.raw) }
     }
 
     /// Gives every function that has a body the attribute `key`, unless it has its own.
@@ -127,14 +154,15 @@ impl Module {
                 });
                 let value = change(own.as_deref());
                 let (text, size) = (value.as_ptr().cast(), value.len() as u32);
-                let attribute = LLVMCreateStringAttribute(self.context, name, length, text, size);
+                let attribute =
+                    LLVMCreateStringAttribute(self.context.raw, name, length, text, size);
                 LLVMAddAttributeAtIndex(function, at, attribute);
             }
         }
     }
 
     pub(super) fn reported_errors(&self) -> Result<()> {
-        self.errors.take().first().map_or(Ok(()), |error| {
+        self.context.errors.take().first().map_or(Ok(()), |error| {
             Err(Error::new(format!("LLVM cannot compile this module: {error}")))
         })
     }
@@ -149,9 +177,8 @@ extern "C" fn record(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
     }
 }
 
-impl Drop for Module {
+impl Drop for Context {
     fn drop(&mut self) {
-        // The context frees its modules.
-        unsafe { LLVMContextDispose(self.context) }
+        unsafe { LLVMContextDispose(self.raw) }
     }
 }

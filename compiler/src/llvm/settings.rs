@@ -63,3 +63,30 @@ fn set(name: &str, value: &str) {
     // SAFETY: both strings outlive the call, which `initialize` makes before any compilation.
     assert!(unsafe { polyhexSetLlvmOption(option, value) }, "LLVM has no option {name}");
 }
+
+#[cfg(test)]
+mod tests {
+    use super::HEXAGON_SETTINGS;
+
+    fn settings() -> Vec<String> {
+        HEXAGON_SETTINGS.iter().map(|(name, value)| format!("-{name}={value}")).collect()
+    }
+
+    #[test]
+    fn the_manuals_llc_line_has_exactly_these_options() {
+        let lines = include_str!("../../../docs/command.md").lines();
+        let commands: Vec<_> = lines.filter(|line| line.starts_with("$ llc ")).collect();
+        let options = settings().join(" ");
+        let expected =
+            format!("$ llc -relocation-model=pic {options} -filetype=obj sobel.ll -o sobel.o");
+        assert_eq!(commands, [expected]);
+    }
+
+    #[test]
+    fn the_manual_explains_each() {
+        let page = include_str!("../../../docs/embedding.md");
+        for setting in settings() {
+            assert!(page.contains(&format!("| `{setting}` |")), "{setting}");
+        }
+    }
+}

@@ -1,9 +1,9 @@
 //! Gives a module the entry point that the start-up code calls.
 
-use crate::{Error, Result, diagnostics::inspect};
+use crate::{Error, Result, Target, diagnostics::inspect};
 use melior::ir::Module;
 use polyhex_ir::prelude::*;
-use polyhex_pipeline::symbols;
+use polyhex_pipeline::{library_names, symbols};
 
 /// Renames `@main`, and adds `entry`, which calls it and returns the exit status.
 pub fn wrap_main(module: &mut Module, entry: &str) -> Result<()> {
@@ -41,10 +41,14 @@ pub fn wrap_main(module: &mut Module, entry: &str) -> Result<()> {
 /// Frees the names of the module's functions for the C library and its start-up code. One that may
 /// stand in for a function of libm, or for the allocator, keeps its name.
 pub fn rename_functions(module: Op) {
+    let wraps_library = |function: &Function| {
+        library_names::needs(function.op(), function.symbol(), &Target::host())
+    };
     let is_kernel = |function: &Function| {
         let (inputs, results) = function.signature();
         let types = || inputs.iter().chain(&results);
-        let is_math = !results.is_empty() && types().all(|of| of.is_float());
+        let is_math =
+            !results.is_empty() && types().all(|of| of.is_float()) && !wraps_library(function);
         let has_pointer = types().any(|of| of.to_string() == "!llvm.ptr");
         !function.is_declaration() && (function.symbol() == "main" || !is_math && !has_pointer)
     };

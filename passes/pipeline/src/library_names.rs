@@ -4,7 +4,7 @@
 use crate::symbols;
 use polyhex_common::{Architecture, Target, recorded_options};
 use polyhex_ir::prelude::*;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub struct FreeLibraryNames;
 
@@ -16,22 +16,51 @@ impl Pass for FreeLibraryNames {
     fn run(module: Op, _: &PassOptions) -> Result<()> {
         let (hidden, public): (Vec<_>, Vec<_>) =
             module.children().filter(|&op| is_definition(op)).partition(|&op| is_hidden(op));
+        for definition in &public {
+            let name = definition.str_attr("sym_name").unwrap_or_default();
+            if name.starts_with(symbols::INTRINSIC_PREFIX) {
+                return Err(definition.location().error(format!(
+                    "@{name} has a name that LLVM keeps for its intrinsics: rename it, or make it private"
+                )));
+            }
+        }
         let public: HashMap<_, _> =
             public.into_iter().filter_map(|op| Some((op.str_attr("sym_name")?, op))).collect();
         let target = recorded_options(module).unwrap_or_default().target;
         // LLVM makes calls of these from loops.
         let always = ["memcpy", "memmove", "memset"].map(|name| (name.to_owned(), None));
         let called = module.descendants().into_iter().filter_map(|op| called_by(op, &target));
+        let mut checked = HashSet::new();
         for (name, float) in always.into_iter().chain(called) {
-            if let Some(own) = public.get(name.as_str()).filter(|&&own| !may_stand_in(own, float)) {
-                return Err(own.location().error(format!(
-                    "@{name} hides the C library's function, which the object may call: rename it, or make it private"
-                )));
+            let Some(&own) = public.get(name.as_str()) else { continue };
+            if !may_stand_in(own, float) || checked.insert(own) && needs(own, &name, &target) {
+                return Err(own.location().error(hiding_message(&name)));
             }
         }
         symbols::rename(module, hidden, "local");
         Ok(())
     }
+}
+
+pub fn hiding_message(name: &str) -> String {
+    format!(
+        "@{name} hides the C library's function, which the object may call: rename it, or make it private"
+    )
+}
+
+/// Whether `function`, or one that it calls, has an op that becomes a call of the library's `name`.
+pub fn needs(function: Op, name: &str, target: &Target) -> bool {
+    let (mut pending, mut seen) = (vec![function], HashSet::from([function]));
+    while let Some(function) = pending.pop() {
+        for op in function.descendants() {
+            if called_by(op, target).is_some_and(|(called, _)| called == name) {
+                return true;
+            }
+            let callee = op.str_attr("callee").and_then(|callee| op.look_up_symbol(callee));
+            pending.extend(callee.filter(|&callee| seen.insert(callee)));
+        }
+    }
+    false
 }
 
 fn is_definition(op: Op) -> bool {

@@ -4,6 +4,9 @@ use indexmap::IndexMap;
 use polyhex_ir::prelude::*;
 use std::collections::{HashMap, HashSet};
 
+/// LLVM lets no module define a name that starts so.
+pub const INTRINSIC_PREFIX: &str = "llvm.";
+
 /// The symbols that a module defines.
 pub struct Names(HashSet<String>);
 
@@ -27,7 +30,8 @@ pub fn rename<'c>(module: Op<'c>, definitions: impl IntoIterator<Item = Op<'c>>,
     let (ctx, mut names, mut renamed) = (module.ctx(), Names::of(module), HashMap::new());
     for definition in definitions {
         let Some(old) = definition.str_attr("sym_name") else { continue };
-        let new = names.fresh(&format!("{old}.{suffix}"));
+        let escape = if old.starts_with(INTRINSIC_PREFIX) { "_" } else { "" };
+        let new = names.fresh(&format!("{escape}{old}.{suffix}"));
         definition.set_attr("sym_name", ctx.string_attr(&new));
         renamed.insert(old, ctx.symbol_attr(&new));
     }

@@ -33,7 +33,7 @@ pub fn apply(module: &Module, target: &Target) {
             module.rewrite(|builder, test| float_tests::to_intrinsics(module, builder, test));
             return;
         }
-        module.rewrite(|builder, product| short_products::narrow(module, builder, product));
+        module.rewrite(|builder, shift| short_products::fence(module, builder, shift));
         module.rewrite(|builder, call| single_lanes::store_as_scalar(module, builder, call));
         module.rewrite(|builder, cast| bf16_signs::hide(builder, cast));
         if target.vector_bytes == 64 {

@@ -58,7 +58,9 @@ fn operands_of<'c>(value: Value<'c>, name: &str) -> Option<(Value<'c>, Value<'c>
 
 /// `x`, if `value` is `!x`.
 pub fn negated(value: Value<'_>) -> Option<Value<'_>> {
-    operands_of(value, "arith.xori").filter(|(_, ones)| ones.constant_int() == Some(-1)).map(|(x, _)| x)
+    operands_of(value, "arith.xori")
+        .filter(|(_, ones)| ones.constant_int() == Some(-1))
+        .map(|(x, _)| x)
 }
 
 /// Rules about an op and the op that gives it an operand.
@@ -137,7 +139,8 @@ fn select(op: Op<'_>) -> Option<Value<'_>> {
 
 fn compare(op: Op<'_>) -> Option<Value<'_>> {
     use Predicate::*;
-    let (b, x, y, predicate) = (Builder::before(op), op.operand(0), op.operand(1), Predicate::of(op)?);
+    let (b, x, y, predicate) =
+        (Builder::before(op), op.operand(0), op.operand(1), Predicate::of(op)?);
     let of = op.result(0).ty();
     if x == y {
         return Some(b.int(of, matches!(predicate, Eq | Sle | Sge | Ule | Uge).into()));

@@ -8,7 +8,8 @@ pub fn simplify(root: Op) -> bool {
     let mut changed = false;
     for op in root.descendants_inside_out().into_iter().chain([root]) {
         for region in op.regions().filter(|region| region.blocks().len() > 1) {
-            changed |= region.blocks().filter_map(Block::last).filter(|&end| decide(end)).count() > 0;
+            changed |=
+                region.blocks().filter_map(Block::last).filter(|&end| decide(end)).count() > 0;
             let entries = count_entries(region);
             for block in region.blocks().filter(|block| !entries.contains_key(block)) {
                 block.erase();

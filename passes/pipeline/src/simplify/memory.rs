@@ -65,7 +65,10 @@ fn erase_round_trip(cast: Op) -> bool {
 fn erase_unread(allocation: Op) -> bool {
     let uses = allocation.result(0).uses();
     let is_unread = uses.iter().all(|found| {
-        matches!((found.user.name(), found.index), ("memref.dealloc", 0) | ("memref.store" | "affine.store", 1))
+        matches!(
+            (found.user.name(), found.index),
+            ("memref.dealloc", 0) | ("memref.store" | "affine.store", 1)
+        )
     });
     if is_unread {
         uses.into_iter().for_each(|found| found.user.erase());
@@ -86,7 +89,8 @@ fn make_sizes_static(allocation: Op) -> bool {
     let mut sizes = operands.iter();
     let shape: Vec<_> =
         of.shape().into_iter().map(|size| size.or_else(|| constant(sizes.next()?))).collect();
-    let elements = shape.iter().flatten().try_fold(1i32, |all, &size| all.checked_mul(size.try_into().ok()?));
+    let elements =
+        shape.iter().flatten().try_fold(1i32, |all, &size| all.checked_mul(size.try_into().ok()?));
     if elements.is_none() || of.memory_space().is_some() {
         return false;
     }

@@ -33,7 +33,8 @@ pub struct Simplify;
 
 impl Pass for Simplify {
     const NAME: &str = "simplify";
-    const SUMMARY: &str = "Fold scalar constants, identities, sizes and known branches, and erase dead code";
+    const SUMMARY: &str =
+        "Fold scalar constants, identities, sizes and known branches, and erase dead code";
     const OPTIONS: &[PassOption] = TARGET_OPTIONS;
 
     fn run(root: Op, given: &PassOptions) -> Result<()> {
@@ -82,7 +83,8 @@ fn share_constants(root: Op) {
         let mut shared = IndexMap::new();
         for op in function.descendants() {
             if matches!(op.name(), "arith.constant" | "ub.poison") && is_own(&op) {
-                let key = (op.attr("value").map(|value| value.raw().ptr), op.result(0).ty().raw().ptr);
+                let key =
+                    (op.attr("value").map(|value| value.raw().ptr), op.result(0).ty().raw().ptr);
                 let first = *shared.entry(key).or_insert(op);
                 if first != op {
                     op.replace(&first.results());

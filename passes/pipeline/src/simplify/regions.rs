@@ -105,7 +105,10 @@ fn simplify_if(branch: If) -> bool {
     if !keep.contains(&false) {
         return false;
     }
-    [then, otherwise].into_iter().filter_map(Block::terminator).for_each(|end| keep_operands(end, &keep));
+    [then, otherwise]
+        .into_iter()
+        .filter_map(Block::terminator)
+        .for_each(|end| keep_operands(end, &keep));
     keep_results(op, &keep);
     true
 }
@@ -113,7 +116,9 @@ fn simplify_if(branch: If) -> bool {
 /// `if a { if c { .. } }` = `if a && c { .. }`. The select hides a `c` that is poison when not `a`.
 fn join_nested(outer: If) -> bool {
     let [only] = outer.then_block().body_ops().collect::<Vec<_>>()[..] else { return false };
-    let Some(inner) = If::of(only).filter(|inner| inner.else_block().is_none()) else { return false };
+    let Some(inner) = If::of(only).filter(|inner| inner.else_block().is_none()) else {
+        return false;
+    };
     let b = Builder::before(outer.op());
     outer.set_operand(0, b.select(outer.condition(), inner.condition(), b.bool(false)));
     inline(only, inner.then_block())
@@ -158,7 +163,8 @@ fn simplify_while(op: Op) -> bool {
     }
     for (position, passed) in test.operands().into_iter().skip(1).enumerate() {
         if !passed.is_defined_in(op) {
-            changed |= forward(after.argument(position), passed) | forward(op.result(position), passed);
+            changed |=
+                forward(after.argument(position), passed) | forward(op.result(position), passed);
         }
     }
     let carried: Vec<_> = before.arguments().into_iter().map(Value::is_used).collect();
