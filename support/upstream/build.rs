@@ -1,6 +1,6 @@
 fn main() -> anyhow::Result<()> {
     println!("cargo:rerun-if-changed=Rewrite.h");
-    ["Scalar", "Tensor", "Vector"].iter().try_for_each(|subject| {
+    ["Scalar", "Tensor"].iter().try_for_each(|subject| {
         polyhex_build::compile_glue(&format!("polyhex_{subject}_glue"), &format!("{subject}.cpp"))
     })
 }

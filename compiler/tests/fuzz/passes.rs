@@ -13,8 +13,7 @@ use std::{fs, path::Path};
 pub const TARGETS: [&str; 2] = ["x86-64-v3", "hexagon-v66"];
 
 /// The passes of `support/upstream`, which C++ registers.
-const GLUED: [&str; 3] =
-    ["lower-vector-contractions", "math-to-libm-calls", "prepare-vectors-for-llvm"];
+const GLUED: [&str; 1] = ["math-to-libm-calls"];
 
 /// Tries each part of the file that is valid IR. After the first step, `one_in` thins the passes out.
 pub fn try_file(context: &Context, path: &Path, target: &str, one_in: u32, watch: &Watch) {

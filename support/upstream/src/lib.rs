@@ -5,11 +5,9 @@ use polyhex_ir::Registrar;
 unsafe extern "C" {
     safe fn polyhexRegisterScalarPasses();
     safe fn polyhexRegisterTensorPasses();
-    safe fn polyhexRegisterVectorPasses();
 }
 
 pub fn register(_registrar: &mut Registrar) {
     polyhexRegisterScalarPasses();
     polyhexRegisterTensorPasses();
-    polyhexRegisterVectorPasses();
 }

@@ -51,7 +51,9 @@ func.func @unequal_lengths(%a: vector<2xi32>, %b: vector<4xi32>) -> vector<3xi32
 }
 
 // CHECK-LABEL: @rows
-//       CHECK:   vector.shuffle {{.*}} [2, 3, 6, 7] : vector<4xi32>, vector<4xi32>
+//   CHECK-DAG:   vector.extract %arg0[1]
+//   CHECK-DAG:   vector.extract %arg1[1]
+//   CHECK-NOT:   vector.shuffle
 func.func @rows(%a: vector<2x2xi32>, %b: vector<2x2xi32>) -> vector<2x2xi32> {
   %r = vector.shuffle %a, %b [1, 3] : vector<2x2xi32>, vector<2x2xi32>
   return %r : vector<2x2xi32>

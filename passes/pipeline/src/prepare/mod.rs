@@ -13,7 +13,6 @@ impl Pass for PrepareForLlvm {
         "Hoist stack buffers, and expand ops that upstream converts wrongly or not at all";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
-        polyhex_vector::legalize::unmask_reductions(root);
         for op in root.descendants_inside_out() {
             match op.name() {
                 "memref.alloca" => memory::hoist_alloca(op),

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use polyhex_ir::prelude::*;
 
-/// One lane of a vector.
+/// One lane of a vector. A scalar counts as a vector of one lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Lane<'c> {
     pub vector: Value<'c>,
@@ -36,16 +36,6 @@ fn lane_at(shape: &[usize], position: impl IntoIterator<Item = usize>) -> usize 
     shape.iter().zip(position).fold(0, |lane, (size, coordinate)| lane * size + coordinate)
 }
 
-/// The same lanes in another shape.
-pub fn reshape<'c>(b: Builder<'c>, vector: Value<'c>, to: Type<'c>) -> Value<'c> {
-    if vector.ty() == to { vector } else { b.cast("vector.shape_cast", vector, to) }
-}
-
-/// The same lanes in one dimension.
-pub fn flatten<'c>(b: Builder<'c>, vector: Value<'c>) -> Value<'c> {
-    reshape(b, vector, vector.ty().with_lanes(lane_count(vector.ty()).unwrap_or(1)))
-}
-
 /// The first lane that a `vector.extract` or `vector.insert` addresses in `vector`, if it is static.
 pub fn static_start(op: Op, vector: Value) -> Option<usize> {
     let position = naturals(op, "static_position")?;
@@ -76,8 +66,15 @@ fn naturals(op: Op, attribute: &str) -> Option<Vec<usize>> {
 
 /// Where each lane of `value` comes from, `None` being poison, if its op only moves lanes.
 pub fn origins<'c>(value: Value<'c>) -> Option<Vec<Option<Lane<'c>>>> {
+    let first = *value.definer()?.operands().first()?;
+    (first.ty().is_vector() && value.ty().is_vector()).then(|| origins_with_scalars(value))?
+}
+
+/// Like [`origins`], also where the op takes or gives a scalar.
+pub fn origins_with_scalars<'c>(value: Value<'c>) -> Option<Vec<Option<Lane<'c>>>> {
     let op = value.definer().filter(|op| op.dialect() == "vector" && op.operand_count() > 0)?;
-    let (from, to) = (shape(op.operand(0).ty())?, shape(value.ty())?);
+    let sizes = |of: Type| if of.is_vector() { shape(of) } else { Some(Vec::new()) };
+    let (from, to) = (sizes(op.operand(0).ty())?, sizes(value.ty())?);
     let (first_count, count) = (from.iter().product::<usize>(), to.iter().product::<usize>());
     let operands = op.operands();
     let lane = |operand: usize, index| Some(Lane { vector: operands[operand], index });
@@ -92,6 +89,7 @@ pub fn origins<'c>(value: Value<'c>) -> Option<Vec<Option<Lane<'c>>>> {
     };
     Some(match op.name() {
         "vector.shape_cast" => each(&|index| lane(0, index)),
+        "vector.from_elements" => each(&|index| lane(index, 0)),
         "vector.interleave" => each(&|index| lane(index % 2, index / 2)),
         "vector.deinterleave" => each(&|index| lane(0, 2 * index + value.number())),
         "vector.shuffle" => {
@@ -224,7 +222,7 @@ pub fn slice<'c>(b: Builder<'c>, vector: Value<'c>, start: usize, length: usize)
     assemble(b, vector.ty().element(), &lanes)
 }
 
-/// A vector of any shape from its elements.
+/// A vector from its elements.
 pub fn from_elements<'c>(b: Builder<'c>, of: Type<'c>, elements: &[Value<'c>]) -> Value<'c> {
     b.op("vector.from_elements").operands(elements).value(of)
 }

@@ -1,6 +1,6 @@
 //! What is known of a mask.
 
-use super::lanes::{all_lanes, assemble, constant_lanes, positions, reshape, shape};
+use super::lanes::{constant_lanes, positions, shape};
 use polyhex_ir::prelude::*;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,6 +66,20 @@ impl<'c> Mask<'c> {
         b.ints(b.ctx().int_type(1).with_lanes(lanes.len()), &lanes)
     }
 
+    /// Builds the mask of the lanes that are on in two 1-D masks.
+    pub fn both(b: Builder<'c>, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        let lanes = left.ty().lanes().unwrap_or(1);
+        match (Self::of(left), Self::of(right)) {
+            (known, _) if known.is_all(true) => right,
+            (_, known) if known.is_all(true) => left,
+            (Self::Constant(left), Self::Constant(right)) => {
+                Self::constant(b, left.into_iter().zip(right).map(|(left, right)| left && right))
+            }
+            (Self::Prefix(left), Self::Prefix(right)) => b.create_mask(b.minsi(left, right), lanes),
+            _ => b.andi(left, right),
+        }
+    }
+
     /// The `index` `count`, brought between 0 and `lanes`.
     pub fn clamp(b: Builder<'c>, count: Value<'c>, lanes: usize) -> Value<'c> {
         let at_most = |value: Value<'c>| {
@@ -80,33 +94,5 @@ impl<'c> Mask<'c> {
             Some(bound) if (0..=lanes as i64).contains(&bound) => count,
             _ => b.minsi(b.maxsi(count, b.index(0)), b.index(lanes as i64)),
         }
-    }
-}
-
-/// Rewrites each n-D `vector.create_mask` with run-time bounds as one prefix for each row.
-pub fn unroll_corners(root: Op) {
-    for op in root
-        .descendants()
-        .into_iter()
-        .filter(|op| op.is("vector.create_mask") && op.operand_count() > 1)
-    {
-        let (b, mask, bounds) = (Builder::before(op), op.result(0), op.operands());
-        let Some(shape) = shape(mask.ty()).filter(|_| Mask::of(mask) == Mask::Unknown) else {
-            continue;
-        };
-        let last = shape.len() - 1;
-        let row = |position: Vec<usize>| {
-            let inside = position
-                .into_iter()
-                .zip(&bounds)
-                .map(|(at, &bound)| b.cmpi(Predicate::Sgt, bound, b.index(at as i64)));
-            b.create_mask(
-                inside.fold(bounds[last], |count, inside| b.select(inside, count, b.index(0))),
-                shape[last],
-            )
-        };
-        let rows: Vec<_> = positions(&shape[..last]).map(row).collect();
-        let flat = assemble(b, mask.ty().element(), &Vec::from_iter(all_lanes(&rows)));
-        op.replace(&[reshape(b, flat, mask.ty())]);
     }
 }

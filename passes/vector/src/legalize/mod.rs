@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! any vector code
-//!   │ memory::normalize     1-D accesses; a branch per lane for those that the target lacks
+//!   │ lower::lower          a few 1-D ops
+//!   │ memory::normalize     a branch per lane for the accesses that the target lacks
 //!   │ split::split          whole registers, or scalars
 //!   ▼
 //! Backend::select_masks, Backend::select_shuffles      the target's instructions
@@ -11,20 +12,22 @@
 //! Each step leaves its own output as it is, so each pass can begin with the steps that it relies
 //! on, and works alone. CPUs skip the split unless asked, since LLVM does it well for them.
 
-mod lanes;
+pub(crate) mod bits;
+pub(crate) mod lanes;
 mod mask;
-mod memory;
-mod reductions;
+pub(crate) mod memory;
+pub(crate) mod passing;
+pub(crate) mod reductions;
 mod shuffles;
-mod split;
-mod stack;
+pub(crate) mod split;
+pub(crate) mod stack;
 
 pub use lanes::{Lane, origins};
 pub use mask::Mask;
 pub use memory::{Contiguous, IN_BOUNDS};
-pub use reductions::unmask_reductions;
 pub use split::BOUNDARY;
 
+use crate::lower::lower;
 use polyhex_common::{HVX_LENGTH_OPTION, TARGET_OPTION, TARGET_OPTIONS, Target, options_of};
 use polyhex_ir::prelude::*;
 use std::marker::PhantomData;
@@ -52,6 +55,13 @@ const SPLIT_OPTION: PassOption = PassOption {
     help: "Split vectors into whole registers on a CPU too, as is always done on Hexagon",
 };
 
+/// Leaves only the ops that the steps here know, and returns the target.
+fn lowered(root: Op, given: &PassOptions) -> Result<Target> {
+    let options = options_of(root, given)?;
+    lower(root, &options)?;
+    Ok(options.target)
+}
+
 struct SplitVectors;
 
 impl Pass for SplitVectors {
@@ -60,7 +70,7 @@ impl Pass for SplitVectors {
     const OPTIONS: &'static [PassOption] = TARGET_OPTIONS;
 
     fn run(root: Op, options: &PassOptions) -> Result<()> {
-        split::split(root, &options_of(root, options)?.target);
+        split::split(root, &lowered(root, options)?);
         Ok(())
     }
 }
@@ -74,7 +84,7 @@ impl<B: Backend> Pass for LegalizeMaskedMemory<B> {
     const OPTIONS: &'static [PassOption] = &[TARGET_OPTION, HVX_LENGTH_OPTION, SPLIT_OPTION];
 
     fn run(root: Op, options: &PassOptions) -> Result<()> {
-        let target = options_of(root, options)?.target;
+        let target = lowered(root, options)?;
         if options.get(root, SPLIT_OPTION.name)? || B::serves(&target) {
             split::split(root, &target);
         } else {
@@ -95,7 +105,7 @@ impl<B: Backend> Pass for LegalizeShuffles<B> {
     const OPTIONS: &'static [PassOption] = &[TARGET_OPTION, HVX_LENGTH_OPTION, SPLIT_OPTION];
 
     fn run(root: Op, options: &PassOptions) -> Result<()> {
-        let target = options_of(root, options)?.target;
+        let target = lowered(root, options)?;
         if options.get(root, SPLIT_OPTION.name)? || B::serves(&target) {
             split::split(root, &target);
         }
@@ -119,6 +129,6 @@ pub fn erase_dead_vector_ops(root: Op) {
     }
 }
 
-fn touches_vectors(op: Op) -> bool {
+pub(crate) fn touches_vectors(op: Op) -> bool {
     op.results().into_iter().chain(op.operands()).any(|value| value.ty().is_vector())
 }

@@ -1,68 +1,78 @@
-//! The kinds of `vector.reduction`, and reductions under a mask.
+//! The ways in which reductions, contractions and scans combine two numbers.
 
 use polyhex_ir::prelude::*;
 
-/// The scalar op of a reduction on elements of type `element`, and the constant that it ignores.
-pub(super) fn combiner<'c>(
-    reduction: Op<'c>,
-    element: Type<'c>,
-) -> Option<(&'static str, Attribute<'c>)> {
-    let kind = reduction.attr("kind")?.to_string();
-    let kind = kind.strip_prefix("#vector.kind<")?.strip_suffix('>')?;
-    if element.is_float() {
-        let (name, identity) = match kind {
-            "add" => ("arith.addf", -0.0),
-            "mul" => ("arith.mulf", 1.0),
-            "minimumf" => ("arith.minimumf", f64::INFINITY),
-            "maximumf" => ("arith.maximumf", f64::NEG_INFINITY),
-            "minnumf" => ("arith.minnumf", f64::NAN),
-            "maxnumf" => ("arith.maxnumf", f64::NAN),
-            _ => return None,
-        };
-        return Some((name, element.float_attr(identity)));
-    }
-    let lowest = i64::MIN >> (64 - element.bits().unwrap_or(64).clamp(1, 64));
-    let (name, identity) = match kind {
-        "add" => ("arith.addi", 0),
-        "mul" => ("arith.muli", 1),
-        "and" => ("arith.andi", -1),
-        "or" => ("arith.ori", 0),
-        "xor" => ("arith.xori", 0),
-        "minui" => ("arith.minui", -1),
-        "maxui" => ("arith.maxui", 0),
-        "minsi" => ("arith.minsi", !lowest),
-        "maxsi" => ("arith.maxsi", lowest),
-        _ => return None,
-    };
-    Some((name, element.int_attr(identity)))
+#[derive(Clone, Copy)]
+pub struct Kind {
+    /// The `arith` op.
+    pub name: &'static str,
 }
 
-/// Takes each reduction out of its `vector.mask`, by putting the identity in the lanes that are off.
-/// Upstream has a wrong identity for the extrema of floats, and none for `index`.
-pub fn unmask_reductions(root: Op) {
-    for masking in root.descendants().into_iter().filter(|op| op.is("vector.mask")) {
-        let Some(reduction) = masking.body().first().filter(|op| op.is("vector.reduction")) else {
-            continue;
-        };
-        let (b, vector) = (Builder::before(masking), reduction.operand(0));
-        let element = vector.ty().element();
-        let Some((name, identity)) =
-            combiner(reduction, element).filter(|_| element.bits() <= Some(64))
-        else {
-            continue;
-        };
-        let mut identities = b.constant(vector.ty(), vector.ty().splat_attr(identity));
-        if element.is_index() && matches!(name, "arith.minsi" | "arith.maxsi") {
-            // The width of `index` is not known here.
-            let greatest = b.shrui(b.int(vector.ty(), -1), b.int(vector.ty(), 1));
-            identities = if name == "arith.minsi" { greatest } else { b.not(greatest) };
+impl Kind {
+    /// The `kind` of `op`, if it is one for numbers of type `element`.
+    pub fn of(op: Op, element: Type) -> Option<Self> {
+        let kind = op.attr("kind")?.to_string();
+        let name =
+            match (kind.strip_prefix("#vector.kind<")?.strip_suffix('>')?, element.is_float()) {
+                ("add", true) => "arith.addf",
+                ("mul", true) => "arith.mulf",
+                ("minimumf", true) => "arith.minimumf",
+                ("maximumf", true) => "arith.maximumf",
+                ("minnumf", true) => "arith.minnumf",
+                ("maxnumf", true) => "arith.maxnumf",
+                ("add", false) => "arith.addi",
+                ("mul", false) => "arith.muli",
+                ("and", false) => "arith.andi",
+                ("or", false) => "arith.ori",
+                ("xor", false) => "arith.xori",
+                ("minui", false) => "arith.minui",
+                ("maxui", false) => "arith.maxui",
+                ("minsi", false) => "arith.minsi",
+                ("maxsi", false) => "arith.maxsi",
+                _ => return None,
+            };
+        Some(Self { name })
+    }
+
+    /// The integer of up to 64 bits that changes no result, sign-extended.
+    pub fn neutral_integer(self, bits: u32) -> i64 {
+        let lowest = i64::MIN >> (64 - bits);
+        match self.name {
+            "arith.muli" => 1,
+            "arith.andi" | "arith.minui" => -1,
+            "arith.minsi" => !lowest,
+            "arith.maxsi" => lowest,
+            _ => 0,
         }
-        if element.is_float() && !matches!(name, "arith.addf" | "arith.mulf") {
-            // The identity is infinite or NaN, which the flags may rule out.
-            reduction.set_attr("fastmath", b.ctx().parse_attr("#arith.fastmath<none>"));
+    }
+
+    /// The float that changes no result.
+    pub fn neutral_float(self) -> f64 {
+        match self.name {
+            "arith.addf" => -0.0,
+            "arith.mulf" => 1.0,
+            "arith.minimumf" => f64::INFINITY,
+            "arith.maximumf" => f64::NEG_INFINITY,
+            _ => f64::NAN,
         }
-        reduction.set_operand(0, b.select(masking.operand(0), vector, identities));
-        reduction.move_before(masking);
-        masking.replace(&reduction.results());
+    }
+
+    /// Builds the scalar or vector that changes no result.
+    pub fn neutral<'c>(self, b: Builder<'c>, of: Type<'c>) -> Value<'c> {
+        if of.element().is_float() {
+            return b.float(of, self.neutral_float());
+        }
+        if let Some(bits @ ..=64) = of.bits() {
+            return b.int(of, self.neutral_integer(bits));
+        }
+        // For `index` and wide integers, whose ends no `i64` spells.
+        let ones = || b.subi(b.int(of, 0), b.int(of, 1));
+        let greatest = || b.shrui(ones(), b.int(of, 1));
+        match self.name {
+            "arith.andi" | "arith.minui" => ones(),
+            "arith.minsi" => greatest(),
+            "arith.maxsi" => b.xori(greatest(), ones()),
+            _ => b.int(of, self.neutral_integer(64)),
+        }
     }
 }

@@ -1,21 +1,12 @@
 //! Simplifies shuffles for a target whose back end chooses their instructions itself.
-//!
-//! What is left are 1-D shuffles on operands of one type, which upstream lowers to one
-//! `shufflevector`. It builds any other shuffle lane by lane, and gets poison lanes wrong.
 
 use super::erase_dead_vector_ops;
-use super::lanes::{
-    Lane, assemble, dynamic_start, flatten, from_elements, lane_count, origins, reshape, sources,
-    static_start,
-};
+use super::lanes::{Lane, assemble, lane_count, origins, sources};
 use indexmap::IndexMap;
 use polyhex_ir::prelude::*;
 
 pub fn simplify(root: Op) {
     for op in root.descendants() {
-        if let Some(result) = index_dynamically(op) {
-            op.result(0).replace_uses(result);
-        }
         for result in op.results() {
             if let Some(lanes) = shuffled(result) {
                 result.replace_uses(rebuild(Builder::before(op), result.ty(), trace(op, lanes)));
@@ -25,42 +16,10 @@ pub fn simplify(root: Op) {
     erase_dead_vector_ops(root);
 }
 
-/// An extract or insert at a run-time position of an n-D vector, which upstream cannot lower, as
-/// accesses to single lanes of a 1-D one.
-fn index_dynamically(op: Op) -> Option<Value> {
-    let inserted = op.is("vector.insert").then(|| op.operand(0));
-    (op.is("vector.extract") || inserted.is_some()).then_some(())?;
-    let (b, vector, of) =
-        (Builder::before(op), op.operand(inserted.iter().len()), op.result(0).ty());
-    (vector.ty().rank() > 1 && static_start(op, vector).is_none()).then_some(())?;
-    let (start, flat) = (dynamic_start(b, op, vector)?, flatten(b, vector));
-    let at = |operands: &[_], lane: usize, of| {
-        let position = b.addi(start, b.index(lane as i64));
-        let access = b.op(op.name()).operands(operands).operands(&[position]);
-        access.attr("static_position", b.ctx().dense_i64_attr(&[i64::MIN])).value(of)
-    };
-    let Some(part) = inserted else {
-        let Some(count) = lane_count(of) else { return Some(at(&[flat], 0, of)) };
-        return Some(from_elements(
-            b,
-            of,
-            &Vec::from_iter((0..count).map(|lane| at(&[flat], lane, of.element()))),
-        ));
-    };
-    let scalars = match lane_count(part.ty()).map(|count| (count, flatten(b, part))) {
-        Some((count, part)) => (0..count).map(|lane| b.extract(part, lane)).collect(),
-        None => vec![part],
-    };
-    let insert = |flat, (lane, scalar)| at(&[scalar, flat], lane, Value::ty(flat));
-    Some(reshape(b, scalars.into_iter().enumerate().fold(flat, insert), of))
-}
-
-/// The origins of a shuffle of any rank, or of another op that moves lanes of 1-D vectors.
+/// The origins of a shuffle.
 fn shuffled(value: Value) -> Option<Vec<Option<Lane>>> {
-    let op = value.definer().filter(|op| op.dialect() == "vector")?;
-    let is_flat = |value: Value| value.ty().lanes().is_some();
-    (op.is("vector.shuffle") || is_flat(value) && op.operands().into_iter().all(is_flat))
-        .then(|| origins(value))?
+    value.defined_by("vector.shuffle").filter(|_| value.ty().lanes().is_some())?;
+    origins(value)
 }
 
 /// Looks through the shuffles that feed `op`, where that saves one or needs fewer sources. Those
@@ -103,15 +62,9 @@ fn is_run(lanes: &[Option<Lane>]) -> bool {
 }
 
 fn rebuild<'c>(b: Builder<'c>, of: Type<'c>, lanes: Vec<Option<Lane<'c>>>) -> Value<'c> {
-    let flat: IndexMap<_, _> =
-        sources(&lanes).into_iter().map(|source| (source, flatten(b, source))).collect();
-    let lanes: Vec<_> = lanes
-        .iter()
-        .map(|lane| lane.map(|lane| Lane { vector: flat[&lane.vector], ..lane }))
-        .collect();
     match splatted(b, &lanes) {
         Some(scalar) => b.cast("vector.broadcast", scalar, of),
-        None => reshape(b, assemble(b, of.element(), &lanes), of),
+        None => assemble(b, of.element(), &lanes),
     }
 }
 

@@ -109,11 +109,21 @@ impl<'c> Contiguous<'c> {
 
     /// The indices of the element `offset` after the first.
     pub fn indices_at(&self, b: Builder<'c>, offset: Value<'c>) -> Vec<Value<'c>> {
+        self.indices_along(b, self.indices.len().saturating_sub(1), offset)
+    }
+
+    /// Like [`Contiguous::indices_at`], along any dimension.
+    pub fn indices_along(
+        &self,
+        b: Builder<'c>,
+        dimension: usize,
+        offset: Value<'c>,
+    ) -> Vec<Value<'c>> {
         let mut indices = self.indices.clone();
-        if let Some(last) = indices.last_mut() {
-            *last = match offset.constant_int() {
-                Some(step @ 0..) => advance(b, *last, step as usize),
-                _ => b.addi(*last, offset),
+        if let Some(index) = indices.get_mut(dimension) {
+            *index = match offset.constant_int() {
+                Some(step @ 0..) => advance(b, *index, step as usize),
+                _ => b.addi(*index, offset),
             };
         }
         indices

@@ -1,17 +1,13 @@
-//! Brings every vector access to a 1-D form that the target has, and folds constant masks.
+//! Brings every masked or indexed access to a form that the target has, and folds constant masks.
 
 mod access;
 mod per_lane;
-mod transfer;
 
-pub use access::Contiguous;
+pub use access::{Contiguous, advance};
+pub use per_lane::{Addressing, PerLane};
 
-use super::lanes::{
-    self, Lane, all_lanes, assemble, flatten, lane_count, positions, reshape, slice,
-};
-use super::stack::Stack;
+use super::lanes::{Lane, assemble, lane_count, slice};
 use super::{BOUNDARY, Mask, erase_dead_vector_ops, split};
-use per_lane::Addressing;
 use polyhex_common::Target;
 use polyhex_ir::prelude::*;
 use std::iter;
@@ -20,7 +16,7 @@ use std::iter;
 pub const IN_BOUNDS: &str = "polyhex.in_bounds";
 
 pub fn normalize(root: Op, target: &Target) {
-    let mut normalizer = Normalizer { target, stack: Stack::default() };
+    let mut normalizer = Normalizer { target, per_lane: PerLane::new(target) };
     for op in root.descendants() {
         let is_scalable =
             || op.operands().into_iter().chain(op.results()).any(|value| value.ty().is_scalable());
@@ -33,6 +29,12 @@ pub fn normalize(root: Op, target: &Target) {
         }
     }
     erase_dead_vector_ops(root);
+}
+
+/// Whether a vector can be moved to or from `memref` in one piece, along the last dimension.
+pub fn holds_vectors(memref: Type) -> bool {
+    let strides = memref.strides_and_offset().map(|(strides, _)| strides).unwrap_or_default();
+    is_whole_bytes(memref) && strides.last() == Some(&Some(1))
 }
 
 /// Whether a vector of this type is laid out as its elements are in a memref. Others are packed.
@@ -50,7 +52,7 @@ type Loaded<'c> = Option<Value<'c>>;
 
 struct Normalizer<'c, 't> {
     target: &'t Target,
-    stack: Stack<'c>,
+    per_lane: PerLane<'c, 't>,
 }
 
 impl<'c> Normalizer<'c, '_> {
@@ -58,18 +60,9 @@ impl<'c> Normalizer<'c, '_> {
     fn rewrite(&mut self, op: Op<'c>) -> Option<Loaded<'c>> {
         let b = Builder::before(op);
         match op.name() {
-            "vector.transfer_read" | "vector.transfer_write" => {
-                Some(self.emit(b, transfer::as_contiguous(op)?))
-            }
             "vector.gather" | "vector.scatter" => self.indexed(op),
             "vector.expandload" | "vector.compressstore" => self.packed(op),
-            _ => {
-                let access = Contiguous::of(op)?;
-                match access.ty.rank() {
-                    0 | 1 => self.improve(b, &access),
-                    rank => (rank <= access.indices.len()).then(|| self.by_rows(b, &access)),
-                }
-            }
+            _ => self.improve(b, &Contiguous::of(op)?),
         }
     }
 
@@ -84,9 +77,6 @@ impl<'c> Normalizer<'c, '_> {
             (Mask::of(access.mask?), access.ty.lanes()?, access.unmasked());
         if mask.is_all(false) {
             return Some(access.pass_through());
-        }
-        if !is_whole_bytes(access.ty) {
-            return Some(self.per_lane(b, access, Addressing::Consecutive));
         }
         if mask.is_all(true) {
             return Some(unmasked.build(b));
@@ -108,13 +98,15 @@ impl<'c> Normalizer<'c, '_> {
                 let all_on = b.cmpi(Predicate::Sge, count, b.index(lanes as i64));
                 let branch = |b, all_on| match all_on {
                     true => Vec::from_iter(unmasked.build(b)),
-                    false => Vec::from_iter(self.per_lane(b, access, Addressing::Consecutive)),
+                    false => {
+                        Vec::from_iter(self.per_lane.access(b, access, Addressing::Consecutive))
+                    }
                 };
                 b.if_else(all_on, access.pass_through().map(Value::ty).as_slice(), branch)
                     .results()
                     .pop()
             }
-            _ => self.per_lane(b, access, Addressing::Consecutive),
+            _ => self.per_lane.access(b, access, Addressing::Consecutive),
         })
     }
 
@@ -128,27 +120,6 @@ impl<'c> Normalizer<'c, '_> {
         let is_one_lane =
             access.ty.lanes() == Some(1) || mask.ends().is_some_and(|(first, last)| first == last);
         self.target.has_masked_access(bits) && !is_one_lane
-    }
-
-    fn by_rows(&mut self, b: Builder<'c>, access: &Contiguous<'c>) -> Loaded<'c> {
-        let shape = lanes::shape(access.ty)?;
-        let (&length, outer) = shape.split_last()?;
-        let (mask, data) =
-            (access.mask.map(|mask| flatten(b, mask)), access.data.map(|data| flatten(b, data)));
-        let rows = positions(outer).enumerate().filter_map(|(row, position)| {
-            let mut indices = access.indices.clone();
-            let first = indices.len() - shape.len();
-            for (index, step) in indices[first..].iter_mut().zip(position) {
-                *index = access::advance(b, *index, step);
-            }
-            let part = |vector| slice(b, vector, row * length, length);
-            let (mask, data, ty) = (mask.map(part), data.map(part), access.ty.with_lanes(length));
-            let alignment = access.alignment.filter(|_| row == 0);
-            self.emit(b, Contiguous { indices, mask, data, ty, alignment, ..access.clone() })
-        });
-        let rows: Vec<_> = rows.collect();
-        let lanes: Vec<_> = all_lanes(&rows).collect();
-        (!access.is_store).then(|| reshape(b, assemble(b, access.ty.element(), &lanes), access.ty))
     }
 
     fn indexed(&mut self, op: Op<'c>) -> Option<Loaded<'c>> {
@@ -165,8 +136,9 @@ impl<'c> Normalizer<'c, '_> {
         // Known addresses are faster one by one, since no offset has to leave a vector.
         let is_known = offsets.constant().is_some() && matches!(Mask::of(mask), Mask::Constant(_));
         let is_native = has_instruction && has_word_lanes(data) && !is_known;
-        (!is_native)
-            .then(|| self.per_lane(Builder::before(op), &access, Addressing::Indexed(offsets)))
+        (!is_native).then(|| {
+            self.per_lane.access(Builder::before(op), &access, Addressing::Indexed(offsets))
+        })
     }
 
     fn packed(&mut self, op: Op<'c>) -> Option<Loaded<'c>> {
@@ -179,7 +151,7 @@ impl<'c> Normalizer<'c, '_> {
             // AVX-512 brought scatters and these together.
             _ if has_word_lanes(data) && self.target.has_scatter => None,
             Mask::Constant(on) => Some(self.packed_constant(b, access, &on)),
-            _ => Some(self.per_lane(b, &access, Addressing::Packed)),
+            _ => Some(self.per_lane.access(b, &access, Addressing::Packed)),
         }
     }
 

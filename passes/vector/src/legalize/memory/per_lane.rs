@@ -4,9 +4,10 @@
 //! LLVM's time grows faster than the number of branches.
 
 use super::super::Mask;
-use super::super::lanes::{flatten, from_elements, lane_count, reshape};
+use super::super::lanes::from_elements;
 use super::super::stack::Stack;
-use super::{Contiguous, Loaded, Normalizer, is_whole_bytes};
+use super::{Contiguous, Loaded, is_whole_bytes};
+use polyhex_common::Target;
 use polyhex_ir::prelude::*;
 
 /// At most so many lanes get a branch each.
@@ -18,40 +19,53 @@ const UNROLLED_ACCESSES: usize = 64;
 #[derive(Clone, Copy)]
 pub enum Addressing<'c> {
     Consecutive,
+    /// Consecutive along this dimension of the memref, instead of the last.
+    Along(usize),
     /// A gather or scatter with these offsets.
     Indexed(Value<'c>),
     /// An expanding load or compressing store: the next element for each lane that is on.
     Packed,
 }
 
-impl<'c> Normalizer<'c, '_> {
-    pub(super) fn per_lane(
+impl<'c> Addressing<'c> {
+    fn indices(self, b: Builder<'c>, access: &Contiguous<'c>, offset: Value<'c>) -> Vec<Value<'c>> {
+        match self {
+            Self::Along(dimension) => access.indices_along(b, dimension, offset),
+            _ => access.indices_at(b, offset),
+        }
+    }
+}
+
+pub struct PerLane<'c, 't> {
+    target: &'t Target,
+    stack: Stack<'c>,
+}
+
+impl<'c, 't> PerLane<'c, 't> {
+    pub fn new(target: &'t Target) -> Self {
+        Self { target, stack: Stack::default() }
+    }
+
+    /// Builds a masked 1-D access.
+    pub fn access(
         &mut self,
         b: Builder<'c>,
         access: &Contiguous<'c>,
         addressing: Addressing<'c>,
     ) -> Loaded<'c> {
-        let (known, lanes) = (Mask::of(access.mask?), lane_count(access.ty)?);
+        let (known, lanes) = (Mask::of(access.mask?), access.ty.lanes()?);
         let is_short = match &known {
             Mask::Constant(on) if !self.target.is_hexagon() => {
                 on.iter().filter(|&&on| on).count() <= UNROLLED_ACCESSES
             }
             _ => lanes <= UNROLLED_BRANCHES,
         };
-        let (mask, data) = (flatten(b, access.mask?), flatten(b, access.data?));
-        let flat =
-            Contiguous { mask: Some(mask), data: Some(data), ty: data.ty(), ..access.clone() };
-        let addressing = match addressing {
-            Addressing::Indexed(offsets) => Addressing::Indexed(flatten(b, offsets)),
-            other => other,
-        };
-        let loaded = match is_short || !is_whole_bytes(access.ty) {
-            true => unrolled(b, &flat, &known, addressing),
-            false => Stack::scope(b, self.target, flat.pass_through().map(Value::ty), |b| {
-                self.looped(b, &flat, &known, addressing)
+        match is_short || !is_whole_bytes(access.ty) {
+            true => unrolled(b, access, &known, addressing),
+            false => Stack::scope(b, self.target, access.pass_through().map(Value::ty), |b| {
+                self.looped(b, access, &known, addressing)
             }),
-        };
-        Some(reshape(b, loaded?, access.ty))
+        }
     }
 
     fn looped(
@@ -93,7 +107,7 @@ impl<'c> Normalizer<'c, '_> {
                     (_, Addressing::Packed) => taken[0],
                     _ => lane,
                 };
-                let indices = access.indices_at(b, offset);
+                let indices = addressing.indices(b, access, offset);
                 match access.is_store {
                     true => b.store(read(b, data), access.memref, &indices),
                     false => {
@@ -133,7 +147,7 @@ fn unrolled<'c>(
             Mask::Unknown => Some(b.extract(access.mask?, lane)),
         };
         let offset = match addressing {
-            Addressing::Consecutive => b.index(lane as i64),
+            Addressing::Consecutive | Addressing::Along(_) => b.index(lane as i64),
             Addressing::Indexed(offsets) => b.resize(b.extract(offsets, lane), index, true),
             Addressing::Packed => {
                 let step = is_on.map_or_else(|| b.index(1), |is_on| b.resize(is_on, index, false));
@@ -141,7 +155,7 @@ fn unrolled<'c>(
                 std::mem::replace(&mut taken, next)
             }
         };
-        let indices = access.indices_at(b, offset);
+        let indices = addressing.indices(b, access, offset);
         let load = |b: Builder<'c>| b.load(element, access.memref, &indices);
         let store = |b: Builder<'c>| _ = b.store(given, access.memref, &indices);
         match (is_on, access.is_store) {

@@ -1,5 +1,6 @@
 //! Splits `vector.bitcast`. A mask has one bit for each lane, lane 0 lowest, whatever its form.
 
+use super::super::bits::reslice;
 use super::super::lanes::{Lane, assemble};
 use super::forms::every_other;
 use super::{SCALARS, Splitter, count, is_mask};
@@ -83,31 +84,4 @@ impl<'c> Splitter<'c, '_> {
         };
         Some((0..lanes).step_by(bytes).map(unpack).collect())
     }
-}
-
-/// The bits of some scalars, lowest first, cut into scalars of another type.
-fn reslice<'c>(b: Builder<'c>, scalars: &[Value<'c>], element: Type<'c>) -> Option<Vec<Value<'c>>> {
-    let (from, to) = (scalars[0].ty().bits()? as usize, element.bits()? as usize);
-    let is_signless =
-        |of: Type<'c>| of.is_float() || Some(of) == of.bits().map(|bits| b.ctx().int_type(bits));
-    (is_signless(element) && is_signless(scalars[0].ty())).then_some(())?;
-    let retype = |value: Value<'c>, of: Type<'c>| {
-        if value.ty() == of { value } else { b.cast("arith.bitcast", value, of) }
-    };
-    let (narrow, wide) = (b.ctx().int_type(from as u32), b.ctx().int_type(to as u32));
-    let integers: Vec<_> = scalars.iter().map(|&scalar| retype(scalar, narrow)).collect();
-    let cut = |start: usize| {
-        let parts = (start / from..(start + to).div_ceil(from)).map(|number| {
-            let (integer, low) = (integers[number], number * from);
-            match low.checked_sub(start) {
-                Some(0) => b.resize(integer, wide, false),
-                Some(up) => b.shli(b.resize(integer, wide, false), b.int(wide, up as i64)),
-                None => {
-                    b.resize(b.shrui(integer, b.int(narrow, (start - low) as i64)), wide, false)
-                }
-            }
-        });
-        Some(retype(parts.reduce(|low, high| b.ori(low, high))?, element))
-    };
-    (0..scalars.len() * from).step_by(to).map(cut).collect()
 }

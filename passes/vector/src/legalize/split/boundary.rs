@@ -3,9 +3,7 @@
 //! On Hexagon this goes through the stack: LLVM builds a register from scalars wrongly, and cannot
 //! shuffle odd lengths.
 
-use super::super::lanes::{
-    all_lanes, assemble, flatten, from_elements, is_poison, positions, reshape, shape, slice,
-};
+use super::super::lanes::{all_lanes, assemble, from_elements, is_poison, slice};
 use super::forms::{as_element, free_definer, integers_to_mask};
 use super::{BOUNDARY, Form, SCALARS, Splitter, count, is_mask};
 use polyhex_ir::prelude::*;
@@ -109,18 +107,7 @@ impl<'c> Splitter<'c, '_> {
             return vec![slice(b, value, 0, form), slice(b, value, form, form)];
         }
         if form == SCALARS || is_mask(of) || of.element().is_index() {
-            let extract = |position: Vec<usize>| {
-                let position = b
-                    .ctx()
-                    .dense_i64_attr(&Vec::from_iter(position.into_iter().map(|at| at as i64)));
-                marked(
-                    b.op("vector.extract")
-                        .operands(&[value])
-                        .attr("static_position", position)
-                        .value(of.element()),
-                )
-            };
-            let scalars: Vec<_> = positions(&shape(of).unwrap_or_default()).map(extract).collect();
+            let scalars: Vec<_> = (0..lanes).map(|lane| marked(b.extract(value, lane))).collect();
             return match form {
                 SCALARS => scalars,
                 _ if is_mask(of) => {
@@ -132,13 +119,12 @@ impl<'c> Splitter<'c, '_> {
                 _ => self.registers_of(b, &scalars, form),
             };
         }
-        let flat = if of.rank() == 1 { value } else { marked(flatten(b, value)) };
         match self.scratch(b, of.element(), lanes) {
             Some(buffer) => {
-                self.spill(b, &[flat], buffer);
+                self.spill(b, &[value], buffer);
                 self.reload(b, buffer, of.with_lanes(form), lanes)
             }
-            None => (0..lanes).step_by(form).map(|start| slice(b, flat, start, form)).collect(),
+            None => (0..lanes).step_by(form).map(|start| slice(b, value, start, form)).collect(),
         }
     }
 
@@ -163,14 +149,12 @@ impl<'c> Splitter<'c, '_> {
         if form == SCALARS {
             return marked(from_elements(b, of, &pieces));
         }
-        let flat = match (!self.is_pair(of)).then(|| self.scratch(b, of.element(), lanes)).flatten()
-        {
+        match (!self.is_pair(of)).then(|| self.scratch(b, of.element(), lanes)).flatten() {
             Some(buffer) => {
                 self.spill(b, &pieces, buffer);
                 self.reload(b, buffer, of.with_lanes(lanes), lanes)[0]
             }
             None => assemble(b, of.element(), &Vec::from_iter(all_lanes(&pieces).take(lanes))),
-        };
-        if of.rank() == 1 { flat } else { marked(reshape(b, flat, of)) }
+        }
     }
 }

@@ -15,8 +15,8 @@ pub fn is_free(op: Op) -> bool {
             .attr("value")
             .is_some_and(|value| value.as_splat().is_some() || value.as_list().is_some()),
         "vector.broadcast" => !op.operand(0).ty().is_vector(),
-        "vector.create_mask" | "vector.constant_mask" => Mask::of(op.result(0)) != Mask::Unknown,
-        "ub.poison" | "vector.step" => true,
+        "vector.create_mask" => Mask::of(op.result(0)) != Mask::Unknown,
+        "ub.poison" => true,
         _ => false,
     }
 }
@@ -218,13 +218,12 @@ impl<'c> Splitter<'c, '_> {
                 let padding = elements[0];
                 constants(elements, padding)
             }
-            _ => match value.defined_by("vector.broadcast").map(|op| op.operand(0)) {
-                None => integers((0..lanes as i64).collect()),
-                Some(scalar) if form == SCALARS => repeated(scalar),
-                Some(on) if is_mask(of) => {
+            _ => match value.definer().expect("a free value is an op's result").operand(0) {
+                scalar if form == SCALARS => repeated(scalar),
+                on if is_mask(of) => {
                     repeated(b.create_mask(b.select(on, b.index(form as i64), b.index(0)), form))
                 }
-                Some(scalar) => repeated(b.broadcast(as_element(b, scalar, of.element()), form)),
+                scalar => repeated(b.broadcast(as_element(b, scalar, of.element()), form)),
             },
         }
     }

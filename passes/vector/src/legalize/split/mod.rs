@@ -1,28 +1,29 @@
 //! Splits every vector into *pieces*: whole registers, the last one padded, or scalars.
 //!
-//! A vector of any rank is a row of lanes. Its *form* is the number of lanes in a piece, 1 for
+//! The *form* of a vector is the number of lanes in a piece, 1 for
 //! scalars. An op produces the form that suits it and asks for the form that it needs; a
 //! conversion is built once, beside the value's definition. So a mask has a form for each element
 //! width that it is used with, and an op that the target lacks is simply done in scalars.
 //!
-//! The old ops stay until all are split, and are then erased together. An op that this module
-//! does not know is *foreign*: it keeps its types, and gets its operands put together again.
+//! An op that this module does not know is *foreign*: it keeps its types, and gets its operands
+//! put together again.
 
 mod access;
 mod bits;
 mod boundary;
-mod control;
 mod elementwise;
 mod forms;
 mod movement;
 mod reduce;
 
 use super::lanes::lane_count;
+use super::passing::{Passing, Progress};
 use super::stack::Stack;
-use super::{erase_dead_vector_ops, mask, memory, touches_vectors};
+use super::{erase_dead_vector_ops, memory, touches_vectors};
+use forms::integers_to_mask;
 use polyhex_common::Target;
-use polyhex_ir::{deeper, prelude::*};
-use std::collections::{HashMap, HashSet};
+use polyhex_ir::prelude::*;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 /// On the ops that convert between forms through the stack, or for a foreign op. They are final.
@@ -41,21 +42,9 @@ pub fn split(root: Op, target: &Target) {
     if !root.descendants().into_iter().any(touches_vectors) {
         return;
     }
-    mask::unroll_corners(root);
     memory::normalize(root, target);
-    super::unmask_reductions(root);
-    let mut splitter = Splitter {
-        target,
-        values: HashMap::new(),
-        replaced: Vec::new(),
-        new_blocks: HashMap::new(),
-        old_blocks: Vec::new(),
-        has_unreachable_code: false,
-        stack: Stack::default(),
-        functions: control::functions_to_split(root),
-    };
-    root.regions().for_each(|region| splitter.split_region(region, false));
-    splitter.erase_replaced();
+    let (values, progress) = (HashMap::new(), Progress::new(root));
+    Splitter { target, values, progress, stack: Stack::default() }.split_all(root);
     erase_dead_vector_ops(root);
 }
 
@@ -100,29 +89,20 @@ struct Split<'c> {
 struct Splitter<'c, 't> {
     target: &'t Target,
     values: HashMap<Value<'c>, Split<'c>>,
-    replaced: Vec<Op<'c>>,
-    /// The block that takes the place of one whose arguments were split.
-    new_blocks: HashMap<Block<'c>, Block<'c>>,
-    old_blocks: Vec<Block<'c>>,
-    has_unreachable_code: bool,
+    progress: Progress<'c>,
     stack: Stack<'c>,
-    /// The functions whose signatures are split.
-    functions: HashSet<&'c str>,
 }
 
-impl<'c> Splitter<'c, '_> {
-    /// Visits each definition before its uses.
-    fn split_region(&mut self, region: Region<'c>, splits_entry: bool) {
-        for op in self.split_block_arguments(region, splits_entry) {
-            deeper(|| self.split_op(op));
-        }
+impl<'c> Passing<'c> for Splitter<'c, '_> {
+    fn progress(&mut self) -> &mut Progress<'c> {
+        &mut self.progress
     }
 
     fn split_op(&mut self, op: Op<'c>) {
         let values = || op.operands().into_iter().chain(op.results());
         let is_fixed = !op.has_attr(BOUNDARY) && !values().any(|value| value.ty().is_scalable());
         if is_fixed && self.split_control(op).is_some() {
-            return self.replaced.push(op);
+            return self.progress.replaced.push(op);
         }
         if is_fixed && touches_vectors(op) && !self.is_for_scalar_core(op) {
             if forms::is_free(op) {
@@ -137,17 +117,48 @@ impl<'c> Splitter<'c, '_> {
                 Self::split_elementwise,
             ];
             if rules.iter().any(|rule| rule(self, op).is_some()) {
-                return self.replaced.push(op);
+                return self.progress.replaced.push(op);
             }
         }
         for (index, operand) in op.operands().into_iter().enumerate() {
-            if lane_count(operand.ty()).is_some() {
+            if operand.ty().lanes().is_some() {
                 op.set_operand(index, self.whole(operand));
             }
         }
         op.regions().for_each(|region| self.split_region(region, false));
     }
 
+    /// A mask travels as bytes, since there are few predicate registers and no way to copy them.
+    fn piece_types(&self, of: Type<'c>) -> Option<Vec<Type<'c>>> {
+        (of.lanes().is_some() && (is_mask(of) || self.as_one_piece(of).is_none())).then(|| {
+            let form = self.usual_form(of);
+            let element =
+                if is_mask(of) && form != SCALARS { of.ctx().int_type(8) } else { of.element() };
+            vec![self.piece_type(element, form); count(of).div_ceil(form)]
+        })
+    }
+
+    fn send(&mut self, b: Builder<'c>, value: Value<'c>) -> Vec<Value<'c>> {
+        if value.ty().lanes().is_none() {
+            return vec![value];
+        }
+        let form = self.usual_form(value.ty());
+        let pieces = self.pieces(value, form);
+        if is_mask(value.ty()) && form != SCALARS {
+            self.mask_to_integers(b, &pieces, form)
+        } else {
+            pieces.to_vec()
+        }
+    }
+
+    fn receive(&mut self, b: Builder<'c>, value: Value<'c>, pieces: Vec<Value<'c>>) {
+        let form = self.usual_form(value.ty());
+        let is_bytes = is_mask(value.ty()) && form != SCALARS;
+        self.define(b, value, form, if is_bytes { integers_to_mask(b, &pieces) } else { pieces });
+    }
+}
+
+impl<'c> Splitter<'c, '_> {
     /// Whether `op` only fills a word of coefficients, which Hexagon keeps in a scalar register.
     fn is_for_scalar_core(&self, op: Op<'c>) -> bool {
         let is_word = |of: Type| {
@@ -180,19 +191,5 @@ impl<'c> Splitter<'c, '_> {
             value,
             Split { builder: b, forms: vec![(form, pieces.into())], is_replaced: true },
         );
-    }
-
-    fn erase_replaced(&mut self) {
-        let results = self.replaced.iter().flat_map(|op| op.results());
-        let values: Vec<_> =
-            results.chain(self.old_blocks.iter().flat_map(|block| block.arguments())).collect();
-        self.replaced.iter().for_each(|op| op.erase());
-        // Only unreachable code can use a value before it is defined.
-        for found in values.into_iter().filter(|_| self.has_unreachable_code).flat_map(Value::uses)
-        {
-            let poison = Builder::before(found.user).poison(found.user.operand(found.index).ty());
-            found.user.set_operand(found.index, poison);
-        }
-        self.old_blocks.iter().for_each(|block| block.erase());
     }
 }

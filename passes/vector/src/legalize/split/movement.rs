@@ -75,13 +75,6 @@ impl<'c> Splitter<'c, '_> {
         let b = Builder::before(op);
         match op.name() {
             "vector.from_elements" => self.define(b, op.result(0), SCALARS, op.operands()),
-            "vector.to_elements" => {
-                let scalars = self.pieces(op.operand(0), SCALARS);
-                op.results()
-                    .into_iter()
-                    .zip(scalars.iter())
-                    .for_each(|(old, &new)| old.replace_uses(new));
-            }
             "vector.extract" => match static_start(op, op.operand(0)) {
                 Some(lane) => op.result(0).replace_uses(self.extract(b, op.operand(0), lane)),
                 None => self.access_dynamically(op, op.operand(0), None)?,
@@ -149,27 +142,15 @@ impl<'c> Splitter<'c, '_> {
         let piece_type = self.piece_type(of.element(), form);
         let buffer = self.scratch(b, piece_type.element(), count(of))?;
         let start = dynamic_start(b, op, vector)?;
-        let part = inserted.map(|part| {
-            if part.ty().is_vector() { self.pieces(part, SCALARS) } else { [part].into() }
-        });
         let pieces = self.pieces(vector, form);
         self.spill(b, &pieces, buffer);
-        let at = |lane: usize| [b.addi(start, b.index(lane as i64))];
-        if let Some(scalars) = part {
-            for (lane, &scalar) in scalars.iter().enumerate() {
-                b.store(as_element(b, scalar, piece_type.element()), buffer, &at(lane))
-                    .set_flag(BOUNDARY);
-            }
+        if let Some(scalar) = inserted {
+            let scalar = as_element(b, scalar, piece_type.element());
+            b.store(scalar, buffer, &[start]).set_flag(BOUNDARY);
             self.define(b, result, form, self.reload(b, buffer, piece_type, count(of)));
-            return Some(());
-        }
-        let load =
-            |lane| as_element(b, b.load(piece_type.element(), buffer, &at(lane)), of.element());
-        match result.ty().is_vector() {
-            true => {
-                self.define(b, result, SCALARS, Vec::from_iter((0..count(result.ty())).map(load)))
-            }
-            false => result.replace_uses(load(0)),
+        } else {
+            let loaded = b.load(piece_type.element(), buffer, &[start]);
+            result.replace_uses(as_element(b, loaded, of.element()));
         }
         Some(())
     }

@@ -2,18 +2,18 @@
 
 use super::super::Mask;
 use super::super::lanes::{Lane, assemble};
-use super::super::reductions::combiner;
+use super::super::reductions::Kind;
 use super::forms::as_element;
 use super::{SCALARS, Splitter, count, is_mask};
 use polyhex_ir::prelude::*;
 
 impl<'c> Splitter<'c, '_> {
     pub(super) fn split_reduction(&mut self, op: Op<'c>) -> Option<()> {
-        (op.is("vector.reduction") && !op.parent()?.is("vector.mask")).then_some(())?;
+        op.is("vector.reduction").then_some(())?;
         let (b, vector, mut initial) =
             (Builder::before(op), op.operand(0), op.operands().get(1).copied());
         let element = vector.ty().element();
-        let (name, _) = combiner(op, element)?;
+        let name = Kind::of(op, element)?.name;
         let form = self.own_form(vector).unwrap_or(self.usual_form(vector.ty()));
         let scalars = match form == SCALARS || element.is_float() {
             true => self.pieces(vector, SCALARS).to_vec(),
@@ -32,18 +32,19 @@ impl<'c> Splitter<'c, '_> {
         let (b, vector) = (Builder::before(op), op.operand(0));
         let (lanes, of) = (count(vector.ty()), self.integers(b, form));
         // All ones stands for true: each kind then gives the right lowest bit.
-        let (name, identity) = combiner(op, of.element())?;
+        let kind = Kind::of(op, of.element())?;
+        let name = kind.name;
         let mut registers = self.pieces(vector, form).to_vec();
-        let mut identity = of.splat_attr(identity);
+        let mut identity = kind.neutral_integer(of.bits()?);
         if is_mask(vector.ty()) {
             registers = self.mask_to_integers(b, &registers, form);
-            identity = of.int_attr(combiner(op, vector.ty().element())?.1.as_int()?);
+            identity = kind.neutral_integer(1);
         }
         let mut live = lanes.next_power_of_two().min(form);
         if lanes % live != 0 {
             let last = registers.last_mut()?;
             let inside = Mask::constant(b, (0..form).map(|lane| lane < lanes % form));
-            *last = b.select(inside, *last, b.constant(of, identity));
+            *last = b.select(inside, *last, b.int(of, identity));
         }
         let mut total =
             registers.into_iter().reduce(|total, register| b.binary(name, total, register))?;

@@ -2,19 +2,16 @@
 //!
 //! How a vector is passed depends on its type alone, so each end can be rewritten on its own.
 
-use super::super::lanes::lane_count;
-use super::forms::integers_to_mask;
-use super::{SCALARS, Splitter, count, is_mask};
 use indexmap::IndexSet;
-use polyhex_ir::prelude::*;
-use std::collections::HashSet;
+use polyhex_ir::{deeper, prelude::*};
+use std::collections::{HashMap, HashSet};
 use std::iter;
 
 const STRUCTURED: [&str; 5] =
     ["scf.for", "scf.while", "scf.if", "scf.index_switch", "scf.execute_region"];
 
 /// The functions of which every call is a `func.call` in `root`.
-pub fn functions_to_split<'c>(root: Op<'c>) -> HashSet<&'c str> {
+fn functions_to_split<'c>(root: Op<'c>) -> HashSet<&'c str> {
     let is_internal = |function: &Function| {
         !function.is_public()
             && !function.is_declaration()
@@ -50,62 +47,99 @@ fn reachable_blocks(region: Region) -> IndexSet<Block> {
     order
 }
 
-impl<'c> Splitter<'c, '_> {
-    fn is_passed_split(&self, of: Type<'c>) -> bool {
-        lane_count(of).is_some() && (is_mask(of) || self.as_one_piece(of).is_none())
+/// The progress of a [`Passing`]. The old ops stay until all are split, and are then erased together.
+pub struct Progress<'c> {
+    pub replaced: Vec<Op<'c>>,
+    /// The block that takes the place of one whose arguments were split.
+    new_blocks: HashMap<Block<'c>, Block<'c>>,
+    old_blocks: Vec<Block<'c>>,
+    has_unreachable_code: bool,
+    /// The functions whose signatures are split.
+    functions: HashSet<&'c str>,
+}
+
+impl<'c> Progress<'c> {
+    pub fn new(root: Op<'c>) -> Self {
+        Self {
+            replaced: Vec::new(),
+            new_blocks: HashMap::new(),
+            old_blocks: Vec::new(),
+            has_unreachable_code: false,
+            functions: functions_to_split(root),
+        }
     }
 
-    /// A mask travels as bytes, since there are few predicate registers and no way to copy them.
-    fn passed_types(&self, of: Type<'c>) -> Vec<Type<'c>> {
-        if !self.is_passed_split(of) {
-            return vec![of];
+    fn erase_replaced(&mut self) {
+        let results = self.replaced.iter().flat_map(|op| op.results());
+        let values: Vec<_> =
+            results.chain(self.old_blocks.iter().flat_map(|block| block.arguments())).collect();
+        self.replaced.iter().for_each(|op| op.erase());
+        // Only unreachable code can use a value before it is defined.
+        for found in values.into_iter().filter(|_| self.has_unreachable_code).flat_map(Value::uses)
+        {
+            let poison = Builder::before(found.user).poison(found.user.operand(found.index).ty());
+            found.user.set_operand(found.index, poison);
         }
-        let form = self.usual_form(of);
-        let element =
-            if is_mask(of) && form != SCALARS { of.ctx().int_type(8) } else { of.element() };
-        vec![self.piece_type(element, form); count(of).div_ceil(form)]
+        self.old_blocks.iter().for_each(|block| block.erase());
+    }
+}
+
+/// A rewrite that replaces vectors by their pieces.
+pub trait Passing<'c> {
+    fn progress(&mut self) -> &mut Progress<'c>;
+
+    /// Rewrites one op and those in it. Its operands have been visited.
+    fn split_op(&mut self, op: Op<'c>);
+
+    /// The types that are passed instead of `of`; `None` if it is passed as it is.
+    fn piece_types(&self, of: Type<'c>) -> Option<Vec<Type<'c>>>;
+
+    /// What to pass for any value.
+    fn send(&mut self, b: Builder<'c>, value: Value<'c>) -> Vec<Value<'c>>;
+
+    /// Records that `value` has arrived as `pieces`.
+    fn receive(&mut self, b: Builder<'c>, value: Value<'c>, pieces: Vec<Value<'c>>);
+
+    fn split_all(&mut self, root: Op<'c>) {
+        root.regions().for_each(|region| self.split_region(region, false));
+        self.progress().erase_replaced();
+    }
+
+    /// Visits each definition before its uses.
+    fn split_region(&mut self, region: Region<'c>, splits_entry: bool) {
+        for op in self.split_block_arguments(region, splits_entry) {
+            deeper(|| self.split_op(op));
+        }
+    }
+
+    fn is_passed_split(&self, of: Type<'c>) -> bool {
+        self.piece_types(of).is_some()
+    }
+
+    fn passed_types(&self, of: Type<'c>) -> Vec<Type<'c>> {
+        self.piece_types(of).unwrap_or_else(|| vec![of])
     }
 
     fn all_passed_types(&self, types: impl IntoIterator<Item = Type<'c>>) -> Vec<Type<'c>> {
         types.into_iter().flat_map(|of| self.passed_types(of)).collect()
     }
 
-    fn send(&mut self, b: Builder<'c>, value: Value<'c>) -> Vec<Value<'c>> {
-        if lane_count(value.ty()).is_none() {
-            return vec![value];
-        }
-        let form = self.usual_form(value.ty());
-        let pieces = self.pieces(value, form);
-        if is_mask(value.ty()) && form != SCALARS {
-            self.mask_to_integers(b, &pieces, form)
-        } else {
-            pieces.to_vec()
-        }
-    }
-
-    fn receive(&mut self, b: Builder<'c>, old: &[Value<'c>], new: &[Value<'c>]) {
+    fn receive_all(&mut self, b: Builder<'c>, old: &[Value<'c>], new: &[Value<'c>]) {
         let mut new = new.iter().copied();
         for &value in old {
             let pieces: Vec<_> = new.by_ref().take(self.passed_types(value.ty()).len()).collect();
-            match self.usual_form(value.ty()) {
-                _ if !self.is_passed_split(value.ty()) => value.replace_uses(pieces[0]),
-                form if is_mask(value.ty()) && form != SCALARS => {
-                    self.define(b, value, form, integers_to_mask(b, &pieces))
-                }
-                form => self.define(b, value, form, pieces),
+            match self.is_passed_split(value.ty()) {
+                true => self.receive(b, value, pieces),
+                false => value.replace_uses(pieces[0]),
             }
         }
     }
 
     /// Replaces the blocks whose arguments need splitting, and returns the ops in visiting order.
-    pub(super) fn split_block_arguments(
-        &mut self,
-        region: Region<'c>,
-        splits_entry: bool,
-    ) -> Vec<Op<'c>> {
+    fn split_block_arguments(&mut self, region: Region<'c>, splits_entry: bool) -> Vec<Op<'c>> {
         let mut blocks = reachable_blocks(region);
         let unreachable: Vec<_> = region.blocks().filter(|block| !blocks.contains(block)).collect();
-        self.has_unreachable_code |= !unreachable.is_empty();
+        self.progress().has_unreachable_code |= !unreachable.is_empty();
         blocks.extend(unreachable);
         let ops = blocks.iter().flat_map(|block| block.ops()).collect();
         let branches_plainly = has_only_cf_branches(region);
@@ -118,20 +152,22 @@ impl<'c> Splitter<'c, '_> {
                 );
                 new.move_before(old);
                 old.ops().for_each(|op| op.move_to_end(new));
-                self.receive(
+                self.receive_all(
                     Builder::at_start(new, arguments[0].location()),
                     &arguments,
                     &new.arguments(),
                 );
-                self.new_blocks.insert(old, new);
-                self.old_blocks.push(old);
+                self.progress().new_blocks.insert(old, new);
+                self.progress().old_blocks.push(old);
             }
         }
         ops
     }
 
-    pub(super) fn split_control(&mut self, op: Op<'c>) -> Option<()> {
-        let is_split = |name: Option<&str>| name.is_some_and(|name| self.functions.contains(name));
+    /// Builds the replacement of `op`, if it passes a value that is split.
+    fn split_control(&mut self, op: Op<'c>) -> Option<()> {
+        let Progress { functions, new_blocks, .. } = self.progress();
+        let is_split = |name: Option<&str>| name.is_some_and(|name| functions.contains(name));
         let passes_values = match op.name() {
             "func.func" => is_split(op.str_attr("sym_name")),
             "func.call" => is_split(op.str_attr("callee")),
@@ -139,7 +175,7 @@ impl<'c> Splitter<'c, '_> {
             "scf.yield" | "scf.condition" => STRUCTURED.contains(&op.parent()?.name()),
             "cf.br" | "cf.cond_br" | "cf.switch" => {
                 op.operand_count() > 0
-                    && op.successors().iter().any(|block| self.new_blocks.contains_key(block))
+                    && op.successors().iter().any(|block| new_blocks.contains_key(block))
             }
             name => STRUCTURED.contains(&name),
         };
@@ -156,7 +192,7 @@ impl<'c> Splitter<'c, '_> {
         let successors: Vec<_> = op
             .successors()
             .into_iter()
-            .map(|block| *self.new_blocks.get(&block).unwrap_or(&block))
+            .map(|block| *self.progress().new_blocks.get(&block).unwrap_or(&block))
             .collect();
         let results = self.all_passed_types(op.result_types());
         let new =
@@ -166,7 +202,7 @@ impl<'c> Splitter<'c, '_> {
             to.take_blocks(from);
             self.split_region(to, true);
         }
-        self.receive(b, &op.results(), &new.results());
+        self.receive_all(b, &op.results(), &new.results());
         Some(())
     }
 
