@@ -12,12 +12,16 @@ pub const VECTORIZE: &str = "polyhex.vectorize";
 /// On an `scf.for`: share the iterations among threads.
 pub const THREADS: &str = "polyhex.threads";
 
-/// On a loop: it runs only when arguments overlap, so it is not worth more code.
+/// On a loop: it runs only when arguments overlap or indices wrap, so it is not worth more code.
 pub const AS_WRITTEN: &str = "polyhex.as_written";
 
 /// On the `scf.if` of an overlap check: in its then region, two memrefs with different roots do
 /// not overlap if one of them is written, and no written memref overlaps itself.
 pub const DISJOINT: &str = "polyhex.disjoint";
+
+/// On an `scf.if` round a scop: its condition says that no bound wraps, and its else region holds the
+/// source's loops. The overlap check joins it.
+pub const IN_RANGE: &str = "polyhex.in_range";
 
 /// On a load or store in a loop to vectorize: only such accesses touch its element in that loop.
 pub const ACCUMULATOR: &str = "polyhex.accumulator";

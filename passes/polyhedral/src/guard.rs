@@ -9,11 +9,12 @@
 //! ```
 //!
 //! `%safe` says that no written array shares a byte with another array or with itself, and that
-//! the parameters are small enough for loop bounds to be computed in `index`.
+//! the parameters are small enough for loop bounds and subscripts not to wrap. A scop that was
+//! raised under a test of its parameters keeps that `scf.if`, and its fallback.
 
 use crate::model::{Scop, element_bytes};
 use itertools::Itertools;
-use polyhex_common::{attributes::DISJOINT, layout::doubtful_layout, memory, memory::Origin};
+use polyhex_common::{attributes::{DISJOINT, IN_RANGE}, layout::doubtful_layout, memory, memory::Origin};
 use polyhex_ir::{Layout, prelude::*};
 use std::{collections::BTreeMap, iter::zip};
 
@@ -27,7 +28,7 @@ impl<'c> Scop<'c> {
 
     /// Whether only the source order is right until the scop is guarded.
     pub fn may_overlap(&self) -> bool {
-        !self.is_guarded() && (!self.risky_pairs().is_empty() || !self.risky_layouts().is_empty())
+        !self.is_guarded() && (self.may_wrap || !self.risky_pairs().is_empty() || !self.risky_layouts().is_empty())
     }
 
     /// Puts the scop under its check, if it needs one and has none.
@@ -35,8 +36,8 @@ impl<'c> Scop<'c> {
         if self.is_guarded() {
             return;
         }
-        let b = Builder::before(self.op);
-        let mut tests = self.small_parameters(b);
+        let b = Builder::before(self.outermost_op());
+        let mut tests = Vec::from_iter(self.assumption.build_test(b, &self.parameters, self.widths));
         let (unseen, layouts): (Vec<_>, Vec<_>) =
             self.risky_layouts().into_iter().partition(|memref| memref.is_defined_in(self.op));
         tests.extend(layouts.into_iter().flat_map(|memref| distinct_elements(b, memref)));
@@ -50,7 +51,7 @@ impl<'c> Scop<'c> {
             ));
         }
         if let Some(safe) = tests.into_iter().reduce(|left, right| b.andi(left, right)) {
-            let check = self.fall_back_unless(safe);
+            let check = self.require(safe);
             if unseen.is_empty() && !self.statements.iter().any(|statement| statement.opaque) {
                 check.set_flag(DISJOINT);
             }
@@ -59,13 +60,12 @@ impl<'c> Scop<'c> {
     }
 
     /// Makes the source order run unless `condition` holds, which stands before [`Scop::outermost_op`].
-    pub(crate) fn require(&self, condition: Value<'c>) {
-        match If::of(self.outermost_op()) {
-            Some(check) => {
-                check.set_operand(0, Builder::before(check.op()).andi(check.condition(), condition))
-            }
-            None => _ = self.fall_back_unless(condition),
-        }
+    pub(crate) fn require(&self, condition: Value<'c>) -> If<'c> {
+        let Some(check) = If::of(self.outermost_op()) else {
+            return self.fall_back_unless(condition);
+        };
+        check.set_operand(0, Builder::before(check.op()).andi(check.condition(), condition));
+        check
     }
 
     fn fall_back_unless(&self, safe: Value<'c>) -> If<'c> {
@@ -84,10 +84,11 @@ impl<'c> Scop<'c> {
 
     /// The check round the scop, or else the scop.
     pub(crate) fn outermost_op(&self) -> Op<'c> {
-        self.op
-            .parent()
-            .filter(|parent| self.is_guarded() && parent.has_attr(DISJOINT))
-            .unwrap_or(self.op)
+        let is_alone = || self.op.block().body_ops().eq([self.op]);
+        let is_own = |check: &Op| {
+            self.is_guarded() && check.has_attr(DISJOINT) || check.has_attr(IN_RANGE) && is_alone()
+        };
+        self.op.parent().filter(is_own).unwrap_or(self.op)
     }
 
     pub(crate) fn is_in_fallback(&self, op: Op<'c>) -> bool {
@@ -139,19 +140,6 @@ impl<'c> Scop<'c> {
             .flat_map(memory::views);
         !matches!(memory::origin(array), Origin::Allocation | Origin::Global(_))
             && views.any(memory::ignores_source_bounds)
-    }
-
-    fn small_parameters(&self, b: Builder<'c>) -> Vec<Value<'c>> {
-        let small = self.widths.small();
-        let values = self.parameters.iter().map(|parameter| parameter.value);
-        let test = |value: Value<'c>| {
-            let shifted = b.subi(value, b.int(value.ty(), small.low as i64));
-            b.cmpi(Predicate::Ule, shifted, b.int(value.ty(), (small.high - small.low) as i64))
-        };
-        values
-            .filter(|&value| !small.contains(self.widths.range_of_value(value)))
-            .map(test)
-            .collect()
     }
 
     fn span(&self, b: Builder<'c>, number: usize) -> Span<'c> {

@@ -51,8 +51,7 @@ fn delinearize(op: Op, wants_constant_strides: bool) -> isl::Result<()> {
     if scop.origin != Origin::Raised {
         return Ok(());
     }
-    let mut parameters =
-        Parameters { list: scop.parameters.clone(), open: true, widths: scop.widths };
+    let mut parameters = Parameters::new(scop.parameters.clone(), true, scop.widths);
     let mut shapes = Vec::new();
     for array in 0..scop.arrays.len() {
         let known = parameters.list.len();
@@ -67,7 +66,7 @@ fn delinearize(op: Op, wants_constant_strides: bool) -> isl::Result<()> {
         return Ok(());
     }
 
-    let b = Builder::before(op);
+    let b = Builder::before(scop.outermost_op());
     let mut tested = parameters.list.clone();
     let mut holds = Set::universe(&Space::params_alloc(&scop.ctx, 0)?)?;
     let mut views = Vec::new();
@@ -77,13 +76,20 @@ fn delinearize(op: Op, wants_constant_strides: bool) -> isl::Result<()> {
         holds = holds.intersect(&shape.holds)?.coalesce()?;
         views.push(view);
     }
+    let mut tests = Vec::new();
     if !holds.plain_is_universe()? {
         let Ok(test) = scop.ctx.with_budget(budget::DELINEARIZE, || {
             codegen::build_test(b, &holds, &tested, scop.widths)
         }) else {
             return Ok(());
         };
-        keep_flat_copy(&scop, b, test)?;
+        tests.push(test);
+    }
+    if parameters.assumption.is_needed() {
+        tests.extend(parameters.assumption.build_test(b, &parameters.list, scop.widths));
+    }
+    if let Some(test) = tests.into_iter().reduce(|left, right| b.andi(left, right)) {
+        keep_flat_copy(&scop, Builder::before(op), test)?;
     }
 
     scop.set_parameters(parameters.list);

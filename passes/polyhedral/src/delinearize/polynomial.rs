@@ -167,6 +167,7 @@ impl<'c> Reader<'_, '_, 'c> {
         if form.is_cst()? {
             return polynomial.scaled(&form.as_aff()?.get_constant_val()?);
         }
+        self.indices.fits_index(&form)?.then_some(()).ok_or(Stop::NotAffine)?;
         let form = form.project_domain_on_params()?;
         let known =
             self.factors.values.iter().position(|(_, known)| known.is_equal(&form) == Ok(true));

@@ -41,8 +41,9 @@ impl<'c> Indices<'_, 'c> {
                 .scale_down_val(&self.power_of_two(operand(1))?)?
                 .floor()?,
             "arith.andi" => {
-                let mask = operand(1)
-                    .constant_int()
+                let mask = self
+                    .widths()
+                    .constant(operand(1))
                     .filter(|&mask| mask >= 0 && (mask as u64 + 1).is_power_of_two());
                 let modulus = mask.and_then(|mask| mask.checked_add(1)).ok_or(Stop::NotAffine)?;
                 self.value(operand(0))?.mod_val(&divisor(&self.constant(modulus)?)?)?
@@ -58,7 +59,10 @@ impl<'c> Indices<'_, 'c> {
             "affine.apply" | "affine.min" | "affine.max" => {
                 let map =
                     op.attr("map").and_then(AttributeExt::as_affine_map).ok_or(Stop::NotAffine)?;
-                self.extreme(&map.results, &op.operands(), op.is("affine.max"))?
+                match op.is("affine.apply") {
+                    true => self.expression(&map.results[0], &op.operands())?,
+                    false => self.extreme(&map.results, &op.operands(), op.is("affine.max"))?,
+                }
             }
             _ => return Err(Stop::NotAffine),
         })
@@ -72,9 +76,9 @@ impl<'c> Indices<'_, 'c> {
         greatest: bool,
     ) -> Affine<PwAff> {
         let (first, rest) = expressions.split_first().ok_or(Stop::NotAffine)?;
-        let mut extreme = self.expression(first, operands)?;
+        let mut extreme = self.exact_expression(first, operands)?;
         for expression in rest {
-            let next = self.expression(expression, operands)?;
+            let next = self.exact_expression(expression, operands)?;
             extreme = super::simple_enough(if greatest {
                 extreme.max(&next)?
             } else {
@@ -136,7 +140,7 @@ impl<'c> Indices<'_, 'c> {
     /// A value that means the same signed and unsigned.
     pub fn unsigned(&mut self, value: Value<'c>) -> Affine<PwAff> {
         let form = self.exact(value)?;
-        let possible = self.parameters.constrain(&self.domain, false)?;
+        let possible = self.parameters.constrain(&self.domain, None)?;
         possible.is_subset(&form.nonneg_set()?)?.then_some(form).ok_or(Stop::NotAffine)
     }
 
@@ -204,6 +208,7 @@ pub(super) fn is_linear(op: Op) -> bool {
 pub(super) fn may_wrap(op: Op) -> bool {
     match op.name() {
         "arith.addi" | "arith.subi" | "arith.muli" | "arith.shli" | "arith.trunci" => true,
+        "affine.apply" => true,
         "arith.index_cast" | "arith.index_castui" => {
             !op.result(0).ty().is_index() || op.operand(0).ty().bits().is_some_and(|bits| bits > 32)
         }

@@ -2,17 +2,20 @@
 //!
 //! Machine arithmetic wraps and isl's does not. Sums and multiples agree modulo the type's size,
 //! so a value is checked against its type's range only where that matters: before it is divided,
-//! compared, extended or used as a bound.
+//! compared, extended, or used as a bound or a subscript.
 
 mod arith;
 mod parameters;
+mod wrapping;
 
 pub use parameters::{Interval, Parameter, Parameters, Widths};
+pub use wrapping::Assumption;
 
 use polyhex_common::flags::has_overflow;
 use polyhex_ir::{AffineExpr, AffineOperator, IntegerSet, deeper, prelude::*};
 use polyhex_isl::{self as isl, Dim, Id, LocalSpace, PwAff, Set, Val};
 use std::collections::HashMap;
+use wrapping::Credit;
 
 /// More pieces than this make every later step slow.
 const MAX_PIECES: usize = 9;
@@ -50,8 +53,11 @@ pub struct Indices<'a, 'c> {
     parameters: &'a mut Parameters<'c>,
     /// Whether a value is computed in the scop, and so cannot be a parameter.
     is_inside: &'a dyn Fn(Value<'c>) -> bool,
-    /// By value, and by whether the reading was strict.
-    known: HashMap<(Value<'c>, bool), Option<PwAff>>,
+    /// By value, and by whether the reading was strict: the form, and whether it rests on an assumption.
+    known: HashMap<(Value<'c>, bool), Option<(PwAff, bool)>>,
+    /// How often a form has rested on an assumption.
+    assumed: usize,
+    first_points: Option<Set>,
     strict: bool,
     iterators: Vec<Value<'c>>,
     outer_depth: usize,
@@ -72,9 +78,11 @@ impl<'a, 'c> Indices<'a, 'c> {
             known: iterators
                 .iter()
                 .flat_map(|(value, form)| {
-                    [false, true].map(|strict| ((*value, strict), Some(form.clone())))
+                    [false, true].map(|strict| ((*value, strict), Some((form.clone(), false))))
                 })
                 .collect(),
+            assumed: 0,
+            first_points: None,
             strict: false,
             iterators: iterators.iter().map(|(value, _)| *value).collect(),
             outer_depth: 0,
@@ -85,6 +93,16 @@ impl<'a, 'c> Indices<'a, 'c> {
         (self.is_inside)(value)
     }
 
+    pub fn widths(&self) -> Widths {
+        self.parameters.widths
+    }
+
+    /// Also tells whether what `read` finds rests on the [`Assumption`].
+    pub fn watching<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+        let before = self.assumed;
+        (read(self), self.assumed != before)
+    }
+
     pub fn constant(&self, value: i64) -> isl::Result<PwAff> {
         PwAff::val_on_domain(&self.universe, &Val::int_from_si(self.domain.ctx(), value)?)
     }
@@ -92,30 +110,41 @@ impl<'a, 'c> Indices<'a, 'c> {
     /// The value, up to a multiple of its type's size.
     pub fn value(&mut self, value: Value<'c>) -> Affine<PwAff> {
         if let Some(known) = self.known.get(&(value, self.strict)) {
-            return known.clone().ok_or(Stop::NotAffine);
+            let (form, assumes) = known.clone().ok_or(Stop::NotAffine)?;
+            self.assumed += usize::from(assumes);
+            return Ok(form);
         }
-        let form = optional(deeper(|| self.compute(value)).and_then(simple_enough))?;
-        self.known.insert((value, self.strict), form.clone());
+        let (form, assumes) = self.watching(|this| deeper(|| this.compute(value)));
+        let form = optional(form.and_then(simple_enough))?;
+        self.known.insert((value, self.strict), form.clone().map(|form| (form, assumes)));
         form.ok_or(Stop::NotAffine)
     }
 
     /// The value as a signed number.
     pub fn exact(&mut self, value: Value<'c>) -> Affine<PwAff> {
         let form = self.value(value)?;
-        if self.cannot_wrap(value, MAX_OUTER_DEPTH) || self.fits(&form, value.ty())? {
+        let credit = match value.definer() {
+            Some(op) if op.dialect() == "affine" => Credit::Ordinary,
+            _ if self.strict || !value.ty().is_index() => Credit::None,
+            _ => Credit::Small,
+        };
+        if self.cannot_wrap(value, MAX_OUTER_DEPTH)
+            || self.fits(&form, self.widths().range_of(value.ty()), credit)?
+        {
             Ok(form)
         } else if self.is_inside(value) {
             Err(Stop::NotAffine)
         } else {
             let name = self.parameters.add(value).ok_or(Stop::NotAffine)?;
             let form = self.parameter(&name)?;
-            self.known.extend([false, true].map(|strict| ((value, strict), Some(form.clone()))));
+            let entry = |strict| ((value, strict), Some((form.clone(), false)));
+            self.known.extend([false, true].map(entry));
             Ok(form)
         }
     }
 
-    /// Bounds and subscripts are taken not to overflow `index` merely because a size is huge.
-    /// Conditions and dividends get no such credit, since hashes wrap on purpose.
+    /// In a bound or a subscript, `arith` on `index` may be assumed not to wrap. Conditions and
+    /// dividends get no such credit: hashes wrap on purpose, and would always fail the test.
     pub fn strictly<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.strict, true);
         let result = read(self);
@@ -123,17 +152,35 @@ impl<'a, 'c> Indices<'a, 'c> {
         result
     }
 
+    /// The expression as a signed number.
+    pub fn exact_expression(
+        &mut self,
+        expression: &AffineExpr,
+        operands: &[Value<'c>],
+    ) -> Affine<PwAff> {
+        if let AffineExpr::Operand(position) = expression {
+            return self.exact(operands[*position]);
+        }
+        let form = self.expression(expression, operands)?;
+        self.fits_index(&form)?.then_some(form).ok_or(Stop::NotAffine)
+    }
+
+    /// The expression, up to a multiple of the size of `index`.
     pub fn expression(&mut self, expression: &AffineExpr, operands: &[Value<'c>]) -> Affine<PwAff> {
         let (operator, left, right) = match expression {
-            AffineExpr::Operand(position) => return self.exact(operands[*position]),
-            AffineExpr::Constant(value) => return Ok(self.constant(*value)?),
+            AffineExpr::Operand(position) if self.strict => return self.exact(operands[*position]),
+            AffineExpr::Operand(position) => return self.value(operands[*position]),
+            AffineExpr::Constant(value) => return Ok(self.constant(self.widths().wrap(*value))?),
             AffineExpr::Binary(operator, left, right) => (operator, left, right),
         };
         let left = deeper(|| match operator {
             AffineOperator::Add | AffineOperator::Mul => self.expression(left, operands),
-            _ => self.strictly(|strict| strict.expression(left, operands)),
+            _ => self.strictly(|strict| strict.exact_expression(left, operands)),
         })?;
-        let right = deeper(|| self.expression(right, operands))?;
+        let right = deeper(|| match operator {
+            AffineOperator::Add | AffineOperator::Mul => self.expression(right, operands),
+            _ => self.exact_expression(right, operands),
+        })?;
         simple_enough(match operator {
             AffineOperator::Add => left.add(&right)?,
             AffineOperator::Mul => product(&left, &right)?,
@@ -147,10 +194,10 @@ impl<'a, 'c> Indices<'a, 'c> {
     pub fn integer_set(&mut self, set: &IntegerSet, operands: &[Value<'c>]) -> Affine<Set> {
         let mut holds = self.universe.clone();
         for equality in &set.equalities {
-            holds = holds.intersect(&self.expression(equality, operands)?.zero_set()?)?;
+            holds = holds.intersect(&self.exact_expression(equality, operands)?.zero_set()?)?;
         }
         for inequality in &set.inequalities {
-            holds = holds.intersect(&self.expression(inequality, operands)?.nonneg_set()?)?;
+            holds = holds.intersect(&self.exact_expression(inequality, operands)?.nonneg_set()?)?;
         }
         Ok(holds)
     }
@@ -167,7 +214,7 @@ impl<'a, 'c> Indices<'a, 'c> {
         if let Some(name) = self.parameters.name_of(value) {
             return self.parameter(&name);
         }
-        if let Some(constant) = value.constant_int() {
+        if let Some(constant) = self.widths().constant(value) {
             return Ok(self.constant(constant)?);
         }
         let definer = value.definer();
@@ -179,10 +226,8 @@ impl<'a, 'c> Indices<'a, 'c> {
         {
             self.outer_depth += 1;
             let form = self.operation(op).and_then(|form| {
-                match self.cannot_wrap(value, MAX_OUTER_DEPTH) {
-                    true => Ok(form),
-                    false => self.fits(&form, value.ty())?.then_some(form).ok_or(Stop::NotAffine),
-                }
+                let is_plain = self.cannot_wrap(value, MAX_OUTER_DEPTH) || self.is_tame(&form, op)?;
+                is_plain.then_some(form).ok_or(Stop::NotAffine)
             });
             self.outer_depth -= 1;
             if let Some(form) = optional(form)? {
@@ -208,21 +253,17 @@ impl<'a, 'c> Indices<'a, 'c> {
         depth > 0 && has_overflow(op, "nsw") && operands_exact()
     }
 
-    fn fits(&self, form: &PwAff, of: Type) -> isl::Result<bool> {
-        let widths = self.parameters.widths;
-        let sizes_are_small = !self.strict && of.is_index();
-        let range = widths.range_of(of);
-        let values = self
-            .parameters
-            .constrain(&self.domain, sizes_are_small)?
-            .apply(&isl::Map::from_pw_aff(form)?)?;
-        let number = |value: i128| Val::int_from_si(form.ctx(), value as i64);
-        let allowed = Set::universe(&values.get_space()?)?.lower_bound_val(
-            Dim::Set,
-            0,
-            &number(range.low)?,
-        )?;
-        values.is_subset(&allowed.upper_bound_val(Dim::Set, 0, &number(range.high)?)?)
+    /// Whether `form`, the result of `op` from outside the scop, serves better than a new parameter.
+    fn is_tame(&mut self, form: &PwAff, op: Op<'c>) -> isl::Result<bool> {
+        let of = op.result(0).ty();
+        let range = self.widths().range_of(of);
+        if op.dialect() == "affine" {
+            Ok(true)
+        } else if of.is_index() && !self.strict {
+            self.usually_fits(form, range)
+        } else {
+            self.fits(form, range, Credit::None)
+        }
     }
 
     fn always(&self, condition: &Set) -> isl::Result<bool> {

@@ -1,5 +1,6 @@
 //! The values from outside a scop that its isl text names, and the ranges in which they lie.
 
+use super::Assumption;
 use polyhex_common::{Target, attributes::OPTIONS};
 use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Dim, Set, Val};
@@ -52,6 +53,17 @@ impl Widths {
         Interval::signed(if self.index_bits < 64 { self.index_bits - 5 } else { 48 })
     }
 
+    /// The `index` that `number` stands for.
+    pub fn wrap(self, number: i64) -> i64 {
+        let spare = 64 - self.index_bits;
+        number << spare >> spare
+    }
+
+    pub fn constant(self, value: Value) -> Option<i64> {
+        let number = value.constant_int()?;
+        Some(if value.ty().is_index() { self.wrap(number) } else { number })
+    }
+
     pub fn range_of_value(self, value: Value) -> Interval {
         let whole = self.range_of(value.ty());
         match value.definer() {
@@ -60,10 +72,17 @@ impl Widths {
                 Interval { low: 0, ..self.small() }
             }
             Some(op) if op.is("memref.dim") => Interval { low: 0, ..whole },
-            _ => value
-                .constant_int()
+            None => self.range_of_counter(value).unwrap_or(whole),
+            _ => self
+                .constant(value)
                 .map_or(whole, |value| Interval { low: value.into(), high: value.into() }),
         }
+    }
+
+    fn range_of_counter(self, value: Value) -> Option<Interval> {
+        let nest = For::of_induction(value).filter(|nest| !nest.is_unsigned())?;
+        let low = self.range_of_value(nest.lower()).low;
+        Some(Interval { low, high: (self.range_of_value(nest.upper()).high - 1).max(low) })
     }
 }
 
@@ -78,9 +97,14 @@ pub struct Parameters<'c> {
     /// Whether other values may become parameters.
     pub open: bool,
     pub widths: Widths,
+    pub assumption: Assumption,
 }
 
 impl<'c> Parameters<'c> {
+    pub fn new(list: Vec<Parameter<'c>>, open: bool, widths: Widths) -> Self {
+        Self { list, open, widths, assumption: Assumption::default() }
+    }
+
     pub(super) fn name_of(&self, value: Value<'c>) -> Option<String> {
         self.list
             .iter()
@@ -96,14 +120,12 @@ impl<'c> Parameters<'c> {
         })
     }
 
-    /// `set`, with each parameter within its range.
-    pub(super) fn constrain(&self, set: &Set, assume_small: bool) -> isl::Result<Set> {
+    /// `set`, with each parameter within its range, and within `limit`.
+    pub(super) fn constrain(&self, set: &Set, limit: Option<Interval>) -> isl::Result<Set> {
         let mut set = set.clone();
         for parameter in &self.list {
-            let mut range = self.widths.range_of_value(parameter.value);
-            if assume_small {
-                range = range.intersect(self.widths.small());
-            }
+            let range = self.widths.range_of_value(parameter.value);
+            let range = limit.map_or(range, |limit| range.intersect(limit));
             let [low, high] =
                 [range.low, range.high].map(|end| Val::int_from_si(set.ctx(), end as i64));
             let id = isl::Id::new(set.ctx(), &parameter.name)?;

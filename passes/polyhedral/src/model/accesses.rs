@@ -1,12 +1,13 @@
 //! Finds the accesses of each statement, and sorts the memrefs that they touch into arrays.
 
-use super::place::{ElementAccess, is_measurable, known_effects, resolve};
+use super::place::{ElementAccess, is_measurable, known_effects, locate};
 use super::{Access, AccessKind, Array, Statement};
 use crate::index::{Indices, Parameters, iterator};
 use indexmap::IndexMap;
 use polyhex_common::memory::{self, Origin};
 use polyhex_ir::{EffectKind, prelude::*};
 use polyhex_isl::{self as isl, Dim, Map, MultiAff, PwAff, Set, Space, Val};
+use std::collections::HashSet;
 
 /// An access whose array is not yet settled.
 struct Touch<'c> {
@@ -17,6 +18,8 @@ struct Touch<'c> {
     writes: bool,
     /// It touches exactly one element whenever it runs.
     single: bool,
+    /// Its subscripts rest on the assumption that they do not wrap.
+    assumes: bool,
 }
 
 /// What tells buffers apart. Two `memref.get_global` ops may name one.
@@ -33,17 +36,22 @@ fn buffer(memref: Value) -> Buffer {
     }
 }
 
-/// Fills in the accesses of `statements`, and returns the arrays.
+/// Fills in the accesses of `statements`, and returns the arrays, and whether the subscripts of a
+/// written one are only assumed not to wrap.
 pub(super) fn collect<'c>(
     scop: Op<'c>,
     statements: &mut [Statement<'c>],
     parameters: &mut Parameters<'c>,
-) -> isl::Result<Vec<Array<'c>>> {
+) -> isl::Result<(Vec<Array<'c>>, bool)> {
     let mut touches = Vec::new();
     for (number, statement) in statements.iter_mut().enumerate() {
         find_touches(scop, number, statement, parameters, &mut touches)?;
     }
     merge_views(&mut touches);
+    let written = touches.iter().filter(|touch| touch.writes).map(|touch| buffer(touch.memref));
+    let written: HashSet<_> = written.collect();
+    let may_wrap =
+        touches.iter().any(|touch| touch.assumes && written.contains(&buffer(touch.memref)));
 
     let mut arrays = IndexMap::new();
     for touch in touches {
@@ -76,7 +84,7 @@ pub(super) fn collect<'c>(
         }
         statement.accesses.push(access);
     }
-    Ok(arrays.into_values().collect())
+    Ok((arrays.into_values().collect(), may_wrap))
 }
 
 fn find_touches<'c>(
@@ -96,24 +104,20 @@ fn find_touches<'c>(
     for op in statement.op.descendants() {
         let mut found = Vec::new();
         if let Some(access) = ElementAccess::of(op) {
-            found.push((
-                access.memref,
-                Some(access.affine_subscripts(&mut indices)?),
-                access.stored.is_some(),
-            ));
+            found.push((access.memref, true, access.stored.is_some()));
         } else if let Some(effects) = known_effects(op) {
             let effects = effects.into_iter().filter(|effect| effect.kind != EffectKind::Allocate);
             found
                 .extend(effects.filter_map(|effect| {
-                    Some((effect.on?, None, effect.kind != EffectKind::Read))
+                    Some((effect.on?, false, effect.kind != EffectKind::Read))
                 }));
         } else {
             statement.opaque = true;
         }
-        for (memref, subscripts, writes) in found {
-            let single = subscripts.is_some();
-            let subscripts = subscripts.unwrap_or_else(|| vec![None; memref.ty().rank()]);
-            let (memref, subscripts) = resolve(memref, subscripts, &mut indices)?;
+        for (memref, single, writes) in found {
+            let always = op.parent() == Some(statement.op);
+            let (place, assumes) = indices.watching(|indices| locate(op, memref, always, indices));
+            let (memref, subscripts) = place?;
             if memref.is_defined_in(statement.op) {
                 // What an instance allocates is its own. Any other memref could be anything.
                 statement.opaque |= memory::origin(memref) != Origin::Allocation;
@@ -123,7 +127,7 @@ fn find_touches<'c>(
                 .into_iter()
                 .map(|form| form.map(|form| indices.simplified(form)).transpose());
             let subscripts = simplified.collect::<isl::Result<_>>()?;
-            touches.push(Touch { statement: number, op, memref, subscripts, writes, single });
+            touches.push(Touch { statement: number, op, memref, subscripts, writes, single, assumes });
         }
     }
     Ok(())

@@ -14,12 +14,12 @@ mod seal;
 mod tree_ops;
 
 pub use edit::retarget;
-pub use place::{ElementAccess, element_bytes, is_measurable, known_effects, resolve};
+pub use place::{ElementAccess, element_bytes, is_measurable, known_effects, locate};
 pub use seal::Origin;
 pub use tree_ops::Spelling;
 
 pub use crate::index::Parameter;
-use crate::index::Widths;
+use crate::index::{Assumption, Widths};
 use crate::tree::{SourceOrder, Tree};
 use polyhex_ir::prelude::{Op, Type, Value};
 use polyhex_isl::{Ctx, Map, PwAff, Result, Schedule, Set, UnionMap, UnionSet};
@@ -45,6 +45,10 @@ pub struct Scop<'c> {
     pub tree: Tree,
     pub origin: Origin,
     pub widths: Widths,
+    /// What the subscripts assume of the parameters. [`crate::guard`] tests it.
+    pub(crate) assumption: Assumption,
+    /// Whether the dependences rest on that assumption.
+    pub(crate) may_wrap: bool,
     /// Whether the statements have changed since they were read.
     edited: bool,
 }

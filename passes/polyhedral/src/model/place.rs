@@ -33,25 +33,42 @@ impl<'c> ElementAccess<'c> {
         Some(Self { memref: op.operand(first), subscripts, stored })
     }
 
+    /// Each is right up to a multiple of the size of `index`.
     pub fn affine_subscripts(
         &self,
         indices: &mut Indices<'_, 'c>,
     ) -> isl::Result<Vec<Option<PwAff>>> {
-        let operands = &self.subscripts.operands;
-        let subscript = |expression: &AffineExpr| {
-            optional(match expression {
-                // A subscript in bounds has not wrapped.
-                AffineExpr::Operand(position) => indices.value(operands[*position]),
-                _ => indices.expression(expression, operands),
-            })
-        };
+        let subscript = |expression| optional(indices.expression(expression, &self.subscripts.operands));
         self.subscripts.expressions.iter().map(subscript).collect()
     }
 }
 
+/// The array that `op` touches through `memref`, and those subscripts in it that are exactly affine.
+/// `always` says that `op` runs at each point of the domain.
+pub fn locate<'c>(
+    op: Op<'c>,
+    memref: Value<'c>,
+    always: bool,
+    indices: &mut Indices<'_, 'c>,
+) -> isl::Result<(Value<'c>, Vec<Option<PwAff>>)> {
+    let subscripts = match ElementAccess::of(op) {
+        Some(access) => access.affine_subscripts(indices)?,
+        None => vec![None; memref.ty().rank()],
+    };
+    let (array, mut subscripts) = resolve(memref, subscripts, indices)?;
+    for subscript in &mut subscripts {
+        if let Some(form) = subscript
+            && !indices.is_exact_subscript(form, always)?
+        {
+            *subscript = None;
+        }
+    }
+    Ok((array, subscripts))
+}
+
 /// Follows views to the array behind `memref`, and rewrites the subscripts for it. A view that
 /// reshapes is itself the array, unless the scop makes it.
-pub fn resolve<'c>(
+fn resolve<'c>(
     mut memref: Value<'c>,
     mut subscripts: Vec<Option<PwAff>>,
     indices: &mut Indices<'_, 'c>,

@@ -16,12 +16,12 @@ impl<'c> Scop<'c> {
         let notation = Notation::of_scop(ctx, op);
         let named = notation.parameters().iter().zip(op.operands());
         let list = named.map(|(name, value)| Parameter { name: name.clone(), value }).collect();
-        let mut parameters = Parameters { list, open: false, widths: Widths::at(op) };
+        let mut parameters = Parameters::new(list, false, Widths::at(op));
 
         let ops = op.region(0).blocks().flat_map(Block::ops).filter(|op| op.is("poly.statement"));
         let mut statements =
             ops.map(|op| read_statement(op, &notation)).collect::<Result<Vec<_>>>()?;
-        let arrays = accesses::collect(op, &mut statements, &mut parameters)?;
+        let (arrays, may_wrap) = accesses::collect(op, &mut statements, &mut parameters)?;
         for statement in &mut statements {
             statement.reduction = reduction::recognise(statement);
         }
@@ -34,6 +34,8 @@ impl<'c> Scop<'c> {
             tree: tree_ops::read(op.region(1), &notation)?,
             origin: Origin::Edited,
             widths: parameters.widths,
+            assumption: parameters.assumption,
+            may_wrap,
             edited: false,
         };
         scop.origin = scop.sealed_origin();

@@ -4,11 +4,13 @@
 //! value goes through a temporary with one element for each iteration of the loops round it, and so
 //! orders nothing but its own uses.
 
-use super::admit::is_allocation;
+use super::admit::{is_allocation, is_loop};
 use super::plan::{Piece, Plan, Step};
 use super::split::{MAX_REPEATED_OPS, is_cheap};
 use crate::affine_to_scf::Bound;
+use crate::index::Parameters;
 use crate::model::{ElementAccess, Origin, Scop, Spelling, known_effects, retarget};
+use polyhex_common::attributes::{AS_WRITTEN, IN_RANGE};
 use polyhex_common::memory;
 use polyhex_dialect_poly::Notation;
 use polyhex_ir::{EffectKind, deeper, prelude::*};
@@ -43,7 +45,12 @@ pub fn build(plan: Plan) -> isl::Result<()> {
         plan.parameters.list.iter().map(|parameter| parameter.name.clone()).collect();
     let values: Vec<_> = plan.parameters.list.iter().map(|parameter| parameter.value).collect();
     let name_attrs: Vec<_> = names.iter().map(|name| ctx.string_attr(name)).collect();
-    let scop = Builder::before(first)
+    let check = range_check(&plan);
+    let place = match check {
+        Some(check) => Builder::at_start(check.then_block(), first.location()),
+        None => Builder::before(first),
+    };
+    let scop = place
         .op("poly.scop")
         .operands(&values)
         .attr("names", ctx.array_attr(&name_attrs))
@@ -54,6 +61,7 @@ pub fn build(plan: Plan) -> isl::Result<()> {
     let mut builder = ScopBuilder {
         plan: &plan,
         scop,
+        check,
         temporaries: HashMap::new(),
         written: written_memrefs(&plan),
     };
@@ -71,7 +79,10 @@ pub fn build(plan: Plan) -> isl::Result<()> {
         op.set_attr("order", ctx.string_attr(&notation.write(&order)));
         op.move_to_end(scop.body());
     }
-    plan.ops.iter().rev().for_each(|op| op.erase());
+    match check.and_then(If::else_block) {
+        Some(fallback) => keep_as_written(&plan, fallback),
+        None => plan.ops.iter().rev().for_each(|op| op.erase()),
+    }
     if statements.is_empty() {
         scop.erase();
         return Ok(());
@@ -79,6 +90,24 @@ pub fn build(plan: Plan) -> isl::Result<()> {
     let mut scop = Scop::read_in(scop, &plan.ctx)?;
     scop.write_tree(scop.source_tree()?, Origin::Raised, Spelling::Short);
     Ok(())
+}
+
+/// An empty `scf.if` on what the plan assumes of its parameters, unless that is always true.
+fn range_check<'c>(plan: &Plan<'c>) -> Option<If<'c>> {
+    let Parameters { list, widths, assumption, .. } = &plan.parameters;
+    let b = Builder::before(plan.first_op());
+    let holds = assumption.is_needed().then(|| assumption.build_test(b, list, *widths))??;
+    let check = b.if_else(holds, &[], |_, _| Vec::new());
+    check.set_flag(IN_RANGE);
+    Some(check)
+}
+
+fn keep_as_written<'c>(plan: &Plan<'c>, fallback: Block<'c>) {
+    for &op in plan.ops.iter().rev() {
+        Builder::at_start(fallback, op.location()).adopt(op);
+        let loops = op.descendants().into_iter().chain([op]).filter(|&op| is_loop(op));
+        loops.for_each(|op| op.set_flag(AS_WRITTEN));
+    }
 }
 
 fn written_memrefs<'c>(plan: &Plan<'c>) -> Vec<Value<'c>> {
@@ -93,6 +122,7 @@ fn written_memrefs<'c>(plan: &Plan<'c>) -> Vec<Value<'c>> {
 struct ScopBuilder<'a, 'c> {
     plan: &'a Plan<'c>,
     scop: Op<'c>,
+    check: Option<If<'c>>,
     /// For each value or buffer that lives in a temporary.
     temporaries: HashMap<Value<'c>, Value<'c>>,
     written: Vec<Value<'c>>,
@@ -129,8 +159,12 @@ impl<'c> ScopBuilder<'_, 'c> {
             let slot = stack_builder(self.scop).alloca(result.ty().memref_of(&[]), &[], None);
             let value = self.value(result, &mut body);
             body.b.store(value, slot, &[]);
-            let loaded = Builder::after(self.scop).load(result.ty(), slot, &[]);
+            let whole = self.check.map_or(self.scop, If::op);
+            let loaded = Builder::after(whole).load(result.ty(), slot, &[]);
             result.replace_uses_if(loaded, |found| is_later(found.user));
+            if let Some(end) = self.check.and_then(If::else_block).and_then(Block::terminator) {
+                Builder::before(end).store(result, slot, &[]);
+            }
         }
         Some(body.op)
     }

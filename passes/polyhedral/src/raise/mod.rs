@@ -1,8 +1,10 @@
 //! `--affine-to-poly`: turns runs of `affine` and `scf` loop nests into scops.
 //!
-//! A scop in source order does exactly what its loops did, whatever overlaps, so raising needs no
-//! check. A nest is planned in full before its loops go. One that cannot be raised ends the run,
-//! and the loops inside it are tried in their turn.
+//! A scop in source order does exactly what its loops did, whatever overlaps. If its domains are right
+//! only while no bound wraps, it stands under a test of the parameters, with the loops as the fallback.
+//!
+//! A nest is planned in full before its loops go. One that cannot be raised ends the run, and the
+//! loops inside it are tried in their turn.
 
 mod admit;
 mod build;

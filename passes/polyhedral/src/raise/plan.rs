@@ -8,7 +8,7 @@ use super::loops::{Loop, LoopNames};
 use super::split::{self, Values};
 use crate::codegen;
 use crate::index::{Affine, Indices, Parameters, Widths, iterator, optional};
-use crate::model::{ElementAccess, is_measurable, known_effects, resolve};
+use crate::model::{is_measurable, known_effects, locate};
 use crate::tree::{SourceOrder, Tree};
 use indexmap::IndexSet;
 use polyhex_ir::prelude::*;
@@ -77,7 +77,7 @@ impl<'c> Plan<'c> {
             ctx: isl::Ctx::new(),
             ops: IndexSet::new(),
             block: nest.block(),
-            parameters: Parameters { list: Vec::new(), open: true, widths: Widths::at(nest) },
+            parameters: Parameters::new(Vec::new(), true, Widths::at(nest)),
             pieces: Vec::new(),
             values: Values::default(),
             next_position: 0,
@@ -110,6 +110,7 @@ impl<'c> Plan<'c> {
         names: &mut LoopNames,
     ) -> Result<(), Obstacle<'c>> {
         let sizes = (self.ops.len(), self.parameters.list.len(), self.pieces.len());
+        let assumption = self.parameters.assumption.clone();
         let ops = [between, &[nest]].concat();
         self.ops.extend(&ops);
         let (ctx, mut walk) =
@@ -124,6 +125,7 @@ impl<'c> Plan<'c> {
         if result.is_err() {
             self.ops.truncate(sizes.0);
             self.parameters.list.truncate(sizes.1);
+            self.parameters.assumption = assumption;
             self.pieces.truncate(sizes.2);
         }
         result
@@ -135,12 +137,14 @@ impl<'c> Plan<'c> {
         work: impl FnOnce(&mut Indices<'_, 'c>) -> Affine<T>,
     ) -> isl::Result<Option<T>> {
         let is_inside = |value| is_inside(&self.ops, self.block, value);
-        optional(work(&mut Indices::new(
-            &site.domain,
-            &site.inductions,
-            &mut self.parameters,
-            &is_inside,
-        )?))
+        let assumption = self.parameters.assumption.clone();
+        let mut indices =
+            Indices::new(&site.domain, &site.inductions, &mut self.parameters, &is_inside)?;
+        let found = optional(work(&mut indices))?;
+        if found.is_none() {
+            self.parameters.assumption = assumption;
+        }
+        Ok(found)
     }
 }
 
@@ -193,6 +197,9 @@ impl<'c> Walk<'_, 'c> {
     fn enter_loop(&mut self, op: Op<'c>, site: &Site<'c>) -> isl::Result<Option<Site<'c>>> {
         let depth = site.loops.len();
         let Some(found) = Loop::of(op) else { return Ok(None) };
+        if self.plan.parameters.widths.wrap(found.step) != found.step {
+            return Ok(None);
+        }
         let mut inner = site.clone();
         inner.domain = site.domain.add_dims(Dim::Set, 1)?;
         for (_, form) in &mut inner.inductions {
@@ -216,7 +223,7 @@ impl<'c> Walk<'_, 'c> {
                     domain = domain
                         .intersect(
                             &induction
-                                .ge_set(&indices.expression(lower, &found.lower.operands)?)?,
+                                .ge_set(&indices.exact_expression(lower, &found.lower.operands)?)?,
                         )?
                         .coalesce()?;
                 }
@@ -224,7 +231,7 @@ impl<'c> Walk<'_, 'c> {
             for upper in &found.upper.expressions {
                 domain = domain
                     .intersect(
-                        &induction.lt_set(&indices.expression(upper, &found.upper.operands)?)?,
+                        &induction.lt_set(&indices.exact_expression(upper, &found.upper.operands)?)?,
                     )?
                     .coalesce()?;
             }
@@ -347,23 +354,27 @@ impl<'c> Walk<'_, 'c> {
         let widths = self.plan.parameters.widths;
         let ops =
             steps.iter().filter_map(|step| if let Step::Op(op) = step { Some(*op) } else { None });
+        let (assumption, mut sizes_storage) = (self.plan.parameters.assumption.clone(), false);
         let unchecked = self.plan.with_indices(site, |indices| {
             for op in ops.flat_map(|op| std::iter::once(op).chain(op.descendants())) {
-                let subscripts = ElementAccess::of(op)
-                    .map(|access| access.affine_subscripts(indices))
-                    .transpose()?;
                 for memref in
                     known_effects(op).unwrap_or_default().into_iter().filter_map(|effect| effect.on)
                 {
-                    let subscripts =
-                        subscripts.clone().unwrap_or_else(|| vec![None; memref.ty().rank()]);
-                    if !is_measurable(resolve(memref, subscripts, indices)?.0, widths) {
+                    let (place, assumes) =
+                        indices.watching(|indices| locate(op, memref, false, indices));
+                    let array = place?.0;
+                    sizes_storage |= assumes && indices.is_inside(array);
+                    if !is_measurable(array, widths) {
                         return Ok(Some(op));
                     }
                 }
             }
             Ok(None)
         })?;
+        // The source order computes subscripts as they are written, but for those of temporaries.
+        if !sizes_storage {
+            self.plan.parameters.assumption = assumption;
+        }
         Ok(unchecked.flatten())
     }
 }
