@@ -58,13 +58,14 @@ fn schedule(options: &Options) -> Vec<&'static str> {
             "poly-privatize",
             "poly-transform",
             "poly-schedule",
+            "secure-loop-bounds",
             "poly-to-scf",
             "affine-to-scf",
             CANONICALIZE,
             "cse",
         ]
     } else {
-        vec!["poly-to-scf", "affine-to-scf"]
+        vec!["secure-loop-bounds", "poly-to-scf", "affine-to-scf"]
     }
 }
 

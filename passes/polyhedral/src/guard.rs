@@ -14,7 +14,12 @@
 
 use crate::model::{Scop, element_bytes};
 use itertools::Itertools;
-use polyhex_common::{attributes::{DISJOINT, IN_RANGE}, layout::doubtful_layout, memory, memory::Origin};
+use polyhex_common::{
+    attributes::{DISJOINT, IN_RANGE},
+    layout::doubtful_layout,
+    memory,
+    memory::Origin,
+};
 use polyhex_ir::{Layout, prelude::*};
 use std::{collections::BTreeMap, iter::zip};
 
@@ -28,7 +33,8 @@ impl<'c> Scop<'c> {
 
     /// Whether only the source order is right until the scop is guarded.
     pub fn may_overlap(&self) -> bool {
-        !self.is_guarded() && (self.may_wrap || !self.risky_pairs().is_empty() || !self.risky_layouts().is_empty())
+        !self.is_guarded()
+            && (self.may_wrap || !self.risky_pairs().is_empty() || !self.risky_layouts().is_empty())
     }
 
     /// Puts the scop under its check, if it needs one and has none.
@@ -37,7 +43,8 @@ impl<'c> Scop<'c> {
             return;
         }
         let b = Builder::before(self.outermost_op());
-        let mut tests = Vec::from_iter(self.assumption.build_test(b, &self.parameters, self.widths));
+        let mut tests =
+            Vec::from_iter(self.assumption.build_test(b, &self.parameters, self.widths));
         let (unseen, layouts): (Vec<_>, Vec<_>) =
             self.risky_layouts().into_iter().partition(|memref| memref.is_defined_in(self.op));
         tests.extend(layouts.into_iter().flat_map(|memref| distinct_elements(b, memref)));

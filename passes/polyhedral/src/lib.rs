@@ -10,6 +10,7 @@ pub mod exchange;
 mod guard;
 pub mod index;
 pub mod legality;
+mod loop_bounds;
 pub mod model;
 mod privatize;
 mod raise;
@@ -27,6 +28,7 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<privatize::PolyPrivatize>();
     registrar.add::<transform::PolyTransform>();
     registrar.add::<schedule::PolySchedule>();
+    registrar.add::<loop_bounds::SecureLoopBounds>();
     registrar.add::<threads::ThreadsToOmp>();
     registrar.add::<codegen::PolyToScf>();
     registrar.add::<affine_to_scf::AffineToScf>();

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod memory;
+mod strides;
 
 use polyhex_ir::prelude::*;
 
@@ -27,6 +28,8 @@ impl Pass for PrepareForLlvm {
                 _ => {}
             }
         }
+        let is_access = |op: &Op| op.is("memref.load") || op.is("memref.store");
+        root.descendants().into_iter().filter(is_access).for_each(strides::move_into_offset);
         Ok(())
     }
 }

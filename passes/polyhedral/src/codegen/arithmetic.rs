@@ -7,6 +7,7 @@
 use super::expr::{Atom, Division, Expr, Test};
 use super::program::{Code, Loop, Program};
 use crate::index::{Interval, Parameter, Widths};
+use crate::loop_bounds::clamp_upper_bound;
 use crate::model::Scop;
 use polyhex_ir::{deeper, prelude::*};
 use std::collections::BTreeMap;
@@ -177,8 +178,27 @@ impl<'c> Arithmetic<'c> {
         let of = self.integer(b, bits);
         let [lower, upper] = bounds.map(|bound| b.resize(bound, of, true));
         let built = b.empty_for(lower, upper, constant(b, of, started.step), &[]);
+        if self.may_hide_wrapping(started) {
+            clamp_upper_bound(built);
+        }
         self.loops.insert(started.depth, built.induction());
         built
+    }
+
+    /// Whether the loop's span has two parameters, of which one may be the other plus a constant.
+    fn may_hide_wrapping(&self, started: &Loop) -> bool {
+        let own = |bound: &Expr, other: &Expr| -> Vec<Value<'c>> {
+            let terms = bound.terms.iter().filter(|term| !other.terms.contains(term));
+            let parameter = |(_, atom): &(i128, Atom)| match atom {
+                Atom::Parameter(number) => Some(self.parameters[*number]),
+                _ => None,
+            };
+            terms.filter_map(parameter).collect()
+        };
+        let (lower, upper) = (&started.lower, &started.upper);
+        let span = [own(lower, upper), own(upper, lower)].concat();
+        let is_computed = |value: &Value| value.definer().is_some_and(|op| !op.is("memref.dim"));
+        span.len() > 1 && span.iter().any(is_computed)
     }
 
     fn sum(&self, b: Builder<'c>, expr: &Expr, of: Type<'c>) -> Value<'c> {

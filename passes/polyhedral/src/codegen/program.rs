@@ -8,7 +8,7 @@ use crate::tree::{LoopMark, Node, Tree};
 use polyhex_ir::{Predicate, deeper};
 use polyhex_isl::{
     AstBuild, AstExpr, AstHooks, AstNode, AstNodeType, Dim, Error, Id, NodeType, Result, Schedule,
-    UnionSet,
+    Set, UnionSet,
 };
 
 pub struct Program {
@@ -118,7 +118,8 @@ fn label_bands(
         .map(|child| label_bands(child, depth_below, mark_below, bands))
         .collect();
     let node = match &tree.node {
-        Node::Context { assumed, .. } => Node::context(assumed.clone()),
+        Node::Context { assumed, .. } => Node::context(over_loops(assumed)),
+        Node::Guard(set) => Node::Guard(over_loops(set)),
         other => other.clone(),
     };
     let labelled = Tree { node, children };
@@ -130,6 +131,12 @@ fn label_bands(
     });
     bands.push(BandFlags { first_depth: depth, flags: flags.collect() });
     labelled.under(Node::Mark((bands.len() - 1).to_string()))
+}
+
+/// isl's generator wants a tuple of outer loops, even where there is none.
+fn over_loops(set: &Set) -> Set {
+    let tuple = (set.is_params() == Ok(true)).then(|| set.from_params().ok());
+    tuple.flatten().unwrap_or_else(|| set.clone())
 }
 
 /// Makes each iteration of a loop on threads one instance for the loops down to it. Otherwise isl

@@ -226,7 +226,8 @@ impl<'a, 'c> Indices<'a, 'c> {
         {
             self.outer_depth += 1;
             let form = self.operation(op).and_then(|form| {
-                let is_plain = self.cannot_wrap(value, MAX_OUTER_DEPTH) || self.is_tame(&form, op)?;
+                let is_plain =
+                    self.cannot_wrap(value, MAX_OUTER_DEPTH) || self.is_tame(&form, op)?;
                 is_plain.then_some(form).ok_or(Stop::NotAffine)
             });
             self.outer_depth -= 1;

@@ -1,8 +1,9 @@
 //! The values from outside a scop that its isl text names, and the ranges in which they lie.
 
 use super::Assumption;
+use crate::{affine_to_scf::Bound, raise::Loop};
 use polyhex_common::{Target, attributes::OPTIONS};
-use polyhex_ir::prelude::*;
+use polyhex_ir::{AffineExpr, prelude::*};
 use polyhex_isl::{self as isl, Dim, Set, Val};
 
 /// Each parameter is a dimension of every set, so past this many, values count as data.
@@ -79,10 +80,17 @@ impl Widths {
         }
     }
 
+    /// For a loop with small constant bounds, which no pass changes while a scop is in it.
     fn range_of_counter(self, value: Value) -> Option<Interval> {
-        let nest = For::of_induction(value).filter(|nest| !nest.is_unsigned())?;
-        let low = self.range_of_value(nest.lower()).low;
-        Some(Interval { low, high: (self.range_of_value(nest.upper()).high - 1).max(low) })
+        let nest = Loop::of(value.block().parent()?).filter(|nest| nest.induction() == value)?;
+        let end = |bound: &Bound| match bound.expressions[..] {
+            [AffineExpr::Constant(number)] => Some(number),
+            [AffineExpr::Operand(position)] => bound.operands[position].constant_int(),
+            _ => None,
+        };
+        let (low, high) = (i128::from(end(&nest.lower)?), i128::from(end(&nest.upper)?) - 1);
+        let is_plain = 0 <= low && low <= high && high + i128::from(nest.step) <= self.small().high;
+        is_plain.then_some(Interval { low, high })
     }
 }
 

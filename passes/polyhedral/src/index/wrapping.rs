@@ -76,7 +76,9 @@ impl Indices<'_, '_> {
 
     /// Whether `form` stays in `range` if the parameters are small. Nothing is assumed.
     pub(super) fn usually_fits(&self, form: &PwAff, range: Interval) -> isl::Result<bool> {
-        self.parameters.constrain(&self.outside(form, range)?, Some(self.widths().small()))?.is_empty()
+        self.parameters
+            .constrain(&self.outside(form, range)?, Some(self.widths().small()))?
+            .is_empty()
     }
 
     /// Whether `form` is the subscript itself, given that this is within its array whenever the access
@@ -113,7 +115,9 @@ impl Indices<'_, '_> {
         let left = self.parameters.constrain(points, Some(self.widths().small()))?;
         if !left.is_empty()? {
             let ordinary = Some(Interval::signed(ORDINARY_BITS));
-            if credit == Credit::Small || !self.parameters.constrain(points, ordinary)?.is_empty()? {
+            if credit == Credit::Small
+                || !self.parameters.constrain(points, ordinary)?.is_empty()?
+            {
                 return Ok(false);
             }
             let small = Set::universe(&left.get_space()?.params()?)?;

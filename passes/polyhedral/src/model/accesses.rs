@@ -107,10 +107,11 @@ fn find_touches<'c>(
             found.push((access.memref, true, access.stored.is_some()));
         } else if let Some(effects) = known_effects(op) {
             let effects = effects.into_iter().filter(|effect| effect.kind != EffectKind::Allocate);
-            found
-                .extend(effects.filter_map(|effect| {
+            found.extend(
+                effects.filter_map(|effect| {
                     Some((effect.on?, false, effect.kind != EffectKind::Read))
-                }));
+                }),
+            );
         } else {
             statement.opaque = true;
         }
@@ -127,7 +128,15 @@ fn find_touches<'c>(
                 .into_iter()
                 .map(|form| form.map(|form| indices.simplified(form)).transpose());
             let subscripts = simplified.collect::<isl::Result<_>>()?;
-            touches.push(Touch { statement: number, op, memref, subscripts, writes, single, assumes });
+            touches.push(Touch {
+                statement: number,
+                op,
+                memref,
+                subscripts,
+                writes,
+                single,
+                assumes,
+            });
         }
     }
     Ok(())

@@ -38,7 +38,8 @@ impl<'c> ElementAccess<'c> {
         &self,
         indices: &mut Indices<'_, 'c>,
     ) -> isl::Result<Vec<Option<PwAff>>> {
-        let subscript = |expression| optional(indices.expression(expression, &self.subscripts.operands));
+        let subscript =
+            |expression| optional(indices.expression(expression, &self.subscripts.operands));
         self.subscripts.expressions.iter().map(subscript).collect()
     }
 }

@@ -13,6 +13,7 @@ mod plan;
 mod split;
 
 pub use build::stack_builder;
+pub use loops::Loop;
 
 use crate::affine_to_scf;
 use admit::Obstacle;

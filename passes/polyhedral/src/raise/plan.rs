@@ -231,7 +231,8 @@ impl<'c> Walk<'_, 'c> {
             for upper in &found.upper.expressions {
                 domain = domain
                     .intersect(
-                        &induction.lt_set(&indices.exact_expression(upper, &found.upper.operands)?)?,
+                        &induction
+                            .lt_set(&indices.exact_expression(upper, &found.upper.operands)?)?,
                     )?
                     .coalesce()?;
             }

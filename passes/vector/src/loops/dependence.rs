@@ -41,6 +41,8 @@ pub struct Limit {
 struct Site {
     access: Access,
     stores: bool,
+    /// Whether it is in no branch.
+    always: bool,
     subscripts: Vec<Linear>,
     /// The position in the body of the statement round it, if that statement holds a loop.
     inner_loop: Option<usize>,
@@ -62,6 +64,11 @@ impl<'a> Dependences<'a> {
             }
         }
         let mut sites = Vec::new();
+        let branches = nest.body.all().into_iter().filter(|stmt| matches!(stmt, Stmt::If(_)));
+        let conditional: HashSet<_> = branches
+            .flat_map(Stmt::accesses)
+            .map(|(access, _)| std::ptr::from_ref(access))
+            .collect();
         for (position, stmt) in nest.body.stmts.iter().enumerate() {
             let repeats = matches!(stmt, Stmt::For(_))
                 || stmt.blocks().iter().any(|block| !block.loops().is_empty());
@@ -77,7 +84,8 @@ impl<'a> Dependences<'a> {
                     .collect();
                 changing.extend(products);
                 let inner_loop = repeats.then_some(position);
-                sites.push(Site { access: access.clone(), stores, subscripts, inner_loop });
+                let always = !conditional.contains(&std::ptr::from_ref(access));
+                sites.push(Site { access: access.clone(), stores, always, subscripts, inner_loop });
             }
         }
         Dependences { nest, sites, changing }
@@ -154,8 +162,12 @@ impl<'a> Dependences<'a> {
             return Some(distance);
         }
         for (a, b) in first.subscripts.iter().zip(&second.subscripts) {
-            if !self.may_agree(graph, a, b) {
+            let sides = [(a, first.always), (b, second.always)];
+            let exact = graph.is_exact_gap(sides, |id| self.changing.contains(&id));
+            if !self.is_divisible(a, b, exact) || exact && !self.may_agree(graph, a, b) {
                 return None;
+            } else if !exact {
+                continue;
             }
             let factor = a.factor(along.counter);
             let stride = factor.saturating_mul(along.step);
@@ -184,14 +196,19 @@ impl<'a> Dependences<'a> {
         graph.extreme(a.plus(&b, -1), upper).filter(|&gap| gap != i64::MIN)
     }
 
-    fn may_agree(&self, graph: &Graph, a: &Linear, b: &Linear) -> bool {
+    /// The GCD test. Of a gap that is not `exact`, since it may wrap, only the low bits count.
+    fn is_divisible(&self, a: &Linear, b: &Linear, exact: bool) -> bool {
         let gap = a.clone().plus(b, -1);
         let changing =
             a.terms.iter().chain(&b.terms).filter(|term| self.changing.contains(&term.0));
         let divisor =
             changing.chain(&gap.terms).fold(0, |all, term| gcd(all, term.1.unsigned_abs()));
+        let divisor = if exact { divisor } else { 1 << (divisor | 1 << 30).trailing_zeros() };
         gap.constant.unsigned_abs().is_multiple_of(divisor)
-            && self.extreme_gap(graph, a, b, true).is_none_or(|most| most >= 0)
+    }
+
+    fn may_agree(&self, graph: &Graph, a: &Linear, b: &Linear) -> bool {
+        self.extreme_gap(graph, a, b, true).is_none_or(|most| most >= 0)
             && self.extreme_gap(graph, a, b, false).is_none_or(|least| least <= 0)
     }
 }

@@ -204,7 +204,7 @@ impl Graph {
         let (Some(a_reach), Some(b_reach)) = (self.reach(a), self.reach(b)) else { return true };
         let last = a.coordinates.len().saturating_sub(1);
         a.coordinates.iter().zip(&b.coordinates).enumerate().all(|(axis, (a, b))| {
-            match b.offset_from(a) {
+            match b.offset_from(a).map(|offset| self.wrap(offset)) {
                 Some(offset) if axis < last => offset == 0,
                 Some(offset) => {
                     a_reach.0 < offset.saturating_add(b_reach.1)
@@ -251,7 +251,8 @@ impl Graph {
         memory.live
             && spans.into_iter().enumerate().all(|(axis, (subscript, size))| {
                 let count = if axis == last { count } else { 1 };
-                self.extreme(subscript.clone(), false).is_some_and(|least| least >= 0)
+                self.has_sure_bounds(&subscript)
+                    && self.extreme(subscript.clone(), false).is_some_and(|least| least >= 0)
                     && self
                         .extreme(subscript.plus(&size, -1), true)
                         .is_some_and(|most| most <= -count)

@@ -82,12 +82,17 @@ fn product(a: (i128, i128), b: (i128, i128)) -> (i128, i128) {
 impl Graph {
     /// The interval of a sum, if it cannot wrap.
     pub fn exact_range(&self, linear: &Linear) -> Option<Facts> {
+        checked(self.plain_range(linear), self.index_bits)
+    }
+
+    /// The least and the greatest value that a sum would have if it did not wrap.
+    pub(super) fn plain_range(&self, linear: &Linear) -> (i128, i128) {
         let mut range = Facts::exactly(linear.constant).wide();
         for &(term, factor) in &linear.terms {
             let (min, max) = product(self.facts(term).wide(), Facts::exactly(factor).wide());
             range = (range.0.saturating_add(min), range.1.saturating_add(max));
         }
-        checked(range, self.index_bits)
+        range
     }
 
     pub fn linear_facts(&self, linear: &Linear) -> Facts {

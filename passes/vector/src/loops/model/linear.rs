@@ -64,11 +64,8 @@ impl Graph {
     }
 
     pub fn sum(&mut self, mut linear: Linear) -> Id {
-        let spare = 64 - self.index_bits;
-        linear.constant = linear.constant << spare >> spare;
-        for term in &mut linear.terms {
-            term.1 = term.1 << spare >> spare;
-        }
+        linear.constant = self.wrap(linear.constant);
+        linear.terms.iter_mut().for_each(|term| term.1 = self.wrap(term.1));
         linear.terms.retain(|term| term.1 != 0);
         match (&linear.terms[..], linear.constant) {
             ([], constant) => self.index(constant),

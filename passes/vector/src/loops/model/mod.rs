@@ -12,6 +12,7 @@ mod graph;
 mod linear;
 mod rewrite;
 mod stmt;
+mod wrapping;
 
 pub use access::{Access, Live, Memory, MemoryId, Place, Spread};
 pub use facts::Facts;
