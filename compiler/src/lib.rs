@@ -7,6 +7,7 @@
 //! | make an object and its C header | [`compile()`], [`header()`] |
 //! | call a function in this process | [`Jit`] |
 //! | run `@main`, also on Hexagon | [`build_program`] |
+//! | execute the source as written | [`interpret_main`], [`interpreter`] |
 //! | learn what was done to each loop | [`explain::explain`] |
 //! | write a pass | [`ir`], [`dialects`], [`register_pass`], [`run_passes`], [`opt_main`] |
 //!
@@ -92,6 +93,7 @@ mod diagnostics;
 mod driver;
 pub mod explain;
 mod header;
+mod interpret;
 mod interrupt;
 mod llvm;
 mod output;
@@ -107,11 +109,13 @@ pub use compile::{Compiled, Emit, compile, run_passes};
 pub use diagnostics::{Diagnostic, Error, Result, Severity};
 pub use driver::{lsp_main, opt_main, with_large_stack};
 pub use header::header;
+pub use interpret::interpret_main;
 pub use interrupt::exit_on_interrupt;
 pub use llvm::{Jit, exit_on_fatal_errors};
 pub use melior;
 pub use output::{complain, write_output, write_outputs};
 pub use polyhex_builders as builders;
+pub use polyhex_interpreter as interpreter;
 pub use polyhex_ir as ir;
 pub use polyhex_target::{Options, Target};
 pub use registration::{

@@ -21,5 +21,6 @@ fn main() -> Result<()> {
     let shared = format!("\"{libraries}/libMLIR.so\" \"{libraries}/libLLVM.so\"");
     fs::write(out_dir().join("libMLIR-C.so"), format!("GROUP({archives} AS_NEEDED({shared}))\n"))?;
     compile_glue("polyhex_ir_glue", "glue/Ir.cpp")?;
+    compile_glue("polyhex_data_glue", "glue/Data.cpp")?;
     compile_glue("polyhex_pass_glue", "glue/Pass.cpp")
 }

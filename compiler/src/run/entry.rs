@@ -5,21 +5,34 @@ use melior::ir::Module;
 use polyhex_ir::prelude::*;
 use polyhex_pipeline::{library_names, symbols};
 
-/// Renames `@main`, and adds `entry`, which calls it and returns the exit status.
-pub fn wrap_main(module: &mut Module, entry: &str) -> Result<()> {
-    let wrap = |module: Op| {
-        let is_main =
-            |function: &Function| function.symbol() == "main" && !function.is_declaration();
-        let Some(main) = module.children().filter_map(Function::of).find(is_main) else {
-            return Ok(false);
-        };
-        let (ctx, (inputs, results)) = (module.ctx(), main.signature());
-        let status = ctx.int_type(32);
-        if !inputs.is_empty() || !results.is_empty() && results != [status] {
+/// Refuses a module that has no `@main` to run.
+pub fn check_main(module: &mut Module) -> Result<()> {
+    let check = |module: Op| {
+        let Some(main) = find_main(module) else { return Ok(false) };
+        let (inputs, results) = main.signature();
+        if !inputs.is_empty() || !results.is_empty() && results != [module.ctx().int_type(32)] {
             return Err(main
                 .location()
                 .error("@main must take no argument, and return nothing or an i32"));
         }
+        Ok(true)
+    };
+    let hint = "there is no @main to run: add one, or try the kernel with `polyhex check`";
+    inspect(module, check)?.then_some(()).ok_or_else(|| Error::new(hint))
+}
+
+fn find_main(module: Op) -> Option<Function> {
+    let is_main = |function: &Function| function.symbol() == "main" && !function.is_declaration();
+    module.children().filter_map(Function::of).find(is_main)
+}
+
+/// Renames `@main`, and adds `entry`, which calls it and returns the exit status.
+pub fn wrap_main(module: &mut Module, entry: &str) -> Result<()> {
+    check_main(module)?;
+    inspect(module, |module| {
+        let main = find_main(module).expect("it has been checked");
+        let (ctx, results) = (module.ctx(), main.signature().1);
+        let status = ctx.int_type(32);
         rename_functions(module);
         let name = main.symbol();
         main.set_attr("sym_visibility", ctx.string_attr("private"));
@@ -28,14 +41,8 @@ pub fn wrap_main(module: &mut Module, entry: &str) -> Result<()> {
         let b = Builder::at_end(wrapper.region(0).add_block(&[]), main.location());
         let returned = b.call(name, &[], &results).results();
         b.func_return(&[returned.first().copied().unwrap_or_else(|| b.int(status, 0))]);
-        Ok(true)
-    };
-    match inspect(module, wrap)? {
-        true => Ok(()),
-        false => Err(Error::new(
-            "there is no @main to run: add one, or try the kernel with `polyhex check`",
-        )),
-    }
+        Ok(())
+    })
 }
 
 /// Frees the names of the module's functions for the C library and its start-up code. One that may

@@ -5,7 +5,7 @@ mod link;
 mod platform;
 mod process;
 
-pub(crate) use entry::rename_functions;
+pub(crate) use entry::{check_main, rename_functions};
 pub use link::Program;
 pub(crate) use link::{entry_symbol, host_libraries};
 pub(crate) use platform::{Platform, check_measurable, check_native, check_runnable};

@@ -9,6 +9,7 @@ mod attribute;
 mod block;
 mod builder;
 mod context;
+mod data;
 mod diagnostic;
 mod dialect;
 mod fold;
@@ -25,6 +26,7 @@ pub use attribute::AttributeExt;
 pub use block::{Block, Region};
 pub use builder::{Builder, Layout, Mapping, NewOp, Predicate};
 pub use context::Ctx;
+pub use data::{constant_bytes, indexing_maps};
 pub use diagnostic::{Failed, LocationExt, Result, SourcePosition};
 pub use dialect::Fold;
 pub use melior::{
