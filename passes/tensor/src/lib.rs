@@ -1,18 +1,35 @@
-//! Turns tensors into buffers, and `linalg` into loops.
+//! Turns tensors into buffers, and `linalg` into loops. No step folds or canonicalizes, and none
+//! changes what code on memrefs does.
 #![forbid(unsafe_code)]
 
 mod affine;
 mod bufferize;
+mod check;
+mod decompose;
+mod generic;
+mod loops;
+mod shape;
 
 use polyhex_common::Options;
-use polyhex_ir::Registrar;
+use polyhex_ir::{Pass, Registrar};
 
 pub fn register(registrar: &mut Registrar) {
+    registrar.add::<check::CheckTensors>();
     registrar.add::<affine::LowerAffineOnTensors>();
-    registrar.add::<bufferize::KeepManualBuffers>();
+    registrar.add::<decompose::DecomposeTensors>();
+    registrar.add::<bufferize::BufferizeTensors>();
+    registrar.add::<loops::GenericToLoops>();
 }
 
 /// The stage, in the syntax of `--pass-pipeline`. It leaves no tensor and no `linalg` op.
 pub fn passes(_: &Options) -> Vec<String> {
-    vec!["lower-affine-on-tensors".into(), bufferize::bufferize(), "convert-linalg-to-loops".into()]
+    let passes = [
+        "generalize-linalg",
+        check::CheckTensors::NAME,
+        affine::LowerAffineOnTensors::NAME,
+        decompose::DecomposeTensors::NAME,
+        bufferize::BufferizeTensors::NAME,
+        loops::GenericToLoops::NAME,
+    ];
+    passes.map(String::from).into()
 }

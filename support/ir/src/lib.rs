@@ -16,6 +16,7 @@ mod fold;
 mod op;
 mod pass;
 mod session;
+mod shaped;
 mod sys;
 mod types;
 mod value;
@@ -37,6 +38,7 @@ pub use melior::{
 pub use op::{Effect, EffectKind, Op};
 pub use pass::{Pass, PassOption, PassOptions, Pipeline, Registrar};
 pub use session::{deeper, with_module};
+pub use shaped::{AttributeKey, ShapedExt};
 pub use types::{DYNAMIC, Extent, TypeExt};
 pub use value::{Use, Value};
 pub use views::{Access, For, Function, If};

@@ -114,6 +114,7 @@ impl Registrar {
             mlirGetDialectHandle__cf__,
             mlirGetDialectHandle__dlti__,
             mlirGetDialectHandle__func__,
+            mlirGetDialectHandle__linalg__,
             mlirGetDialectHandle__llvm__,
             mlirGetDialectHandle__math__,
             mlirGetDialectHandle__memref__,

@@ -1,0 +1,185 @@
+//! The ops between tensors and the source's own memrefs.
+//!
+//! `to_tensor` takes a snapshot, and `materialize_in_destination` writes at its own place in the
+//! program. A copy is spared only where no memref op can tell.
+
+use super::{
+    Bufferizer,
+    chains::Chains,
+    dense_type, memory,
+    storage::{Right, Tensor},
+};
+use crate::shape::sizes_of;
+use polyhex_common::memory::{Origin, may_alias, origin, root};
+use polyhex_ir::{Effect, EffectKind, ShapedExt, prelude::*};
+use std::{collections::HashMap, iter};
+
+/// The tensors that can be computed in the memref to which they are finally written: those of a
+/// chain of updates with no other use, beside which nothing touches memory.
+pub fn destinations<'c>(
+    function: Function<'c>,
+    chains: &Chains<'c>,
+) -> HashMap<Value<'c>, Value<'c>> {
+    let mut found = HashMap::new();
+    let writes = function
+        .descendants()
+        .into_iter()
+        .filter(|op| op.is("bufferization.materialize_in_destination"));
+    for write in writes.filter(|write| write.result_count() == 0) {
+        let (source, memref) = (write.operand(0), write.operand(1));
+        let is_same = |op: Op<'c>| {
+            op.is("bufferization.to_tensor") && op.operand(0) == memref && op.has_attr("restrict")
+        };
+        // Without `restrict`, a tensor argument may be the same memory.
+        let is_restricted = write.has_attr("restrict")
+            || chains.chain(source).last().and_then(Value::definer).is_some_and(is_same);
+        if !is_restricted || memref.ty() != dense_type(memref.ty()) || memref.ty().is_unranked() {
+            continue;
+        }
+        let mut earlier =
+            iter::successors(write.previous(), |op| op.previous()).take_while(|&op| {
+                memref.definer() != Some(op)
+                    && (op.is("bufferization.to_tensor") && !may_alias_unrestricted(op, memref)
+                        || is_same(op)
+                        || !touches_memrefs(op))
+            });
+        for tensor in chains.chain(source) {
+            if !tensor.has_one_use() || !earlier.any(|op| tensor.definer() == Some(op)) {
+                break;
+            }
+            found.insert(tensor, memref);
+        }
+    }
+    found
+}
+
+/// Whether the memref of a `to_tensor` may overlap `other`.
+fn may_alias_unrestricted<'c>(read: Op<'c>, other: Value<'c>) -> bool {
+    root(read.operand(0)) == root(other)
+        || !read.has_attr("restrict") && may_alias(read.operand(0), other)
+}
+
+fn touches_memrefs(op: Op) -> bool {
+    op.effects().is_none_or(|effects| {
+        effects.iter().any(|effect| effect.on.is_none_or(|on| !on.ty().is_tensor()))
+    })
+}
+
+impl<'c> Bufferizer<'_, 'c> {
+    /// `to_tensor`
+    pub fn read_memref(&mut self, b: Builder<'c>, op: Op<'c>) -> Tensor<'c> {
+        let (memref, tensor) = (op.operand(0), op.result(0));
+        let is_plain = memref.ty().is_memref() && memref.ty().memory_space().is_none();
+        let buffer = if self.destinations.get(&tensor) == Some(&memref) {
+            self.acquire(memref, Right::Write)
+        } else if is_plain && self.stays_unchanged(op) {
+            self.add_storage(memref)
+        } else {
+            self.acquire(memory::clone_memref(b, memref, dense_type(tensor.ty())), Right::Own)
+        };
+        Tensor::stored(buffer, sizes_of(b, memref))
+    }
+
+    /// Whether the memref of a `to_tensor` keeps its elements while the tensor or a view is used.
+    fn stays_unchanged(&self, read: Op<'c>) -> bool {
+        let (mut pending, mut last) = (vec![read.result(0)], read);
+        while let Some(tensor) = pending.pop() {
+            for user in tensor.users() {
+                let mut enclosing = user.ancestors().take_while(|op| op.parent().is_some());
+                match enclosing.find(|op| op.block() == read.block()) {
+                    Some(_) if user.is("bufferization.to_buffer") => return false,
+                    Some(op) if last.is_before(op) => last = op,
+                    Some(_) => {}
+                    None => return false,
+                }
+                let views = [
+                    "tensor.cast",
+                    "tensor.collapse_shape",
+                    "tensor.expand_shape",
+                    "tensor.extract_slice",
+                    "tensor.reshape",
+                ];
+                pending.extend(user.results().into_iter().filter(|_| views.contains(&user.name())));
+            }
+        }
+        let span = iter::successors(Some(read), |&op| op.next().filter(|_| op != last));
+        !span.skip(1).any(|op| self.may_change(op, read))
+    }
+
+    fn may_change(&self, op: Op<'c>, read: Op<'c>) -> bool {
+        let memref = read.operand(0);
+        let changes = |effect: &Effect<'c>| {
+            matches!(effect.kind, EffectKind::Write | EffectKind::Free)
+                && effect.on.is_some_and(|on| is_memref(on) && may_alias(on, memref))
+        };
+        let is_out_of_reach = read.has_attr("restrict")
+            && !matches!(origin(root(memref)), Origin::Global(_) | Origin::Opaque);
+        iter::once(op).chain(op.descendants()).any(|op| {
+            let computed_into =
+                op.results().into_iter().filter_map(|it| self.destinations.get(&it));
+            let is_unknown = || !is_out_of_reach || op.operands().into_iter().any(is_memref);
+            computed_into.copied().any(|other| may_alias_unrestricted(read, other))
+                || op.effects().map_or_else(is_unknown, |effects| effects.iter().any(changes))
+        })
+    }
+
+    /// `materialize_in_destination`
+    pub fn write_memref(&mut self, b: Builder<'c>, op: Op<'c>) {
+        let (tensor, memref) = (self.tensor(op.operand(0)), op.operand(1));
+        match tensor.buffer {
+            Some(buffer) if buffer.place == memref => {}
+            Some(buffer) if memref.ty().is_unranked() => {
+                _ = b.op("memref.copy").operands(&[buffer.memref, memref]).build()
+            }
+            _ => tensor.write_to(b, memref),
+        }
+        op.erase();
+    }
+
+    /// `to_buffer`. The buffer lives to the end of the block, unless memref code takes it over.
+    pub fn expose(&mut self, b: Builder<'c>, op: Op<'c>) {
+        let (tensor, exposed) = (op.operand(0), op.result(0));
+        let memref = if is_taken_over(exposed) {
+            self.give_away(b, op, tensor)
+        } else {
+            let buffer = match op.has_attr("read_only") {
+                true => self.dense(b, tensor),
+                false => self
+                    .overwritable(op, 0, &[])
+                    .filter(|it| it.is_dense())
+                    .unwrap_or_else(|| self.copy(b, tensor)),
+            };
+            let storage = self.resolve(buffer.storage);
+            self.hold(storage);
+            self.pinned.push(storage);
+            buffer.memref
+        };
+        op.replace(&[memory::present(b, memref, exposed.ty())]);
+    }
+}
+
+fn is_memref(value: Value) -> bool {
+    value.ty().is_memref() || value.ty().is_unranked_memref()
+}
+
+/// Whether the source frees `memref`, or may use it after the end of its block.
+fn is_taken_over(memref: Value) -> bool {
+    let mut pending = vec![memref];
+    while let Some(view) = pending.pop() {
+        for user in view.users() {
+            let is_local = user
+                .ancestors()
+                .take_while(|op| op.parent().is_some())
+                .any(|op| op.block() == memref.block());
+            let is_access = user.dialect() == "linalg";
+            let is_stored = user.name().ends_with(".store") && user.operand(0) == view;
+            let hands_on =
+                is_stored || user.is_terminator() || user.region_count() > 0 && !is_access;
+            if !is_local || hands_on || matches!(user.name(), "memref.dealloc" | "memref.realloc") {
+                return true;
+            }
+            pending.extend(user.results().into_iter().filter(|&result| is_memref(result)));
+        }
+    }
+    false
+}

@@ -1,0 +1,95 @@
+//! Where each tensor is used for the last time. An op uses what the ops in its regions use.
+
+use super::cfg::reverse_postorder;
+use indexmap::IndexSet;
+use polyhex_ir::{ShapedExt, deeper, prelude::*};
+use std::collections::{HashMap, HashSet};
+
+/// Sets keep their order, which decides that of the frees.
+type Tensors<'c> = IndexSet<Value<'c>>;
+
+#[derive(Default)]
+pub struct Liveness<'c> {
+    live_in: HashMap<Block<'c>, Tensors<'c>>,
+    captured: HashMap<Op<'c>, Tensors<'c>>,
+    dying: HashMap<Op<'c>, Tensors<'c>>,
+    used: HashSet<Value<'c>>,
+    tensor_operands: HashMap<Op<'c>, Vec<usize>>,
+}
+
+/// The sizes of a ranked tensor outlive its buffer.
+pub fn needs_only_sizes(op: Op) -> bool {
+    matches!(op.name(), "tensor.dim" | "tensor.rank") && !op.operand(0).ty().is_unranked()
+}
+
+impl<'c> Liveness<'c> {
+    pub fn of(function: Function<'c>) -> Self {
+        let mut liveness = Self::default();
+        liveness.region(function.region(0));
+        liveness
+    }
+
+    /// The tensors from before `block` that it, or a later block of its region, uses.
+    pub fn live_in(&self, block: Block<'c>) -> impl Iterator<Item = Value<'c>> {
+        self.live_in.get(&block).into_iter().flatten().copied()
+    }
+
+    /// The tensors from outside `op` that its regions use.
+    pub fn captured(&self, op: Op<'c>) -> impl Iterator<Item = Value<'c>> {
+        self.captured.get(&op).into_iter().flatten().copied()
+    }
+
+    /// The tensors that `op` uses, and nothing after it in its region.
+    pub fn dying(&self, op: Op<'c>) -> impl Iterator<Item = Value<'c>> {
+        self.dying.get(&op).into_iter().flatten().copied()
+    }
+
+    /// The positions of the operands that were tensors before any type changed.
+    pub fn tensor_operands(&self, op: Op<'c>) -> Vec<usize> {
+        self.tensor_operands.get(&op).cloned().unwrap_or_default()
+    }
+
+    pub fn is_used(&self, tensor: Value<'c>) -> bool {
+        self.used.contains(&tensor)
+    }
+
+    fn region(&mut self, region: Region<'c>) {
+        let blocks = reverse_postorder(region);
+        for op in blocks.iter().flat_map(|block| block.ops()).filter(|op| op.region_count() > 0) {
+            op.regions().for_each(|inner| deeper(|| self.region(inner)));
+            let entries = op.regions().filter_map(Region::first);
+            let captured = entries.flat_map(|entry| self.live_in(entry)).collect();
+            self.captured.insert(op, captured);
+        }
+        let mut has_grown = true;
+        while has_grown {
+            has_grown = false;
+            for &block in blocks.iter().rev() {
+                let live = self.block(block);
+                let before = self.live_in.get(&block).map_or(0, Tensors::len);
+                has_grown |= live.len() > before && blocks.len() > 1;
+                self.live_in.insert(block, live);
+            }
+        }
+    }
+
+    fn block(&mut self, block: Block<'c>) -> Tensors<'c> {
+        let successors = block.last().into_iter().flat_map(Op::successors);
+        let mut live: Tensors = successors.flat_map(|next| self.live_in(next)).collect();
+        for op in block.ops().rev() {
+            let positions = (0..op.operand_count()).filter(|&at| op.operand(at).ty().is_tensor());
+            self.tensor_operands.insert(op, positions.collect());
+            if needs_only_sizes(op) {
+                continue;
+            }
+            self.used.extend(op.results().into_iter().filter(|result| live.swap_remove(result)));
+            let operands = op.operands().into_iter().filter(|operand| operand.ty().is_tensor());
+            let dying =
+                operands.chain(self.captured(op)).filter(|&tensor| live.insert(tensor)).collect();
+            self.dying.insert(op, dying);
+        }
+        self.used
+            .extend(block.arguments().into_iter().filter(|argument| live.swap_remove(argument)));
+        live
+    }
+}
