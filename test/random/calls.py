@@ -5,54 +5,73 @@ from __future__ import annotations
 import random
 import struct
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from program import LINE, Buffer, Program
 
 PLACEMENTS = ["end", "start", "mixed", "end", "mixed"]  # one call of the function for each
 INFINITY = {"f32": 0xFF << 23, "f64": 0x7FF << 52}
+NO_FUNCTION = -1  # makes the harness show the data that it would pass
 
 
 @dataclass(frozen=True)
-class Part:
-    """A stretch of the harness's output."""
+class Region:
+    """The memory of one buffer, or of two that overlap."""
 
     name: str
     size: int
     element: str
+    gaps: tuple[int, int]
 
 
-def requests(program: Program, number: int, slack: int = 0) -> tuple[bytes, list[Part]]:
-    """The input of harness.c for function `number`, and the parts of its output.
+@dataclass(frozen=True)
+class Pointer:
+    region: int
+    offset: int
+    shape: list[int]
 
-    `slack` keeps every buffer that many bytes away from the inaccessible pages.
-    """
+
+@dataclass(frozen=True)
+class Call:
+    seed: int
+    regions: list[Region]
+    buffers: list[Pointer]
+    scalars: list[int]
+
+
+def plan(program: Program, slack: int = 0) -> Iterator[Call]:
+    """`slack` keeps every buffer that many bytes away from the inaccessible pages."""
     rng = random.Random(f"{program.name} calls")
-    words: list[int] = []
-    parts: list[Part] = []
     for call, placement in enumerate(PLACEMENTS):
-        regions = [(buffer.name, buffer.size, buffer) for buffer in program.buffers]
-        pointers = [(region, 0) for region in range(len(regions))]
+        spans = [(buffer.name, buffer.size, buffer) for buffer in program.buffers]
+        places = [(region, 0) for region in range(len(spans))]
         if program.overlap:
             a, b = program.buffers[:2]
             shift = min(rng.choice([0, 1, 2, 5, 64, 130]) * a.element_size, min(a.size, b.size) - a.element_size)
             offsets = rng.choice([(0, shift), (shift, 0)])
-            regions[:2] = [(f"{a.name}/{b.name}", max(offsets[0] + a.size, offsets[1] + b.size), a)]
-            pointers = [(0, offsets[0]), (0, offsets[1]), *pointers[1:-1]]
+            spans[:2] = [(f"{a.name}/{b.name}", max(offsets[0] + a.size, offsets[1] + b.size), a)]
+            places = [(0, offsets[0]), (0, offsets[1]), *places[1:-1]]
         scalars = [s.high if call == 0 else s.low if call == 4 else rng.randint(s.low, s.high) for s in program.scalars]
+        seed = rng.getrandbits(31)
+        regions = [Region(name, size, b.element, gaps(rng, placement, b, slack)) for name, size, b in spans]
+        buffers = [Pointer(*place, buffer.shape) for place, buffer in zip(places, program.buffers, strict=True)]
+        yield Call(seed, regions, buffers, scalars)
+
+
+def requests(program: Program, number: int, slack: int = 0) -> bytes:
+    """The input of harness.c for function `number`."""
+    words: list[int] = []
+    for call in plan(program, slack):
         arguments: list[tuple[int, int]] = []
-        for pointer, buffer in zip(pointers, program.buffers, strict=True):
-            arguments += [pointer, *((-1, buffer.shape[dimension]) for dimension in sorted(buffer.dynamic))]
-        arguments += [(-1, scalar) for scalar in scalars]
-        words += [number, rng.getrandbits(31), len(regions), len(arguments)]
-        for name, size, buffer in regions:
-            words += [size, buffer.element_size, buffer.element[0] == "f", *gaps(rng, placement, buffer, slack)]
-            context = f"call {call}, scalars {scalars}"
-            parts += [Part(f"{name} ({context})", size, buffer.element)]
-            parts += [Part(f"the memory around {name} ({context})", 1, "i8")]
+        for at, buffer in zip(call.buffers, program.buffers, strict=True):
+            arguments += [(at.region, at.offset), *((-1, at.shape[dimension]) for dimension in sorted(buffer.dynamic))]
+        arguments += [(-1, scalar) for scalar in call.scalars]
+        words += [number, call.seed, len(call.regions), len(arguments)]
+        for region in call.regions:
+            words += [region.size, int(region.element[1:]) // 8, region.element[0] == "f", *region.gaps]
         words += [word for argument in arguments for word in argument]
-    return struct.pack(f"<{len(words)}i", *words), parts
+    return struct.pack(f"<{len(words)}i", *words)
 
 
 def gaps(rng: random.Random, placement: str, buffer: Buffer, slack: int) -> tuple[int, int]:
@@ -68,15 +87,14 @@ def difference(program: Program, expected: bytes, actual: bytes) -> str | None:
     if expected == actual:
         return None
     end = 0
-    for part in requests(program, 0)[1]:
-        start, end = end, end + part.size
-        if expected[start:end] == actual[start:end]:
-            continue
-        wanted, got = (elements(output[start:end], part.element) for output in (expected, actual))
-        wrong = [at for at, pair in enumerate(zip(wanted, got, strict=True)) if pair[0] != pair[1]]
-        if wrong:
-            first = f"element {wrong[0]} is {got[wrong[0]]:#x}, not {wanted[wrong[0]]:#x}"
-            return f"{part.name}: {len(wrong)} of {len(got)} elements differ; {first}"
+    for number, call in enumerate(plan(program)):
+        for region in call.regions:
+            start, end = end, end + region.size
+            wanted, got = (elements(output[start:end], region.element) for output in (expected, actual))
+            if wrong := [at for at, pair in enumerate(zip(wanted, got, strict=True)) if pair[0] != pair[1]]:
+                first = f"element {wrong[0]} is {got[wrong[0]]:#x}, not {wanted[wrong[0]]:#x}"
+                context = f"call {number}, scalars {call.scalars}"
+                return f"{region.name} ({context}): {len(wrong)} of {len(got)} elements differ; {first}"
     return None
 
 

@@ -1,4 +1,4 @@
-"""Decides how a program fails: builds it with polyhex and with the oracle, runs both, and compares."""
+"""Decides how a program fails: compiles and runs it, and compares that with the oracle."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from calls import difference, requests
+from calls import NO_FUNCTION, difference, plan, requests
+from oracle import Oracle
 from program import Program
 from reduce import reduce
-from toolchain import CRASHED, TIMED_OUT, WRONG, Failure, Toolchain
+from toolchain import CRASHED, TIMED_OUT, WRONG, Failure, Toolchain, is_hexagon
 
 SLACK = 2048  # bytes around each buffer in the second try of a program that faulted
 ORACLE = "the oracle failed"
@@ -27,20 +28,28 @@ class Finding:
 @dataclass(frozen=True)
 class Checker:
     tools: Toolchain
+    oracle: Oracle
     flags: str
     passes: str
 
     def check(self, programs: Sequence[Program], targets: Sequence[str]) -> Iterator[Finding]:
-        expected = self.outputs(programs, self.tools.oracle)
+        expected: dict[int, list[bytes | Failure]] = {}
         for target in targets:
+            bits = 32 if is_hexagon(target) else 64
+            if bits not in expected:
+                expected[bits] = [self.expected(program, bits) for program in programs]
             build = partial(self.tools.polyhex, target=target, flags=self.flags.split(), passes=self.passes)
-            for program, wanted, actual in zip(programs, expected, self.outputs(programs, build), strict=True):
+            for program, wanted, actual in zip(programs, expected[bits], self.outputs(programs, build), strict=True):
                 if isinstance(wanted, Failure):
                     yield Finding(program, target, Failure(wanted.kind, f"{ORACLE}: {wanted.detail}"))
                 elif isinstance(actual, Failure):
                     yield Finding(program, target, actual)
                 elif found := difference(program, wanted, actual):
                     yield Finding(program, target, Failure(WRONG, found))
+
+    def expected(self, program: Program, index_bits: int) -> bytes | Failure:
+        before = self.tools.call(*self.tools.bare_harness, stdin=requests(program, NO_FUNCTION))
+        return self.oracle.expected(program, index_bits, before)
 
     def outputs(
         self, programs: Sequence[Program], build: Callable[[Sequence[Program]], list[str]]
@@ -60,9 +69,8 @@ class Checker:
         return [self.output(command, program, number) for number, program in enumerate(programs)]
 
     def output(self, command: list[str], program: Program, number: int, slack: int = 0) -> bytes | Failure:
-        calls, parts = requests(program, number, slack)
         try:
-            output = self.tools.call(*command, stdin=calls, label="run")
+            output = self.tools.call(*command, stdin=requests(program, number, slack), label="run")
         except Failure as failure:
             if (
                 failure.kind == CRASHED
@@ -71,7 +79,8 @@ class Checker:
             ):
                 return Failure(CRASHED, f"{failure.detail}, from an access just outside a buffer")
             return failure
-        return output if len(output) == sum(part.size for part in parts) else Failure(CRASHED, "incomplete output")
+        size = sum(region.size for call in plan(program) for region in call.regions)
+        return output if len(output) == size else Failure(CRASHED, "incomplete output")
 
     def save(self, finding: Finding, folder: Path, tries: int) -> Path:
         """Writes the program, reduced, as a lit test that fails until the fault is repaired."""

@@ -1,19 +1,19 @@
-"""Compiles seeded random programs with polyhex, and compares their results with an unoptimized build's."""
+"""Compiles seeded random programs with polyhex, and compares their results with the interpreter's."""
 
 from __future__ import annotations
 
 import argparse
 import multiprocessing
-import os
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from checker import Checker, Finding
 from generators import GENERATORS
+from oracle import Oracle
 from program import Function, Program
 from toolchain import KINDS, Toolchain, limit_resources
 
@@ -32,11 +32,15 @@ def batches(generators: Sequence[str], seed: int, count: int) -> Iterator[list[P
         yield [generate(generators[number % len(generators)], number) for number in seeds]
 
 
+@cache
+def own_checker(scratch: Path, timeout: float, flags: str, passes: str) -> Checker:
+    """Each process has an oracle, and a folder where it keeps the compiled harness."""
+    return Checker(Toolchain(Path(tempfile.mkdtemp(dir=scratch)), timeout), Oracle(), flags, passes)
+
+
 def check_batch(args: argparse.Namespace, scratch: Path, programs: list[Program]) -> list[Finding]:
-    """Prints each failure. Each process has a folder of its own, where it keeps the compiled harness."""
-    folder = scratch / str(os.getpid())
-    folder.mkdir(exist_ok=True)
-    checker = Checker(Toolchain(folder, args.timeout), args.flags, args.passes)
+    """Prints each failure."""
+    checker = own_checker(scratch, args.timeout, args.flags, args.passes)
     findings = list(checker.check(programs, args.target))
     for found in findings:
         saved = f"\n  saved as {checker.save(found, args.save, args.tries)}" if args.save else ""
@@ -47,7 +51,7 @@ def check_batch(args: argparse.Namespace, scratch: Path, programs: list[Program]
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gen", nargs="+", choices=GENERATORS, default=list(GENERATORS), help="they take turns")
-    parser.add_argument("--target", nargs="+", default=["host"], help="each is compared with the same oracle")
+    parser.add_argument("--target", nargs="+", default=["host"])
     parser.add_argument("--flags", default="", help="for polyhex compile, such as --flags='--threads 2'")
     parser.add_argument("--passes", default="", help="for polyhex-opt to run first, as in --pass-pipeline")
     parser.add_argument("--seed", type=int, default=0, help="the programs have the seeds SEED, SEED + 1, ...")

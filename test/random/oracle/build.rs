@@ -1,0 +1,3 @@
+fn main() {
+    polyhex_build::set_rpath();
+}
