@@ -80,9 +80,9 @@ impl Block {
         Ok(())
     }
 
-    /// Runs a block that yields one value.
-    pub fn evaluate(&self, m: &mut Machine) -> Step<Value> {
-        self.run(m).map(|()| m.get(self.yields[0]))
+    /// Runs a block that yields one scalar.
+    pub fn evaluate(&self, m: &mut Machine) -> Step<Lane> {
+        self.run(m).map(|()| m.lane(self.yields[0]))
     }
 }
 

@@ -245,6 +245,11 @@ impl Machine {
         Ok(self.signed_index(self.decide(self.lane(slot), "it decides an address or a size")?))
     }
 
+    /// A signed integer of at most 64 bits that is a subscript or a size.
+    pub(crate) fn subscript(&self, lane: Lane, width: u32) -> Step<i64> {
+        Ok(i128::from(self.decide(lane, "it decides an address or a size")?).signed(width) as i64)
+    }
+
     pub(crate) fn indices(&self, slots: &[Slot]) -> Step<Vec<i64>> {
         slots.iter().map(|&slot| self.index(slot)).collect()
     }

@@ -186,6 +186,10 @@ impl Mixed {
         Self { constants, dynamic: dynamic.to_vec() }
     }
 
+    pub fn mark(&self, m: &Machine) -> Mark {
+        self.dynamic.iter().map(|&slot| m.lane(slot).mark).max().unwrap_or_default()
+    }
+
     pub fn get(&self, m: &Machine) -> Step<Vec<i64>> {
         let mut values = self.constants.clone();
         for (value, &slot) in values.iter_mut().filter(|v| **v == DYNAMIC).zip(&self.dynamic) {

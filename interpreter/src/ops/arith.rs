@@ -1,6 +1,7 @@
 //! The elementwise ops of `arith`, `index` and `math`.
 
 use crate::{
+    Machine,
     code::{Instruction, Slot, instruction},
     kernel::{Kernel, elementwise, kernel, total},
     number::{
@@ -11,6 +12,7 @@ use crate::{
     translate::{Translator, keywords},
     value::{Lane, Mark},
 };
+use num_bigint::BigInt;
 use polyhex_ir::{AttributeExt, Op, Type, TypeExt};
 
 const INTEGER_PREDICATES: [&str; 10] =
@@ -115,4 +117,34 @@ pub fn atomic_kind(number: i64) -> Option<&'static str> {
     let kinds = "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf \
         muli ori xori";
     kinds.split(' ').nth(number as usize)
+}
+
+/// What a reduction of no value gives.
+pub struct Neutral {
+    bits: BigInt,
+    width: u32,
+}
+
+impl Neutral {
+    pub fn new(t: &Translator, kind: &str, of: Type) -> Option<Self> {
+        let (width, format) = (t.element(of)?.bits, Format::of(of));
+        let (float, sign) =
+            (|value| Some(format?.nearest(value).into()), BigInt::from(1) << (width - 1));
+        let bits = match kind {
+            "add" | "addf" | "addi" | "or" | "ori" | "xor" | "xori" | "maxu" | "maxui" => 0.into(),
+            "mul" | "muli" | "mulf" => float(1.0).unwrap_or(1.into()),
+            "and" | "andi" | "minu" | "minui" => (-1).into(),
+            "maxs" | "maxsi" => sign,
+            "mins" | "minsi" => sign - 1,
+            "maximumf" => float(f64::NEG_INFINITY)?,
+            "minimumf" => float(f64::INFINITY)?,
+            "maxnumf" | "minnumf" => float(f64::NAN)?,
+            _ => return None,
+        };
+        Some(Self { bits, width })
+    }
+
+    pub fn lane(&self, m: &Machine) -> Lane {
+        Lane::new(m.pack(self.bits.clone(), self.width))
+    }
 }

@@ -71,7 +71,7 @@ pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>, name: &str) -> Option<I
                 (Place::new(t, op, 0, subscripts(&operands[1..]))?, t.block(op.body()));
             update(place, t.result(op), move |m, old| {
                 m.set_lane(body.arguments[0], old);
-                body.run(m).map(|()| m.lane(body.yields[0]))
+                body.evaluate(m)
             })
         }
         "dma_start" => dma(t, op, &operands),

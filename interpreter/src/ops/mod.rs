@@ -14,6 +14,7 @@ mod memref;
 mod pack;
 mod parallel;
 mod runner;
+mod shaped;
 mod slice;
 mod tensor;
 mod vector;

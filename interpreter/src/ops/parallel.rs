@@ -2,7 +2,7 @@
 
 use super::{
     affine::Bound,
-    arith::{atomic_kind, combiner},
+    arith::{Neutral, atomic_kind, combiner},
     slice::Slice,
 };
 use crate::{
@@ -10,13 +10,10 @@ use crate::{
     affine::Expr,
     code::{Block, Instruction, instruction},
     fault::{Step, require},
-    number::Format,
     shape::for_each_point,
     translate::Translator,
-    value::Lane,
 };
 use itertools::izip;
-use num_bigint::BigInt;
 use polyhex_ir::{AttributeExt, Op};
 
 pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction> {
@@ -112,41 +109,22 @@ fn affine_parallel<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction
         (bounds("lower", true)?, bounds("upper", false)?, op.ints_attr("steps")?);
     let mut reductions = Vec::new();
     for (kind, result) in op.ints_attr("reductions")?.into_iter().zip(op.results()) {
-        let (kind, width) = (atomic_kind(kind)?, t.width(result)?);
-        let (start, slot) = (identity(kind, width, Format::of(result.ty()))?, t.slot(result));
-        slot.is_scalar().then_some(())?;
-        reductions.push((combiner(t, op, kind, result.ty())?, start, width, slot));
+        let (kind, of) = (atomic_kind(kind)?, result.ty());
+        let slot = Some(t.slot(result)).filter(|slot| slot.is_scalar())?;
+        reductions.push((combiner(t, op, kind, of)?, Neutral::new(t, kind, of)?, slot));
     }
     let body = t.block(op.body());
     instruction(move |m| {
-        for (_, start, width, result) in &reductions {
-            m.set_lane(*result, Lane::new(m.pack(start.clone(), *width)));
+        for (_, neutral, result) in &reductions {
+            m.set_lane(*result, neutral.lane(m));
         }
         let all = |bounds: &[Bound]| bounds.iter().map(|bound| bound.index(m)).collect::<Step<_>>();
         let bounds = [all(&lower)?, all(&upper)?, steps.clone()];
         iterate(m, &body, bounds, |m| {
-            for ((combine, _, _, result), &next) in reductions.iter().zip(&body.yields) {
+            for ((combine, _, result), &next) in reductions.iter().zip(&body.yields) {
                 m.set_lane(*result, combine.apply(m, &[m.lane(*result), m.lane(next)])?);
             }
             Ok(())
         })
     })
-}
-
-/// The bits that a reduction of no value gives.
-fn identity(kind: &str, width: u32, format: Option<Format>) -> Option<BigInt> {
-    let float = |value| Some(format?.nearest(value).into());
-    let sign = BigInt::from(1) << (width - 1);
-    match kind {
-        "addf" | "addi" | "ori" | "xori" | "maxu" => Some(0.into()),
-        "muli" => Some(1.into()),
-        "andi" | "minu" => Some((-1).into()),
-        "maxs" => Some(sign),
-        "mins" => Some(sign - 1),
-        "mulf" => float(1.0),
-        "maximumf" => float(f64::NEG_INFINITY),
-        "minimumf" => float(f64::INFINITY),
-        "maxnumf" | "minnumf" => float(f64::NAN),
-        _ => None,
-    }
 }

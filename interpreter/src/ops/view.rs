@@ -6,7 +6,6 @@ use crate::{
     code::{Instruction, Slot, compute, instruction},
     fault::{Step, require},
     memory::MemRef,
-    number::Number,
     shape::{self, check_static, permuted, row_major_strides},
     translate::{Mixed, Translator},
     value::{Mark, Value},
@@ -132,8 +131,7 @@ pub fn cast(op: Op, source: Slot, result: Slot) -> Option<Instruction> {
 
 /// The sizes that a `reshape` is given.
 pub fn new_shape(m: &Machine, lanes: &[crate::Lane], width: u32, old: &[i64]) -> Step<Vec<i64>> {
-    let size = |&lane| Ok(i128::from(m.decide(lane, "it is a size")?).signed(width) as i64);
-    let sizes = lanes.iter().map(size).collect::<Step<Vec<_>>>()?;
+    let sizes = lanes.iter().map(|&lane| m.subscript(lane, width)).collect::<Step<Vec<_>>>()?;
     shape::check_sizes(&sizes)?;
     require!(shape::count(&sizes) == shape::count(old), "{old:?} is reshaped to {sizes:?}");
     Ok(sizes)
