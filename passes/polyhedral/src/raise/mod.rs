@@ -86,6 +86,9 @@ impl<'c> Raiser<'c> {
             if is_free && admit::can_run_early(op) {
                 op.move_before(open.plan.first_op());
                 return Ok(());
+            } else if is_free && op.is("memref.dealloc") {
+                // The scop stands where its first nest does, so later nests only go ahead of this.
+                return Ok(());
             } else if admit::can_join(op) {
                 open.pending.insert(op);
                 return Ok(());
