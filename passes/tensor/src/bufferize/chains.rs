@@ -104,6 +104,7 @@ impl<'c> Chains<'c> {
                 }
                 self.link(op);
             }
+            self.link_blocks(function.region(0));
         }
         // A recursive call settles the convention before the body is known.
         if !self.conventions.contains_key(&function) {
@@ -176,6 +177,35 @@ impl<'c> Chains<'c> {
                 self.updated_operands.insert(result, at);
             }
         }
+    }
+
+    /// Links each argument of a later block to the function's, if all that reaches it updates that.
+    fn link_blocks(&mut self, body: Region<'c>) {
+        let mut passed_to: HashMap<_, Vec<_>> = HashMap::new();
+        let mut pending = Vec::new();
+        for branch in body.blocks().filter_map(Block::last).filter(|end| end.is("cf.br")) {
+            let pairs = iter::zip(branch.operands(), branch.successors()[0].arguments());
+            for (passed, argument) in pairs.filter(|&(passed, _)| is_ranked_tensor(passed)) {
+                let first = self.chain(passed).last().unwrap_or(passed);
+                passed_to.entry(first).or_default().push(argument);
+                if first.definer().is_some() || first.block() == body.entry() {
+                    pending.push((argument, Some(first).filter(|it| it.definer().is_none())));
+                }
+            }
+        }
+        // An argument has no origin yet, then one, and `None` once there are two.
+        let mut origins = HashMap::new();
+        while let Some((argument, origin)) = pending.pop() {
+            let known = origins.get(&argument).copied();
+            let joined = origin.filter(|_| known.is_none_or(|known| known == origin));
+            if origins.insert(argument, joined) != Some(joined) {
+                pending.extend(
+                    passed_to.get(&argument).into_iter().flatten().map(|&next| (next, joined)),
+                );
+            }
+        }
+        self.previous
+            .extend(origins.into_iter().filter_map(|(argument, origin)| Some((argument, origin?))));
     }
 
     fn find_operand(&self, op: Op<'c>, result: usize) -> Option<usize> {

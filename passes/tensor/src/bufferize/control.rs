@@ -5,14 +5,17 @@
 //! buffer that the receiver owns.
 
 use super::{
-    Bufferizer,
+    Bufferizer, buffer_type,
     cfg::{exits, reverse_postorder},
     storage::{Buffer, Right, Scope, StorageId, Tensor},
     views::retyped,
 };
 use crate::check::refuse;
 use polyhex_ir::{deeper, prelude::*};
-use std::{collections::HashMap, mem};
+use std::{
+    collections::{HashMap, HashSet},
+    mem,
+};
 
 /// By position, the tensors that stay in a buffer which both sides know.
 pub type InPlace<'c> = HashMap<usize, Tensor<'c>>;
@@ -66,14 +69,35 @@ impl<'c> Bufferizer<'_, 'c> {
             .concat()
             .into_iter()
             .for_each(|storage| self.hold(storage));
+        let in_place = match is_entry {
+            true => contract.arguments_in_place.clone(),
+            false => self.arguments_in_place(block, contract),
+        };
         for argument in block.arguments() {
-            match contract.arguments_in_place.get(&argument.number()).filter(|_| is_entry) {
-                Some(tensor) => self.bind(argument, tensor.clone()),
+            match in_place.get(&argument.number()) {
+                Some(tensor) if is_entry => self.bind(argument, tensor.clone()),
+                Some(tensor) => {
+                    argument.set_type(buffer_type(argument.ty()));
+                    self.bind(argument, retyped(b, tensor.clone(), argument.ty()));
+                }
                 None if argument.ty().is_tensor() => self.receive(b, argument),
                 None => {}
             }
         }
         self.release(b, &[]);
+    }
+
+    /// The arguments of a later block that stay in the buffer of a writable argument of the function.
+    fn arguments_in_place(&self, block: Block<'c>, contract: &Contract<'c>) -> InPlace<'c> {
+        let mut taken: HashSet<_> =
+            self.liveness.live_in(block).filter_map(|it| self.storage_of(it)).collect();
+        let place = |argument: Value<'c>| {
+            let first = self.chains.previous(argument)?;
+            let storage = self.storage_of(first)?;
+            let is_free = contract.rights.contains_key(&storage) && taken.insert(storage);
+            is_free.then(|| (argument.number(), self.tensor(first)))
+        };
+        block.arguments().into_iter().filter_map(place).collect()
     }
 
     fn block(&mut self, block: Block<'c>, contract: &Contract<'c>) -> Result<()> {
@@ -105,8 +129,11 @@ impl<'c> Bufferizer<'_, 'c> {
             return Err(refuse(end));
         }
         self.repeated_regions(end)?;
-        let none = InPlace::new();
-        let in_place = if end.successors().is_empty() { &contract.results_in_place } else { &none };
+        let in_place = match end.successors()[..] {
+            [] => contract.results_in_place.clone(),
+            [next] => self.arguments_in_place(next, contract),
+            _ => InPlace::new(),
+        };
         let buffer = |tensor: &Tensor<'c>| tensor.buffer.expect("a result in place has a buffer");
         let targets: Vec<_> =
             in_place.values().map(|tensor| self.resolve(buffer(tensor).storage)).collect();
@@ -224,7 +251,7 @@ impl<'c> Bufferizer<'_, 'c> {
         let b = Builder::before(op);
         let (gone, kept): (Vec<_>, Vec<_>) =
             op.results().into_iter().partition(|it| in_place.contains_key(&it.number()));
-        let types: Vec<_> = kept.iter().map(|result| super::buffer_type(result.ty())).collect();
+        let types: Vec<_> = kept.iter().map(|result| buffer_type(result.ty())).collect();
         let new = b.op_like(op).operands(operands).results(&types).build();
         new.regions().zip(op.regions()).for_each(|(new, old)| new.take_blocks(old));
         for (old, new) in kept.into_iter().zip(new.results()) {

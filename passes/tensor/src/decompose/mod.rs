@@ -12,6 +12,7 @@ mod bufferization;
 mod control;
 mod elements;
 mod layout;
+mod placement;
 mod softmax;
 
 use polyhex_ir::{ShapedExt, prelude::*};
@@ -25,6 +26,8 @@ impl Pass for DecomposeTensors {
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         root.descendants_inside_out().into_iter().for_each(decompose);
+        let insertions = root.descendants().into_iter().filter(|op| op.is("tensor.insert_slice"));
+        insertions.for_each(placement::compute_in_destination);
         // The users of an op come before it here, so that a whole chain goes.
         for op in root.descendants().into_iter().rev() {
             if gives_tensor(op) && op.is_dead() {
