@@ -42,7 +42,7 @@ pub fn passes(options: &Options) -> Vec<String> {
 
 /// Whatever the front end produced becomes loops on memrefs.
 fn to_loops(options: &Options) -> Vec<&'static str> {
-    let mut passes = [&["expand-realloc"], lower::AFTER_TENSORS, &["pin-rounding"]].concat();
+    let mut passes = [lower::AFTER_TENSORS, &["expand-realloc", "pin-rounding"]].concat();
     if options.optimize {
         passes.extend(["inline-into-loops", CANONICALIZE, "cse", "drop-invariant-assumptions"]);
     }
