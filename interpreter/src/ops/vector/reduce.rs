@@ -28,7 +28,8 @@ pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>, name: &str) -> Option<I
     let all = |rank: usize| (0..rank as i64).collect::<Vec<_>>();
     let (space, maps, step) = match name {
         "reduction" => {
-            return reduction(operands, mask, result, combine, Neutral::new(t, &kind, of)?);
+            let neutral = Neutral::new(t, &kind, of)?;
+            return reduction(operands, mask, result, combine, neutral, kind == "add");
         }
         "scan" => return scan(t, op, combine),
         "multi_reduction" => {
@@ -117,18 +118,21 @@ fn multiply_and<'c>(t: &mut Translator<'c>, op: Op<'c>, combine: Kernel) -> Opti
     }))
 }
 
-/// The accumulator is optional, so the first lane that is on may start the reduction.
+/// The accumulator is optional, so the first lane that is on may start the reduction. A sum
+/// starts from +0, as in upstream's lowering.
 fn reduction(
     operands: Vec<Slot>,
     mask: Option<Slot>,
     result: Slot,
     combine: Kernel,
     neutral: Neutral,
+    is_sum: bool,
 ) -> Option<Instruction> {
     compute(result, move |m| {
         let lanes = m.object(operands[0]).lanes();
         m.spend(lanes.len())?;
-        let (mut sum, mut mark) = (operands.get(1).map(|&slot| m.lane(slot)), Default::default());
+        let start = operands.get(1).map(|&slot| m.lane(slot));
+        let (mut sum, mut mark) = (start.or(is_sum.then(|| neutral.lane(m))), Default::default());
         for (at, &lane) in lanes.iter().enumerate() {
             let on = is_on(m, mask, at);
             mark = on.mark.max(mark);
