@@ -1,7 +1,7 @@
 //! Gives an x86 object that computes in `bf16` the helpers that an older libgcc lacks.
 
-use super::Module;
-use llvm_sys::{LLVMTypeKind::*, core::*, ir_reader::*, linker::LLVMLinkModules2, prelude::*};
+use super::{Module, instruction::is_bf16};
+use llvm_sys::{core::*, ir_reader::*, linker::LLVMLinkModules2};
 use std::ptr;
 
 const HELPERS: &str = include_str!("bf16_helpers.ll");
@@ -22,14 +22,5 @@ pub fn add(module: &Module) {
         assert!(failed == 0, "bf16_helpers.ll is not LLVM IR");
         LLVMSetDataLayout(helpers, LLVMGetDataLayoutStr(module.raw));
         LLVMLinkModules2(module.raw, helpers);
-    }
-}
-
-unsafe fn is_bf16(of: LLVMTypeRef) -> bool {
-    unsafe {
-        match LLVMGetTypeKind(of) {
-            LLVMVectorTypeKind => is_bf16(LLVMGetElementType(of)),
-            kind => kind == LLVMBFloatTypeKind,
-        }
     }
 }

@@ -30,10 +30,29 @@ pub unsafe fn lanes(value: LLVMValueRef) -> Option<(u32, u32)> {
     }
 }
 
+unsafe fn is_vector(ty: LLVMTypeRef) -> bool {
+    unsafe { LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMVectorTypeKind }
+}
+
+/// The type of a vector's lanes; any other type itself.
+pub unsafe fn element(ty: LLVMTypeRef) -> LLVMTypeRef {
+    unsafe { if is_vector(ty) { LLVMGetElementType(ty) } else { ty } }
+}
+
+/// A vector as long as `ty` if that is one, else `lane` itself.
+pub unsafe fn with_element(ty: LLVMTypeRef, lane: LLVMTypeRef) -> LLVMTypeRef {
+    unsafe { if is_vector(ty) { LLVMVectorType(lane, LLVMGetVectorSize(ty)) } else { lane } }
+}
+
+/// A `bf16`, or a vector of them.
+pub unsafe fn is_bf16(ty: LLVMTypeRef) -> bool {
+    unsafe { LLVMGetTypeKind(element(ty)) == LLVMTypeKind::LLVMBFloatTypeKind }
+}
+
 /// An integer, or a vector with it in each lane.
 pub unsafe fn constant(ty: LLVMTypeRef, value: u32) -> LLVMValueRef {
     unsafe {
-        if LLVMGetTypeKind(ty) != LLVMTypeKind::LLVMVectorTypeKind {
+        if !is_vector(ty) {
             return LLVMConstInt(ty, value.into(), 0);
         }
         let (lane, count) = (constant(LLVMGetElementType(ty), value), LLVMGetVectorSize(ty));

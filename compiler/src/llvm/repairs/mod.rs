@@ -1,7 +1,10 @@
 //! Rewrites the forms that LLVM's back ends get wrong, or never finish. Its optimizer makes these
 //! forms too, so the repairs come after it. `docs/assumptions.md` names the test of each.
 
+mod bf16_rounding;
 mod bf16_signs;
+mod bf16_vectors;
+mod bit_products;
 mod byte_abs;
 mod byte_shuffles;
 mod float_tests;
@@ -14,25 +17,43 @@ mod single_lanes;
 use super::Module;
 use crate::Target;
 use llvm_sys::prelude::LLVMModuleRef;
+use polyhex_target::Architecture;
 
 unsafe extern "C" {
     fn polyhexGuardHexagonLoops(module: LLVMModuleRef);
 }
 
 pub fn apply(module: &Module, target: &Target) {
+    // SAFETY: each repair gets an instruction of the live module, and a builder that stands before it.
     unsafe {
-        if target.hvx_version.is_some_and(|version| version < byte_abs::FIRST_VERSION) {
+        module.rewrite(|builder, any| bf16_rounding::round_once(module, builder, any));
+        match target.architecture {
+            Architecture::Hexagon => repair_hexagon(module, target),
+            Architecture::X86 => repair_x86(module, target),
+            Architecture::Aarch64 => {
+                module.rewrite(|builder, any| bf16_vectors::widen(builder, any))
+            }
+        }
+    }
+}
+
+unsafe fn repair_hexagon(module: &Module, target: &Target) {
+    unsafe {
+        if target.hvx_version < Some(byte_abs::FIRST_VERSION) {
             module.rewrite(|builder, call| byte_abs::expand(module, builder, call));
         }
-        if target.is_hexagon() {
-            polyhexGuardHexagonLoops(module.raw);
-            let bits = 8 * target.vector_bytes as u32;
-            module.rewrite(|builder, any| hvx_lanes::repair(module, builder, any, bits));
-            module.rewrite(|builder, funnel| shift_amounts::expand_odd_funnel(builder, funnel));
-            module.rewrite(|builder, shift| shift_amounts::pin(module, builder, shift));
-            module.rewrite(|builder, test| float_tests::to_intrinsics(module, builder, test));
-            return;
-        }
+        polyhexGuardHexagonLoops(module.raw);
+        module.rewrite(|builder, product| bit_products::to_logic(builder, product));
+        let bits = 8 * target.vector_bytes as u32;
+        module.rewrite(|builder, any| hvx_lanes::repair(module, builder, any, bits));
+        module.rewrite(|builder, funnel| shift_amounts::expand_odd_funnel(builder, funnel));
+        module.rewrite(|builder, shift| shift_amounts::pin(module, builder, shift));
+        module.rewrite(|builder, test| float_tests::to_intrinsics(module, builder, test));
+    }
+}
+
+unsafe fn repair_x86(module: &Module, target: &Target) {
+    unsafe {
         module.rewrite(|builder, shift| short_products::fence(module, builder, shift));
         module.rewrite(|builder, call| single_lanes::store_as_scalar(module, builder, call));
         module.rewrite(|builder, cast| bf16_signs::hide(builder, cast));
