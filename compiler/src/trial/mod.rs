@@ -61,8 +61,7 @@ impl Build {
 
     /// Unoptimized, for the host. It stops at an access outside a buffer, which the data may cause.
     pub fn reference(source: &Source) -> Result<Self> {
-        let guards =
-            "erase-empty-loops,convert-linalg-to-loops,poly-to-scf,affine-to-scf,check-bounds";
+        let guards = "convert-linalg-to-loops,poly-to-scf,affine-to-scf,check-bounds";
         Self::with(
             source,
             &Options { optimize: false, ..Options::default() },

@@ -27,7 +27,7 @@ pub fn passes(options: &Options) -> Vec<String> {
     let configure = format!("polyhex-configure{}", configure::spell(options));
     let tensors = polyhex_tensor::passes(options);
     let stages = [
-        vec![configure.as_str(), "check-types", "erase-empty-loops", "bridge-upstream-gaps"],
+        vec![configure.as_str(), "check-types", "lower-index"],
         vec!["ctl-to-scf"],
         tensors.iter().map(String::as_str).collect(),
         to_loops(options),
@@ -42,7 +42,8 @@ pub fn passes(options: &Options) -> Vec<String> {
 
 /// Whatever the front end produced becomes loops on memrefs.
 fn to_loops(options: &Options) -> Vec<&'static str> {
-    let mut passes = [lower::AFTER_TENSORS, &["expand-realloc", "pin-rounding"]].concat();
+    let expansions = ["expand-ops", "expand-complex", "expand-small-floats", "pin-rounding"];
+    let mut passes = [lower::AFTER_TENSORS, &expansions].concat();
     if options.optimize {
         passes.extend(["inline-into-loops", CANONICALIZE, "cse", "drop-invariant-assumptions"]);
     }
@@ -106,15 +107,14 @@ fn to_llvm() -> Vec<&'static str> {
         "define-conditions",
         "threads-to-omp",
         "math-to-libm-calls",
-        "convert-math-to-funcs",
+        "expand-powers",
     ];
     let conversions = [
-        "memref-expand",
         "prepare-for-llvm",
         "order-signed-zeros",
         "limit-stack",
         "check-allocations",
-        "expand-strided-metadata",
+        "lower-views",
         "affine-to-scf",
         "scf-to-cf",
         "export-c-abi",

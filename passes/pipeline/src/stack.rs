@@ -1,5 +1,6 @@
 //! `--limit-stack`: the buffers that passes have added to a function share one allowance of stack.
 
+use crate::bytes;
 use polyhex_common::attributes::SCRATCH;
 use polyhex_ir::prelude::*;
 
@@ -13,14 +14,15 @@ impl Pass for LimitStack {
     const SUMMARY: &str = "Move the buffers that passes added to the heap, above 16 KiB a function";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
+        let index_bits = bytes::index_bits(root);
         for function in std::iter::once(root).chain(root.descendants()).filter_map(Function::of) {
             let mut buffers = function.descendants();
             buffers.retain(|op| op.is("memref.alloca") && op.has_attr(SCRATCH));
             // The smaller a buffer is, the less work there is to hide a call of the allocator.
-            buffers.sort_by_key(|&buffer| bytes(buffer));
+            buffers.sort_by_key(|&buffer| bytes(buffer, index_bits));
             let mut left = STACK_BYTES;
             for buffer in buffers {
-                match left.checked_sub(bytes(buffer)) {
+                match left.checked_sub(bytes(buffer, index_bits)) {
                     Some(rest) => left = rest,
                     None => move_to_heap(buffer),
                 }
@@ -31,15 +33,11 @@ impl Pass for LimitStack {
 }
 
 /// With the padding that its alignment may cost.
-fn bytes(buffer: Op) -> u64 {
-    let of = buffer.result(0).ty();
-    let lanes = of.element().static_shape().filter(|_| of.element().is_vector());
-    let scalar = if lanes.is_some() { of.element().element() } else { of.element() };
-    let each = u64::from(scalar.bits().unwrap_or(128).div_ceil(8).next_power_of_two());
-    let sizes = of.shape().into_iter().chain(lanes.into_iter().flatten().map(Some));
-    let whole = sizes.map(|size| size.map_or(u64::MAX, |size| size as u64));
+fn bytes(buffer: Op, index_bits: u32) -> u64 {
+    let whole = bytes::of_static_part(buffer.result(0).ty(), index_bits);
     let alignment = buffer.int_attr("alignment").unwrap_or(1).max(1) as u64;
-    whole.fold(each, u64::saturating_mul).checked_next_multiple_of(alignment).unwrap_or(u64::MAX)
+    let padded = whole.checked_next_multiple_of(alignment);
+    padded.filter(|_| buffer.operand_count() == 0).unwrap_or(u64::MAX)
 }
 
 /// Passes put their buffers in an entry block, from which every exit of the region can free them.
@@ -51,7 +49,6 @@ fn move_to_heap(buffer: Op) {
     let alignment = buffer.int_attr("alignment").and_then(|bytes| bytes.try_into().ok());
     let sizes = &buffer.operand_groups()[0];
     let on_heap = Builder::before(buffer).alloc(buffer.result(0).ty(), sizes, alignment);
-    on_heap.definer().inspect(|op| op.set_flag(SCRATCH));
     let ends = region.blocks().filter_map(Block::terminator);
     for exit in ends.filter(|end| end.successors().is_empty()) {
         Builder::before(exit).dealloc(on_heap);

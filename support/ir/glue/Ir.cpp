@@ -42,6 +42,11 @@ MlirAttribute polyhexFoldToConstant(MlirOperation op) {
   return wrap(isa_and_present<IntegerAttr, FloatAttr>(value) ? value : Attribute());
 }
 
+bool polyhexVerifies(MlirOperation op) {
+  ScopedDiagnosticHandler silence(unwrap(op)->getContext(), [](Diagnostic &) {});
+  return succeeded(unwrap(op)->getName().verifyInvariants(unwrap(op)));
+}
+
 MlirOperation polyhexLookUpSymbol(MlirOperation from, MlirStringRef name) {
   auto symbol = StringAttr::get(unwrap(from)->getContext(), unwrap(name));
   return wrap(SymbolTable::lookupNearestSymbolFrom(unwrap(from), symbol));

@@ -1,4 +1,4 @@
-//! Asks upstream for the value of an op on constants.
+//! Asks upstream about an op that a rewrite has built on trial.
 
 use crate::{Op, context::nullable_attr};
 use melior::ir::Attribute;
@@ -6,9 +6,16 @@ use mlir_sys::{MlirAttribute, MlirOperation};
 
 unsafe extern "C" {
     fn polyhexFoldToConstant(op: MlirOperation) -> MlirAttribute;
+    fn polyhexVerifies(op: MlirOperation) -> bool;
 }
 
 impl<'c> Op<'c> {
+    /// Whether the op passes its own verifier. Nothing is reported.
+    pub fn verifies(self) -> bool {
+        // SAFETY: a handle's op is live, and a verifier changes nothing.
+        unsafe { polyhexVerifies(self.raw) }
+    }
+
     /// The op's one result, if its folder finds a constant that is not poison.
     /// The folder may reorder the operands.
     pub fn fold_to_constant(self) -> Option<Attribute<'c>> {

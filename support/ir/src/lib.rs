@@ -13,6 +13,7 @@ mod data;
 mod diagnostic;
 mod dialect;
 mod fold;
+mod memrefs;
 mod op;
 mod pass;
 mod session;
@@ -35,6 +36,7 @@ pub use melior::{
     dialect::DialectHandle,
     ir::{Attribute, Location, Type},
 };
+pub use memrefs::{ComplexTypeExt, MemRefTypeExt};
 pub use op::{Effect, EffectKind, Op};
 pub use pass::{Pass, PassOption, PassOptions, Pipeline, Registrar};
 pub use session::{deeper, with_module};

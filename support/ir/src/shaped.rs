@@ -1,7 +1,8 @@
 //! Tensor types, strided memref types, and the attributes that go with them.
 
 use crate::{
-    AffineExpr, AffineMap, AffineOperator, AttributeExt, Ctx, DYNAMIC, Extent, TypeExt,
+    AffineExpr, AffineMap, AffineOperator, AttributeExt, Ctx, DYNAMIC, Extent, MemRefTypeExt,
+    TypeExt,
     context::{attr, ty},
     deeper,
 };
@@ -46,14 +47,7 @@ pub trait ShapedExt<'c>: TypeExt<'c> {
 
     /// A memref with this type as its element, and a `strided` layout.
     fn strided_memref_of(self, shape: &[Extent], strides: &[Extent], offset: Extent) -> Type<'c> {
-        assert_eq!(shape.len(), strides.len(), "one stride for each dimension");
-        let (rank, shape, strides) =
-            (shape.len() as isize, raw_extents(shape), raw_extents(strides));
-        let offset = offset.unwrap_or(DYNAMIC);
-        ty(unsafe {
-            let layout = mlirStridedLayoutAttrGet(self.ctx().raw, offset, rank, strides.as_ptr());
-            mlirMemRefTypeGet(self.raw(), rank, shape.as_ptr(), layout, NONE)
-        })
+        self.memref_of(&[]).memref_strided(shape, strides, offset)
     }
 }
 

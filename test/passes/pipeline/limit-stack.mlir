@@ -2,7 +2,7 @@
 
 // The smallest buffers stay, the source's own do not count, and every exit frees the rest.
 // CHECK-LABEL: func @shared
-// CHECK-NEXT:    %[[LARGE:.*]] = memref.alloc() {alignment = 128 : i64, polyhex.scratch} : memref<3000xi32>
+// CHECK-NEXT:    %[[LARGE:.*]] = memref.alloc() {alignment = 128 : i64} : memref<3000xi32>
 // CHECK-NEXT:    memref.alloca() {polyhex.scratch} : memref<8192xi8>
 // CHECK-NEXT:    memref.alloca() {polyhex.scratch} : memref<512xvector<4xf32>>
 // CHECK-NEXT:    memref.alloca() : memref<100000xi8>

@@ -1,7 +1,9 @@
 //! Ops on numbers.
 
 use crate::floats::{Test, bits, compare};
+use crate::simplify::IndexWidth;
 use polyhex_ir::prelude::*;
+use std::iter::zip;
 
 /// Upstream has no conversion for these.
 pub fn expand_class_test(test: Op) {
@@ -52,4 +54,18 @@ pub fn expand_wide_division(division: Op) {
     let is_inexact = b.cmpi(Predicate::Ne, remainder, zero);
     let was_cut_the_wrong_way = b.cmpi(signs, b.xori(remainder, divisor), zero);
     division.replace(&[b.select(b.andi(is_inexact, was_cut_the_wrong_way), rounded, quotient)]);
+}
+
+/// Upstream converts the ops with two results on integers only.
+pub fn extend_as_integers(op: Op, index_bits: u32) {
+    if !op.operand(0).ty().element().is_index() {
+        return;
+    }
+    let (b, width) = (Builder::before(op), IndexWidth(index_bits));
+    let operands =
+        [0, 1].map(|at| b.resize(op.operand(at), width.as_integer(op.operand(at).ty()), true));
+    let types: Vec<_> = op.result_types().into_iter().map(|of| width.as_integer(of)).collect();
+    let results = b.op_like(op).operands(&operands).results(&types).build().results();
+    let results = zip(results, op.result_types()).map(|(result, of)| b.resize(result, of, true));
+    op.replace(&Vec::from_iter(results));
 }

@@ -1,44 +1,6 @@
-//! Buffers, copies and atomic updates.
+//! Deallocation and atomic updates.
 
-use polyhex_common::{attributes::THREADS, lifetime::escapes};
 use polyhex_ir::{Layout, prelude::*};
-
-/// Outside the entry block an alloca takes more stack in each iteration, is not promoted to
-/// registers, and crashes LLVM's Hexagon scheduler if it is over-aligned.
-pub fn hoist_alloca(alloca: Op) {
-    let shares_one_stack = |op: &Op| {
-        !op.has_attr(THREADS)
-            && (matches!(op.dialect(), "scf" | "ctl") || op.is("memref.alloca_scope"))
-    };
-    let outermost =
-        alloca.ancestors().skip(1).take_while(shares_one_stack).last().unwrap_or(alloca);
-    let entry = outermost.block().region().entry();
-    let holds_only_loops = entry.parent().is_some_and(|parent| parent.is("omp.wsloop"));
-    // A buffer that is handed to a later iteration must differ from that iteration's own.
-    let is_reusable = || alloca.operand_count() == 0 && !escapes(alloca.result(0));
-    if entry != alloca.block() && !holds_only_loops && is_reusable() {
-        Builder::at_start(entry, alloca.location()).adopt(alloca);
-    }
-}
-
-/// Upstream would call `memrefCopy` of its runner library.
-pub fn expand_strided_copy(copy: Op) {
-    let (source, target) = (copy.operand(0), copy.operand(1));
-    let ranked = source.ty().is_memref() && target.ty().is_memref();
-    if !ranked || source.ty().has_identity_layout() && target.ty().has_identity_layout() {
-        return;
-    }
-    let mut b = Builder::before(copy);
-    let mut indices = Vec::new();
-    for dimension in 0..source.ty().rank() {
-        let nest =
-            b.for_loop(b.index(0), b.dim(source, dimension), b.index(1), &[], |_, _, _| vec![]);
-        indices.push(nest.induction());
-        b = Builder::at_start(nest.body(), copy.location());
-    }
-    b.store(b.load(source.ty().element(), source, &indices), target, &indices);
-    copy.erase();
-}
 
 /// Upstream hands `free` a pointer of the buffer's own address space.
 pub fn free_in_default_space(dealloc: Op) {

@@ -1,6 +1,8 @@
 //! `--prepare-for-llvm`: rewrites what upstream's conversions, or LLVM, would get wrong.
 
 mod arithmetic;
+mod copies;
+mod frames;
 mod memory;
 mod strides;
 
@@ -14,15 +16,19 @@ impl Pass for PrepareForLlvm {
         "Hoist stack buffers, and expand ops that upstream converts wrongly or not at all";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
+        let index_bits = crate::bytes::index_bits(root);
+        frames::arrange(root, index_bits);
         for op in root.descendants_inside_out() {
             match op.name() {
-                "memref.alloca" => memory::hoist_alloca(op),
-                "memref.copy" => memory::expand_strided_copy(op),
+                "memref.copy" => copies::expand(op, index_bits),
                 "memref.dealloc" => memory::free_in_default_space(op),
                 "memref.atomic_rmw" => memory::expand_atomic_product(op),
                 "memref.generic_atomic_rmw" => memory::exchange_floats_as_bits(op),
                 "arith.floordivsi" | "arith.ceildivsi" => arithmetic::expand_wide_division(op),
                 "math.isinf" | "math.isnormal" => arithmetic::expand_class_test(op),
+                "arith.addui_extended" | "arith.mulsi_extended" | "arith.mului_extended" => {
+                    arithmetic::extend_as_integers(op, index_bits)
+                }
                 "math.clampf" => arithmetic::expand_clamp(op),
                 "vector.print" => arithmetic::widen_printed_index(op),
                 _ => {}

@@ -1,6 +1,7 @@
 //! Loads and stores through strides that may be negative.
 
-use polyhex_ir::{DYNAMIC, Layout, prelude::*};
+use crate::views::reinterpret;
+use polyhex_ir::{Layout, MemRefTypeExt, prelude::*};
 
 /// Upstream marks the address arithmetic of `memref.load` and `memref.store` as `nuw`, which a
 /// negative stride makes poison. It adds a memref's offset without that flag, so the access gets a
@@ -13,19 +14,11 @@ pub fn move_into_offset(op: Op) {
     if of.has_identity_layout() || strides.iter().all(is_forward) {
         return;
     }
-    let (b, ctx) = (Builder::before(op), op.ctx());
+    let b = Builder::before(op);
     let kept = usize::from(strides.last() == Some(&Some(1)));
     let (layout, column) = (Layout::of(b, memref), indices.split_off(of.rank() - kept));
-    let (size, stride) = [("", ""), ("?x", "1")][kept];
-    let space = of.memory_space().map(|space| format!(", {space}")).unwrap_or_default();
-    let row = format!("memref<{size}{}, strided<[{stride}], offset: ?>{space}>", of.element());
+    let row = of.memref_strided(&[None][..kept], &[Some(1)][..kept], None);
     let (offset, sizes) = (layout.position(b, &indices), &layout.sizes[indices.len()..]);
-    let row = b
-        .op("memref.reinterpret_cast")
-        .operand_groups(&[&[layout.base], &[offset], sizes, &[]])
-        .attr("static_offsets", ctx.dense_i64_attr(&[DYNAMIC]))
-        .attr("static_sizes", ctx.dense_i64_attr(&[DYNAMIC][..kept]))
-        .attr("static_strides", ctx.dense_i64_attr(&[1][..kept]))
-        .value(ctx.parse_type(&row));
+    let row = reinterpret(b, layout.base, row, offset, sizes, &layout.strides[indices.len()..]);
     op.set_operands(&[&op.operands()[..usize::from(is_store)], &[row], &column].concat());
 }

@@ -1,8 +1,9 @@
 //! Sizes of memrefs, casts that hide them, and buffers that nothing reads.
 
-use polyhex_ir::prelude::*;
+use crate::views::{expanded_sizes, kept_dimensions, parameters, use_static_layout};
+use polyhex_ir::{MemRefTypeExt, prelude::*};
 
-/// The value of a `memref.dim` or `memref.rank`, if the type or the allocation says it.
+/// The value of a `memref.dim` or `memref.rank`, if the type or the op that made the memref says it.
 pub fn size(op: Op<'_>) -> Option<Value<'_>> {
     if !matches!(op.name(), "memref.dim" | "memref.rank") || !op.operand(0).ty().is_memref() {
         return None;
@@ -16,8 +17,17 @@ pub fn size(op: Op<'_>) -> Option<Value<'_>> {
     if let Some(size) = *shape.get(dimension)? {
         return Some(b.index(size));
     }
-    let allocation = memref.definer().filter(|&op| is_allocation(op))?;
-    Some(allocation.operand(shape[..dimension].iter().filter(|size| size.is_none()).count()))
+    let (maker, earlier) =
+        (memref.definer()?, shape[..dimension].iter().filter(|size| size.is_none()));
+    Some(match maker.name() {
+        "memref.alloc" | "memref.alloca" => maker.operand(earlier.count()),
+        "memref.view" => maker.operand(2 + earlier.count()),
+        "memref.subview" => parameters(maker)[1][kept_dimensions(maker)[dimension]],
+        "memref.reinterpret_cast" => parameters(maker)[1][dimension],
+        "memref.expand_shape" => expanded_sizes(maker)[dimension],
+        "memref.assume_alignment" => b.dim(maker.operand(0), dimension),
+        _ => return None,
+    })
 }
 
 /// Whether a rule applied.
@@ -25,6 +35,8 @@ pub fn simplify(op: Op) -> bool {
     match op.name() {
         "memref.load" | "memref.store" | "memref.dim" | "memref.rank" | "memref.dealloc"
         | "affine.load" | "affine.store" => skip_casts(op),
+        "memref.extract_strided_metadata" => skip_casts(op) | use_static_layout(op),
+        "memref.subview" | "memref.reinterpret_cast" => super::views::make_layout_static(op),
         "memref.cast" => erase_round_trip(op),
         "memref.copy" if op.operand(0) == op.operand(1) => {
             op.erase();
@@ -91,12 +103,12 @@ fn make_sizes_static(allocation: Op) -> bool {
         of.shape().into_iter().map(|size| size.or_else(|| constant(sizes.next()?))).collect();
     let elements =
         shape.iter().flatten().try_fold(1i32, |all, &size| all.checked_mul(size.try_into().ok()?));
-    if elements.is_none() || of.memory_space().is_some() {
+    if elements.is_none() {
         return false;
     }
     let dynamic: Vec<_> = operands.into_iter().filter(|size| constant(size).is_none()).collect();
     let buffer = b.op_like(allocation).operand_groups(&[&dynamic, &[]]);
-    let buffer = buffer.value(of.element().memref_of(&shape));
+    let buffer = buffer.value(of.memref_shaped(&shape));
     allocation.replace(&[b.cast("memref.cast", buffer, of)]);
     true
 }

@@ -19,10 +19,11 @@ mod branches;
 mod constants;
 mod memory;
 mod regions;
+mod views;
 
 use indexmap::IndexMap;
 use polyhex_common::{TARGET_OPTIONS, options_of};
-use polyhex_ir::prelude::*;
+use polyhex_ir::{AttributeKey, prelude::*};
 
 pub use constants::IndexWidth;
 
@@ -83,8 +84,10 @@ fn share_constants(root: Op) {
         let mut shared = IndexMap::new();
         for op in function.descendants() {
             if matches!(op.name(), "arith.constant" | "ub.poison") && is_own(&op) {
-                let key =
-                    (op.attr("value").map(|value| value.raw().ptr), op.result(0).ty().raw().ptr);
+                let key = (
+                    op.attr("value").map(AttributeKey::of),
+                    AttributeKey::of(op.ctx().type_attr(op.result(0).ty())),
+                );
                 let first = *shared.entry(key).or_insert(op);
                 if first != op {
                     op.replace(&first.results());
