@@ -11,6 +11,7 @@ mod float_tests;
 mod hvx_lanes;
 mod mask_sums;
 mod shift_amounts;
+mod short_loads;
 mod short_products;
 mod single_lanes;
 
@@ -45,6 +46,7 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
         polyhexGuardHexagonLoops(module.raw);
         module.rewrite(|builder, product| bit_products::to_logic(builder, product));
         let bits = 8 * target.vector_bytes as u32;
+        module.rewrite(|builder, load| short_loads::load_lines(module, builder, load, bits / 8));
         module.rewrite(|builder, any| hvx_lanes::repair(module, builder, any, bits));
         module.rewrite(|builder, funnel| shift_amounts::expand_odd_funnel(builder, funnel));
         module.rewrite(|builder, shift| shift_amounts::pin(module, builder, shift));
