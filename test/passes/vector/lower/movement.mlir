@@ -4,11 +4,25 @@
 // RUN: polyhex run %s --target hexagon-v66 | FileCheck %s
 // RUN: polyhex run %s --target hexagon-v66 -O0 | FileCheck %s
 
+func.func @window(%v: vector<6xi32>, %p: vector<5xi32>, %q: vector<2xi32>) -> vector<3xi32> {
+  %a = vector.insert_strided_slice %p, %v {offsets = [0], strides = [1]} : vector<5xi32> into vector<6xi32>
+  %b = vector.insert_strided_slice %q, %a {offsets = [2], strides = [1]} : vector<2xi32> into vector<6xi32>
+  %r = vector.extract_strided_slice %b {offsets = [0], sizes = [3], strides = [1]} : vector<6xi32> to vector<3xi32>
+  return %r : vector<3xi32>
+}
+
 func.func @main() {
+  %v = arith.constant dense<0> : vector<6xi32>
+  %p = arith.constant dense<1> : vector<5xi32>
+  %q = arith.constant dense<2> : vector<2xi32>
+  %window = call @window(%v, %p, %q) : (vector<6xi32>, vector<5xi32>, vector<2xi32>) -> vector<3xi32>
+  // CHECK: ( 1, 1, 2 )
+  vector.print %window : vector<3xi32>
+
   %column = arith.constant dense<[[1], [2], [3]]> : vector<3x1xi32>
   %repeated = vector.broadcast %column : vector<3x1xi32> to vector<3x3x1xi32>
   %square = vector.shape_cast %repeated : vector<3x3x1xi32> to vector<3x3xi32>
-  // CHECK: ( ( 1, 2, 3 ), ( 1, 2, 3 ), ( 1, 2, 3 ) )
+  // CHECK-NEXT: ( ( 1, 2, 3 ), ( 1, 2, 3 ), ( 1, 2, 3 ) )
   vector.print %square : vector<3x3xi32>
 
   %zeros = arith.constant dense<0> : vector<2x4xi16>
