@@ -86,7 +86,7 @@ impl<'c> Lowering<'c, '_> {
         let operand = self.operand(op.operand(0));
         let row = sizes(from).pop().unwrap_or(1);
         let length = self.common_length(std::slice::from_ref(&operand));
-        let length = if length % row == 0 { length } else { row };
+        let length = if length.is_multiple_of(row) { length } else { row };
         let (lanes, mut pieces) = (operand.1, Pieces::new(b, from));
         let as_index = |value: Value<'c>, is_index: bool, element| match is_index {
             true => b.resize(value, value.ty().with_element(element), true),

@@ -75,7 +75,7 @@ impl<'c, 't> Lowering<'c, 't> {
             return row;
         }
         let lengths = (1..=register / row).map(|rows| rows * row);
-        lengths.filter(|length| count(of) % length == 0).max().unwrap_or(row)
+        lengths.filter(|&length| count(of).is_multiple_of(length)).max().unwrap_or(row)
     }
 
     fn define(&mut self, b: Builder<'c>, value: Value<'c>, lanes: Lanes<'c>) {
