@@ -1,6 +1,7 @@
 //! Vectorizes loops, and legalizes vectors for the target.
 #![forbid(unsafe_code)]
 
+mod common;
 pub mod integer;
 pub mod legalize;
 mod loops;

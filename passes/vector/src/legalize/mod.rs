@@ -12,20 +12,13 @@
 //! Each step leaves its own output as it is, so each pass can begin with the steps that it relies
 //! on, and works alone. CPUs skip the split unless asked, since LLVM does it well for them.
 
-pub(crate) mod bits;
-pub(crate) mod lanes;
-mod mask;
-pub(crate) mod memory;
-pub(crate) mod passing;
-pub(crate) mod reductions;
+mod memory;
 mod shuffles;
-pub(crate) mod split;
-pub(crate) mod stack;
+mod split;
 
-pub use lanes::{Lane, origins};
-pub use mask::Mask;
-pub use memory::{Contiguous, IN_BOUNDS};
-pub use split::BOUNDARY;
+pub use crate::common::access::{Contiguous, IN_BOUNDS};
+pub use crate::common::lanes::{Lane, origins};
+pub use crate::common::{BOUNDARY, erase_dead_vector_ops, mask::Mask};
 
 use crate::lower::lower;
 use polyhex_common::{HVX_LENGTH_OPTION, TARGET_OPTION, TARGET_OPTIONS, Target, options_of};
@@ -115,20 +108,4 @@ impl<B: Backend> Pass for LegalizeShuffles<B> {
         }
         Ok(())
     }
-}
-
-/// Erases the unused ops on vectors, and the unused ops that only they used.
-pub fn erase_dead_vector_ops(root: Op) {
-    let mut pending: Vec<_> =
-        root.descendants().into_iter().filter(|&op| touches_vectors(op)).collect();
-    while let Some(op) = pending.pop() {
-        if !op.is_erased() && op.is_dead() {
-            pending.extend(op.operands().into_iter().filter_map(Value::definer));
-            op.erase();
-        }
-    }
-}
-
-pub(crate) fn touches_vectors(op: Op) -> bool {
-    op.results().into_iter().chain(op.operands()).any(|value| value.ty().is_vector())
 }

@@ -1,7 +1,7 @@
 //! Simplifies shuffles for a target whose back end chooses their instructions itself.
 
-use super::erase_dead_vector_ops;
-use super::lanes::{Lane, assemble, lane_count, origins, sources};
+use crate::common::erase_dead_vector_ops;
+use crate::common::lanes::{Lane, assemble, lane_count, origins, sources};
 use indexmap::IndexMap;
 use polyhex_ir::prelude::*;
 

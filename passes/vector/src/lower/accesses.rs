@@ -4,11 +4,11 @@
 //! `i24` are packed in a vector and padded in a memref, so they go lane by lane, as strided rows do.
 
 use super::pieces::{Lanes, Pieces, lanes_of};
-use super::values::{Lowered, Lowering, Site, count, sizes};
-use crate::legalize::bits::{retype, signless};
-use crate::legalize::lanes::positions;
-use crate::legalize::memory::{Addressing, advance, holds_vectors};
-use crate::legalize::{Contiguous, Mask};
+use super::values::{Lowered, Lowering, Site, sizes};
+use crate::common::access::{Contiguous, advance, holds_vectors};
+use crate::common::bits::{retype, signless};
+use crate::common::lanes::{count, positions};
+use crate::common::{mask::Mask, per_lane::Addressing};
 use polyhex_ir::prelude::*;
 
 /// A side of a [`Tile`].

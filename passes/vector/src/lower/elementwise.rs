@@ -1,8 +1,8 @@
 //! The ops that treat each lane on its own, and `vector.bitcast`.
 
 use super::pieces::{Lanes, Pieces, lanes_of};
-use super::values::{Lowered, Lowering, Site, count, is_shaped, sizes};
-use crate::legalize::bits::reslice;
+use super::values::{Lowered, Lowering, Site, is_shaped, sizes};
+use crate::common::{bits::reslice, lanes::count};
 use polyhex_ir::prelude::*;
 
 /// An operand's type and lanes.

@@ -2,8 +2,7 @@
 
 use super::pieces::lanes_of;
 use super::values::{Lowered, Lowering, Site, sizes};
-use crate::legalize::Mask;
-use crate::legalize::lanes::positions;
+use crate::common::{lanes::positions, mask::Mask};
 use polyhex_ir::prelude::*;
 
 impl<'c> Lowering<'c, '_> {

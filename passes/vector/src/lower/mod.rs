@@ -29,7 +29,7 @@ mod type_cast;
 mod values;
 mod vector_elements;
 
-use crate::legalize::{erase_dead_vector_ops, passing::Passing, touches_vectors};
+use crate::common::{erase_dead_vector_ops, passing::Passing, touches_vectors};
 use polyhex_common::{Options, TARGET_OPTIONS, options_of};
 use polyhex_ir::prelude::*;
 

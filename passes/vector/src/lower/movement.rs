@@ -1,8 +1,8 @@
 //! The ops that only move lanes, and constants.
 
 use super::pieces::{Lanes, Pieces, lanes_of};
-use super::values::{Lowered, Lowering, Site, count, is_shaped};
-use crate::legalize::lanes::{Lane, constant_lanes, dynamic_start, origins_with_scalars};
+use super::values::{Lowered, Lowering, Site, is_shaped};
+use crate::common::lanes::{Lane, constant_lanes, count, dynamic_start, origins_with_scalars};
 use polyhex_ir::{DYNAMIC, prelude::*};
 use std::collections::HashMap;
 

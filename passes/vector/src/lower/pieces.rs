@@ -1,6 +1,6 @@
 //! Builds 1-D vectors and scalars from lists of lanes.
 
-use crate::legalize::lanes::{
+use crate::common::lanes::{
     Lane, all_lanes, assemble, constant_lanes, from_elements, is_poison, sources,
 };
 use itertools::Itertools;

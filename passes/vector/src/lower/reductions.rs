@@ -9,9 +9,9 @@
 
 use super::elementwise::{by_pieces, piece_type};
 use super::pieces::{Lanes, Pieces, lanes_of, spread};
-use super::values::{Lowered, Lowering, Site, count, sizes};
-use crate::legalize::bits::{retype, signless};
-use crate::legalize::reductions::Kind;
+use super::values::{Lowered, Lowering, Site, sizes};
+use crate::common::bits::{retype, signless};
+use crate::common::{kind::Kind, lanes::count};
 use polyhex_ir::{AffineExpr, prelude::*};
 
 /// The loop nest.

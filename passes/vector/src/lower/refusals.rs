@@ -1,8 +1,8 @@
 //! The ops that pass upstream's verifier, and to which its documentation gives no meaning.
 
 use super::transfers::Transfer;
-use super::values::{count, sizes};
-use crate::legalize::{Contiguous, reductions::Kind};
+use super::values::sizes;
+use crate::common::{access::Contiguous, kind::Kind, lanes::count};
 use polyhex_ir::prelude::*;
 
 pub fn check(op: Op) -> Result<()> {

@@ -4,7 +4,7 @@
 //! is accessed directly wherever its view is only loaded from and stored to.
 
 use super::values::sizes;
-use crate::legalize::memory::is_whole_bytes;
+use crate::common::access::is_whole_bytes;
 use polyhex_ir::{Layout, prelude::*};
 
 /// Whether only one side of the cast has vector elements.

@@ -4,10 +4,11 @@
 //! only makes a new list, so a chain of such ops costs one shuffle, at the op that needs the result.
 
 use super::pieces::{Lanes, Pieces, lanes_of};
-use crate::legalize::lanes::{lane_count, positions, shape};
-use crate::legalize::memory::PerLane;
-use crate::legalize::passing::{Passing, Progress};
-use crate::legalize::{BOUNDARY, split, stack::Stack, touches_vectors};
+use crate::common::lanes::{count, lane_count, positions, shape};
+use crate::common::passing::{Passing, Progress};
+use crate::common::{
+    BOUNDARY, per_lane::PerLane, registers::in_registers, stack::Stack, touches_vectors,
+};
 use polyhex_common::Options;
 use polyhex_ir::prelude::*;
 use std::collections::{HashMap, HashSet};
@@ -35,10 +36,6 @@ pub type Lowered<'c> = Option<Vec<Lanes<'c>>>;
 /// Whether this is a vector of another rank than 1.
 pub fn is_shaped(of: Type) -> bool {
     lane_count(of).is_some() && of.rank() != 1
-}
-
-pub fn count(of: Type) -> usize {
-    lane_count(of).unwrap_or(1)
 }
 
 /// Empty for a scalar.
@@ -71,7 +68,7 @@ impl<'c, 't> Lowering<'c, 't> {
         let target = &self.options.target;
         let row = sizes(of).into_iter().rfind(|&size| size > 1).unwrap_or(1);
         let register = target.lanes(of.bits().unwrap_or(target.index_bits).max(8));
-        if !target.is_hexagon() || !split::in_registers(target, of) || 4 * row > register {
+        if !target.is_hexagon() || !in_registers(target, of) || 4 * row > register {
             return row;
         }
         let lengths = (1..=register / row).map(|rows| rows * row);

@@ -3,7 +3,7 @@
 use super::masking;
 use super::transfers::Transfer;
 use super::values::sizes;
-use crate::legalize::{lanes::positions, memory::advance};
+use crate::common::{access::advance, lanes::positions};
 use polyhex_ir::prelude::*;
 
 pub fn expand(op: Op) {

@@ -1,8 +1,8 @@
 //! Splits loads and stores. The padding of the last register is masked off.
 
-use super::super::memory::is_whole_bytes;
-use super::super::{Contiguous, Mask};
-use super::{SCALARS, Splitter, count};
+use super::{SCALARS, Splitter};
+use crate::common::access::{Contiguous, is_whole_bytes};
+use crate::common::{lanes::count, mask::Mask};
 use polyhex_ir::prelude::*;
 
 impl<'c> Splitter<'c, '_> {

@@ -1,9 +1,9 @@
 //! Splits `vector.bitcast`. A mask has one bit for each lane, lane 0 lowest, whatever its form.
 
-use super::super::bits::reslice;
-use super::super::lanes::{Lane, assemble};
 use super::forms::every_other;
-use super::{SCALARS, Splitter, count, is_mask};
+use super::{SCALARS, Splitter};
+use crate::common::lanes::{Lane, assemble, count};
+use crate::common::{bits::reslice, registers::is_mask};
 use polyhex_ir::prelude::*;
 
 impl<'c> Splitter<'c, '_> {

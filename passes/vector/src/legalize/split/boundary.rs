@@ -3,9 +3,10 @@
 //! On Hexagon this goes through the stack: LLVM builds a register from scalars wrongly, and cannot
 //! shuffle odd lengths.
 
-use super::super::lanes::{all_lanes, assemble, from_elements, is_poison, slice};
 use super::forms::{as_element, free_definer, integers_to_mask};
-use super::{BOUNDARY, Form, SCALARS, Splitter, count, is_mask};
+use super::{Form, SCALARS, Splitter};
+use crate::common::lanes::{all_lanes, assemble, count, from_elements, is_poison, slice};
+use crate::common::{BOUNDARY, registers::is_mask};
 use polyhex_ir::prelude::*;
 
 fn marked(value: Value) -> Value {

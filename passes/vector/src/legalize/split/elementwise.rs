@@ -1,7 +1,8 @@
 //! Splits the ops that treat each lane on its own.
 
 use super::forms::integers_to_mask;
-use super::{Form, SCALARS, Splitter, count, is_mask};
+use super::{Form, SCALARS, Splitter};
+use crate::common::{lanes::count, registers::is_mask};
 use itertools::Itertools;
 use polyhex_ir::prelude::*;
 

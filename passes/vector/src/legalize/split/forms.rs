@@ -1,11 +1,9 @@
 //! The forms of a value, and the conversions between them.
 
-use super::super::Mask;
-use super::super::lanes::{Lane, assemble, constant_lanes, is_poison, slice};
-use super::super::stack::Stack;
-use super::{
-    Form, Pieces, SCALARS, Split, Splitter, count, in_registers, is_mask, register_element,
-};
+use super::{Form, Pieces, SCALARS, Split, Splitter};
+use crate::common::lanes::{Lane, assemble, constant_lanes, count, is_poison, slice};
+use crate::common::registers::{in_registers, is_mask, register_element};
+use crate::common::{mask::Mask, stack::Stack};
 use polyhex_ir::prelude::*;
 
 /// Whether the result of `op` is as cheap to build in one form as in another.

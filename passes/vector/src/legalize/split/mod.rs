@@ -16,27 +16,23 @@ mod forms;
 mod movement;
 mod reduce;
 
-use super::lanes::lane_count;
-use super::passing::{Passing, Progress};
-use super::stack::Stack;
-use super::{erase_dead_vector_ops, memory, touches_vectors};
+use super::memory;
+use crate::common::lanes::count;
+use crate::common::passing::{Passing, Progress};
+use crate::common::{
+    BOUNDARY, erase_dead_vector_ops, registers::is_mask, stack::Stack, touches_vectors,
+};
 use forms::integers_to_mask;
 use polyhex_common::Target;
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-/// On the ops that convert between forms through the stack, or for a foreign op. They are final.
-pub const BOUNDARY: &str = "polyhex.boundary";
-
 /// The lanes in each piece of a vector.
 type Form = usize;
 type Pieces<'c> = Rc<[Value<'c>]>;
 
 const SCALARS: Form = 1;
-
-/// With so few lanes, scalar instructions beat the masked accesses that a padded register needs.
-const FEW_LANES: usize = 4;
 
 pub fn split(root: Op, target: &Target) {
     if !root.descendants().into_iter().any(touches_vectors) {
@@ -46,34 +42,6 @@ pub fn split(root: Op, target: &Target) {
     let (values, progress) = (HashMap::new(), Progress::new(root));
     Splitter { target, values, progress, stack: Stack::default() }.split_all(root);
     erase_dead_vector_ops(root);
-}
-
-/// The element type of the registers that hold `element`, if any do. Masks have forms of their own.
-fn register_element<'c>(target: &Target, element: Type<'c>) -> Option<Type<'c>> {
-    let Some(bits) = element.bits() else {
-        return element.is_index().then(|| element.ctx().int_type(target.index_bits));
-    };
-    let fits = match (element == element.ctx().int_type(bits), target.is_hexagon()) {
-        (true, true) => matches!(bits, 8 | 16 | 32),
-        (true, false) => matches!(bits, 8 | 16 | 32 | 64),
-        // HVX's floats are not IEEE's.
-        (false, is_hexagon) => !is_hexagon && element.is_float() && matches!(bits, 32 | 64),
-    };
-    fits.then_some(element)
-}
-
-/// Whether vectors of this type are usually kept in registers.
-pub fn in_registers(target: &Target, of: Type) -> bool {
-    let has_registers = is_mask(of) || register_element(target, of.element()).is_some();
-    has_registers && (count(of) > FEW_LANES || !target.is_hexagon() && count(of) > 1)
-}
-
-fn is_mask(of: Type) -> bool {
-    of.is_vector() && of.element() == of.ctx().int_type(1)
-}
-
-fn count(of: Type) -> usize {
-    lane_count(of).unwrap_or(1)
 }
 
 /// What is known of one of the input's vectors.

@@ -1,9 +1,9 @@
 //! Splits the ops that move lanes: shuffles of every kind, and accesses to single lanes.
 
-use super::super::Mask;
-use super::super::lanes::{Lane, assemble, dynamic_start, origins, sources, static_start};
 use super::forms::{as_element, integers_to_mask};
-use super::{BOUNDARY, Form, SCALARS, Splitter, count, is_mask};
+use super::{Form, SCALARS, Splitter};
+use crate::common::lanes::{Lane, assemble, count, dynamic_start, origins, sources, static_start};
+use crate::common::{BOUNDARY, mask::Mask, registers::is_mask};
 use indexmap::IndexMap;
 use polyhex_ir::prelude::*;
 

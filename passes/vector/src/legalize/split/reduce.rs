@@ -1,10 +1,9 @@
 //! Splits `vector.reduction`: a tree for integers in registers, and in lane order for the rest.
 
-use super::super::Mask;
-use super::super::lanes::{Lane, assemble};
-use super::super::reductions::Kind;
 use super::forms::as_element;
-use super::{SCALARS, Splitter, count, is_mask};
+use super::{SCALARS, Splitter};
+use crate::common::lanes::{Lane, assemble, count};
+use crate::common::{kind::Kind, mask::Mask, registers::is_mask};
 use polyhex_ir::prelude::*;
 
 impl<'c> Splitter<'c, '_> {

@@ -1,19 +1,12 @@
 //! Brings every masked or indexed access to a form that the target has, and folds constant masks.
 
-mod access;
-mod per_lane;
-
-pub use access::{Contiguous, advance};
-pub use per_lane::{Addressing, PerLane};
-
-use super::lanes::{Lane, assemble, lane_count, slice};
-use super::{BOUNDARY, Mask, erase_dead_vector_ops, split};
+use crate::common::access::{Contiguous, Loaded};
+use crate::common::lanes::{Lane, assemble, lane_count, slice};
+use crate::common::per_lane::{Addressing, PerLane};
+use crate::common::{BOUNDARY, erase_dead_vector_ops, mask::Mask, registers::in_registers};
 use polyhex_common::Target;
 use polyhex_ir::prelude::*;
 use std::iter;
-
-/// On a `vector.maskedload` or `vector.maskedstore`: even the lanes that are off lie in the buffer.
-pub const IN_BOUNDS: &str = "polyhex.in_bounds";
 
 pub fn normalize(root: Op, target: &Target) {
     let mut normalizer = Normalizer { target, per_lane: PerLane::new(target) };
@@ -31,24 +24,10 @@ pub fn normalize(root: Op, target: &Target) {
     erase_dead_vector_ops(root);
 }
 
-/// Whether a vector can be moved to or from `memref` in one piece, along the last dimension.
-pub fn holds_vectors(memref: Type) -> bool {
-    let strides = memref.strides_and_offset().map(|(strides, _)| strides).unwrap_or_default();
-    is_whole_bytes(memref) && strides.last() == Some(&Some(1))
-}
-
-/// Whether a vector of this type is laid out as its elements are in a memref. Others are packed.
-pub fn is_whole_bytes(of: Type) -> bool {
-    of.bits().is_none_or(|bits| bits >= 8 && bits.is_power_of_two())
-}
-
 /// The widths that x86 gathers, scatters, expands and compresses.
 fn has_word_lanes(vector: Value) -> bool {
     matches!(vector.ty().bits(), Some(32 | 64)) && vector.ty().lanes() > Some(1)
 }
-
-/// What a replacement loads; `None` for a store.
-type Loaded<'c> = Option<Value<'c>>;
 
 struct Normalizer<'c, 't> {
     target: &'t Target,
@@ -114,7 +93,7 @@ impl<'c> Normalizer<'c, '_> {
     fn is_native(&self, access: &Contiguous<'c>, mask: &Mask<'c>) -> bool {
         let Some(bits) = access.ty.bits() else { return false };
         if self.target.is_hexagon() {
-            return split::in_registers(self.target, access.ty)
+            return in_registers(self.target, access.ty)
                 && access.memref.ty().memory_space().is_none();
         }
         let is_one_lane =

@@ -1,8 +1,24 @@
 //! One view of plain and masked loads and stores.
 
-use super::IN_BOUNDS;
 use polyhex_common::lifetime::is_live_in;
 use polyhex_ir::prelude::*;
+
+/// On a `vector.maskedload` or `vector.maskedstore`: even the lanes that are off lie in the buffer.
+pub const IN_BOUNDS: &str = "polyhex.in_bounds";
+
+/// What a replacement loads; `None` for a store.
+pub type Loaded<'c> = Option<Value<'c>>;
+
+/// Whether a vector can be moved to or from `memref` in one piece, along the last dimension.
+pub fn holds_vectors(memref: Type) -> bool {
+    let strides = memref.strides_and_offset().map(|(strides, _)| strides).unwrap_or_default();
+    is_whole_bytes(memref) && strides.last() == Some(&Some(1))
+}
+
+/// Whether a vector of this type is laid out as its elements are in a memref. Others are packed.
+pub fn is_whole_bytes(of: Type) -> bool {
+    of.bits().is_none_or(|bits| bits >= 8 && bits.is_power_of_two())
+}
 
 /// A load or store of consecutive elements.
 #[derive(Clone, Debug)]

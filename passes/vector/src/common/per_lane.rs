@@ -3,10 +3,8 @@
 //! A few lanes get a branch each. More are copied to the stack and visited by a loop, since
 //! LLVM's time grows faster than the number of branches.
 
-use super::super::Mask;
-use super::super::lanes::from_elements;
-use super::super::stack::Stack;
-use super::{Contiguous, Loaded, is_whole_bytes};
+use super::access::{Contiguous, Loaded, is_whole_bytes};
+use super::{lanes::from_elements, mask::Mask, stack::Stack};
 use polyhex_common::Target;
 use polyhex_ir::prelude::*;
 

@@ -21,6 +21,11 @@ pub fn lane_count(of: Type) -> Option<usize> {
     Some(shape(of)?.iter().product())
 }
 
+/// Like [`lane_count`], and 1 for a scalar.
+pub fn count(of: Type) -> usize {
+    lane_count(of).unwrap_or(1)
+}
+
 /// Every position in `shape`, in row-major order.
 pub fn positions(shape: &[usize]) -> impl Iterator<Item = Vec<usize>> {
     (0..shape.iter().product()).map(move |mut lane: usize| {

@@ -1,0 +1,32 @@
+//! Which vectors a target keeps in its vector registers.
+
+use super::lanes::count;
+use polyhex_common::Target;
+use polyhex_ir::prelude::*;
+
+/// With so few lanes, scalar instructions beat the masked accesses that a padded register needs.
+const FEW_LANES: usize = 4;
+
+/// The element type of the registers that hold `element`, if any do. Masks have forms of their own.
+pub fn register_element<'c>(target: &Target, element: Type<'c>) -> Option<Type<'c>> {
+    let Some(bits) = element.bits() else {
+        return element.is_index().then(|| element.ctx().int_type(target.index_bits));
+    };
+    let fits = match (element == element.ctx().int_type(bits), target.is_hexagon()) {
+        (true, true) => matches!(bits, 8 | 16 | 32),
+        (true, false) => matches!(bits, 8 | 16 | 32 | 64),
+        // HVX's floats are not IEEE's.
+        (false, is_hexagon) => !is_hexagon && element.is_float() && matches!(bits, 32 | 64),
+    };
+    fits.then_some(element)
+}
+
+/// Whether vectors of this type are usually kept in registers.
+pub fn in_registers(target: &Target, of: Type) -> bool {
+    let has_registers = is_mask(of) || register_element(target, of.element()).is_some();
+    has_registers && (count(of) > FEW_LANES || !target.is_hexagon() && count(of) > 1)
+}
+
+pub fn is_mask(of: Type) -> bool {
+    of.is_vector() && of.element() == of.ctx().int_type(1)
+}
