@@ -65,6 +65,10 @@ impl<'c> Chains<'c> {
         &self.conventions[&function]
     }
 
+    pub fn is_indirect(&self, function: Function<'c>) -> bool {
+        self.indirect.contains(function.symbol())
+    }
+
     pub fn callee(&self, call: Op<'c>) -> Option<Function<'c>> {
         self.functions.get(call.str_attr("callee").filter(|_| call.is("func.call"))?).copied()
     }
@@ -115,7 +119,7 @@ impl<'c> Chains<'c> {
     }
 
     fn choose_convention(&self, function: Function<'c>, knows_body: bool) -> Convention {
-        if self.indirect.contains(function.symbol()) {
+        if self.is_indirect(function) && !function.is_declaration() {
             return Convention::default();
         }
         let is_internal =

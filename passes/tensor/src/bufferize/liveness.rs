@@ -14,6 +14,7 @@ pub struct Liveness<'c> {
     captured: HashMap<Op<'c>, Tensors<'c>>,
     dying: HashMap<Op<'c>, Tensors<'c>>,
     used: HashSet<Value<'c>>,
+    next_users: HashMap<Op<'c>, Op<'c>>,
     tensor_operands: HashMap<Op<'c>, Vec<usize>>,
 }
 
@@ -49,6 +50,11 @@ impl<'c> Liveness<'c> {
         self.tensor_operands.get(&op).cloned().unwrap_or_default()
     }
 
+    /// For an `extract_slice`, the next op of its block that uses the whole.
+    pub fn next_user(&self, extraction: Op<'c>) -> Option<Op<'c>> {
+        self.next_users.get(&extraction).copied()
+    }
+
     pub fn is_used(&self, tensor: Value<'c>) -> bool {
         self.used.contains(&tensor)
     }
@@ -76,6 +82,7 @@ impl<'c> Liveness<'c> {
     fn block(&mut self, block: Block<'c>) -> Tensors<'c> {
         let successors = block.last().into_iter().flat_map(Op::successors);
         let mut live: Tensors = successors.flat_map(|next| self.live_in(next)).collect();
+        let mut next_users = HashMap::new();
         for op in block.ops().rev() {
             let positions = (0..op.operand_count()).filter(|&at| op.operand(at).ty().is_tensor());
             self.tensor_operands.insert(op, positions.collect());
@@ -84,8 +91,12 @@ impl<'c> Liveness<'c> {
             }
             self.used.extend(op.results().into_iter().filter(|result| live.swap_remove(result)));
             let operands = op.operands().into_iter().filter(|operand| operand.ty().is_tensor());
-            let dying =
-                operands.chain(self.captured(op)).filter(|&tensor| live.insert(tensor)).collect();
+            let used: Vec<_> = operands.chain(self.captured(op)).collect();
+            if op.is("tensor.extract_slice") {
+                self.next_users.extend(next_users.get(&used[0]).map(|&next| (op, next)));
+            }
+            next_users.extend(used.iter().map(|&tensor| (tensor, op)));
+            let dying = used.into_iter().filter(|&tensor| live.insert(tensor)).collect();
             self.dying.insert(op, dying);
         }
         self.used

@@ -46,6 +46,14 @@ impl Pass for BufferizeTensors {
         let with_tensors: Vec<_> = functions.iter().copied().filter(has_tensors).collect();
         with_tensors.iter().for_each(|function| cfg::prepare(function.op()));
         let chains = Chains::of(root, &functions);
+        let surprises_callers = |&&it: &&Function<'_>| {
+            chains.is_indirect(it) && !chains.convention(it).writable.is_empty()
+        };
+        if let Some(external) = functions.iter().find(surprises_callers) {
+            return Err(
+                external.error("may write a tensor argument, so it cannot be a function value")
+            );
+        }
         let mut constants = Constants::new(root);
         for function in with_tensors.into_iter().filter(|function| !function.is_declaration()) {
             let mut bufferizer = Bufferizer {

@@ -1,9 +1,7 @@
 //! Casts, reshapes and slices, whose results lie in the storage of their operands.
 
 use super::{
-    Bufferizer, dense_type,
-    liveness::needs_only_sizes,
-    memory,
+    Bufferizer, dense_type, memory,
     storage::{Buffer, Right, Tensor},
 };
 use crate::shape::{self, Size, Slice, extents, sizes_of};
@@ -85,17 +83,9 @@ impl<'c> Bufferizer<'_, 'c> {
     fn matching_insertion(&self, extraction: Op<'c>, slice: &Slice<'c>) -> Option<Op<'c>> {
         let whole = extraction.operand(0);
         self.storage_of(whole).filter(|storage| self.scope.holders.get(storage) == Some(&1))?;
-        let block = extraction.block();
-        // Uses in other blocks of the region come before this one, if the insertion is the last.
-        let comes_later = |user: Op<'c>| {
-            let mut enclosing = user.ancestors().take_while(|op| op.parent().is_some());
-            !needs_only_sizes(user)
-                && enclosing.any(|op| op.block() == block && extraction.is_before(op))
-        };
-        let later: Vec<_> = whole.uses().into_iter().filter(|it| comes_later(it.user)).collect();
-        let [polyhex_ir::Use { user, index: 1 }] = later[..] else { return None };
+        let user = self.liveness.next_user(extraction)?;
         let is_match = user.is("tensor.insert_slice")
-            && user.block() == block
+            && user.operand(0) != whole
             && Slice::of(user).equals(slice)
             && self.liveness.dying(user).any(|tensor| tensor == whole);
         is_match.then_some(user)
