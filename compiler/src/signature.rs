@@ -30,7 +30,7 @@ impl Scalar {
 
     pub fn bytes(self, index_bits: u32) -> usize {
         match self {
-            Self::Int { bits, .. } => bits.div_ceil(8) as usize,
+            Self::Int { bits, .. } => bits.div_ceil(8).next_power_of_two() as usize,
             Self::Index => index_bits as usize / 8,
             Self::F16 | Self::BF16 => 2,
             Self::F32 => 4,
@@ -53,6 +53,7 @@ pub struct Parameter {
     pub may_be_dense: bool,
     pub alignment: Option<i64>,
     pub noalias: bool,
+    pub is_tensor: bool,
     /// Whether the function only reads the buffer.
     pub read_only: bool,
     /// Whether the function uses this integer as a size or a position.
@@ -79,6 +80,17 @@ pub fn public_functions(module: Op) -> Vec<Signature> {
 }
 
 impl Signature {
+    /// With a `scalar` also for the integers of up to 64 bits that C lacks.
+    pub fn with_odd_widths(mut self) -> Self {
+        for parameter in self.arguments.iter_mut().chain(&mut self.results) {
+            let Some((sign, bits)) = parameter.element_type.split_once('i') else { continue };
+            if let ("" | "s" | "u", Ok(bits @ 1..=64)) = (sign, bits.parse()) {
+                parameter.scalar.get_or_insert(Scalar::Int { bits, unsigned: sign == "u" });
+            }
+        }
+        self
+    }
+
     fn of(function: Function) -> Self {
         let argument = |value: Value| {
             let attr = |name| function.argument_attr(value.number(), name);
@@ -146,6 +158,7 @@ impl Parameter {
                 ),
             alignment: None,
             noalias: false,
+            is_tensor: ranked_tensor,
             read_only: false,
             is_extent: false,
         }

@@ -66,7 +66,7 @@ impl Halt {
         Self(Box::new(Reason::Fault { kind, message, poison: Mark::EXACT, site: None }))
     }
 
-    /// `harm` ends the sentence "... makes poison, and".
+    /// `harm` ends the sentence "... gives poison, and".
     #[cold]
     pub fn poison(poison: Mark, harm: &str) -> Self {
         let (kind, message) = (FaultKind::Undefined, harm.into());
@@ -89,11 +89,7 @@ impl Halt {
         let position = site.and_then(|site| program.source(site).position.clone());
         if let Some(origin) = poison.origin() {
             let source = program.source(origin);
-            let made = match source.name.contains("alloc") || source.name == "tensor.empty" {
-                true => "leaves data uninitialized",
-                false if source.name.ends_with(".global") => "leaves data uninitialized",
-                false => "makes poison",
-            };
+            let made = source.deed();
             let message = format!("undefined behaviour: `{}` {made}, and {message}", source.name);
             return Fault { kind, position: source.position.clone(), message, used_at: position };
         }

@@ -37,6 +37,7 @@ mod value;
 pub use fault::{Fault, FaultKind};
 pub use machine::Machine;
 pub use memory::{Buffer, Element, MemRef};
+pub use number::Noise;
 pub use print::{Printed, Vague};
 pub use program::{Program, Semantics};
 pub use value::{Array, Lane, Mark, Value};

@@ -4,7 +4,7 @@ use crate::{
     code::{Frame, Slot, SlotKind},
     fault::{Fault, FaultKind, Halt, Step},
     memory::{Buffer, Element, MemRef, Owner},
-    number::Number,
+    number::{Noise, Number},
     print::Printed,
     program::Program,
     shape,
@@ -39,7 +39,7 @@ pub struct Machine {
     steps: Cell<u64>,
     /// The numbers of more than 64 bits. The first is zero.
     wide: RefCell<IndexSet<BigInt>>,
-    /// The greatest mark that has decided a branch or an address.
+    pub(crate) noise: Cell<Option<Noise>>,
     decided_by: Cell<Mark>,
     next_address: Cell<u64>,
     /// 64 less the width of `index`.
@@ -61,6 +61,7 @@ impl Machine {
             stack: Vec::new(),
             steps: Cell::new(0),
             wide: RefCell::new(IndexSet::from([BigInt::ZERO])),
+            noise: Cell::default(),
             decided_by: Cell::default(),
             next_address: Cell::new(1 << 20),
             index_shift: 64 - program.0.semantics.index_bits,
@@ -99,10 +100,21 @@ impl Machine {
         self.steps.get()
     }
 
-    /// Whether every branch and address so far came from exact values. If not, a right
-    /// compilation may take another path, and then marks say too little.
-    pub fn path_is_exact(&self) -> bool {
-        self.decided_by.get() == Mark::EXACT
+    /// The greatest mark that has decided a branch or an address. Unless it is exact, a right
+    /// compilation may take another path, and then the marks of results say too little.
+    pub fn path_mark(&self) -> Mark {
+        self.decided_by.get()
+    }
+
+    /// From now on, moves each inexact float result by one unit in its last place. How far the
+    /// outputs then move shows how much a change of rounding may change them.
+    pub fn perturb(&mut self, noise: Noise) {
+        self.noise.set(Some(noise));
+    }
+
+    /// Whether this poison is data that the source leaves open, and not a broken promise.
+    pub fn is_left_open(&self, mark: Mark) -> bool {
+        mark.origin().is_some_and(|origin| self.program.source(origin).is_left_open())
     }
 
     /// The bits of a lane, unless it is poison. `harm` says what became of it: "it is returned".
@@ -219,7 +231,7 @@ impl Machine {
             if lane.mark.is_poison() {
                 return Err(Halt::poison(lane.mark, harm));
             }
-            self.decided_by.set(lane.mark);
+            self.decided_by.set(self.decided_by.get().max(lane.mark));
         }
         Ok(lane.bits)
     }

@@ -26,6 +26,30 @@ pub(crate) struct Source {
     pub position: Option<SourcePosition>,
 }
 
+impl Source {
+    fn is_uninitialized(&self) -> bool {
+        ["alloc", "tensor.empty", "global"].iter().any(|part| self.name.contains(part))
+    }
+
+    pub fn is_left_open(&self) -> bool {
+        self.is_uninitialized()
+            || matches!(&*self.name, "ub.poison" | "vector.shuffle" | "linalg.pack")
+    }
+
+    /// What the op does to give its poison.
+    pub fn deed(&self) -> &'static str {
+        match self.name.split_once('.').map_or("", |(_, name)| name) {
+            _ if self.is_uninitialized() => "leaves data uninitialized",
+            "shli" | "shrsi" | "shrui" | "shl" | "shrs" | "shru" => {
+                "shifts out of range or against a flag, which gives poison"
+            }
+            "addi" | "subi" | "muli" | "trunci" => "overflows against its flag, which gives poison",
+            "fptosi" | "fptoui" => "converts a float that does not fit, which gives poison",
+            _ => "gives poison",
+        }
+    }
+}
+
 pub(crate) struct Translated {
     pub semantics: Semantics,
     pub functions: Vec<Function>,

@@ -73,8 +73,14 @@ impl Program {
     }
 
     /// Runs the program with `input` as its standard input, and returns what [`Program::output`] does.
-    pub(crate) fn output_with(&self, input: fs::File) -> Result<(u8, Vec<u8>)> {
-        process::wait(self.command()?.stdin(input).stdout(Stdio::piped()), &self.target)
+    pub(crate) fn output_with(
+        &self,
+        input: fs::File,
+        seconds: Option<u64>,
+    ) -> Result<(u8, Vec<u8>)> {
+        let mut command = self.command()?;
+        seconds.inspect(|&seconds| process::limit_time(&mut command, seconds));
+        process::wait(command.stdin(input).stdout(Stdio::piped()), &self.target)
     }
 
     fn command(&self) -> Result<Command> {

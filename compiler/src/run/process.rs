@@ -4,10 +4,15 @@ use crate::{Error, Result, Target};
 use anyhow::Context;
 use std::{
     env,
+    io::Read,
     os::unix::process::{CommandExt, ExitStatusExt},
     path::{Path, PathBuf},
     process::Command,
 };
+
+/// The error of a program that runs out of time, or prints more than [`MOST_PRINTED`] to a pipe.
+pub const DOES_NOT_END: &str = "the program did not end in time";
+const MOST_PRINTED: u64 = 1 << 28;
 
 #[derive(Clone, Copy)]
 pub enum Tool {
@@ -42,14 +47,21 @@ pub fn find(tool: Tool) -> Result<PathBuf> {
 /// The exit status, and the standard output if that is piped. A crash is an error.
 pub fn wait(command: &mut Command, target: &Target) -> Result<(u8, Vec<u8>)> {
     unsafe { command.pre_exec(prepare_child) };
-    let output = command
-        .spawn()
-        .and_then(|child| child.wait_with_output())
-        .context("cannot run the program")?;
-    let Some(signal) = output.status.signal() else {
-        return Ok((output.status.code().unwrap_or(1) as u8, output.stdout));
+    let mut printed = Vec::new();
+    let mut run = || {
+        let mut child = command.spawn()?;
+        if let Some(output) = child.stdout.take() {
+            output.take(MOST_PRINTED).read_to_end(&mut printed)?;
+        }
+        child.wait()
+    };
+    let status = run().context("cannot run the program")?;
+    let Some(signal) = status.signal() else {
+        return Ok((status.code().unwrap_or(1) as u8, printed));
     };
     Err(Error::new(match signal {
+        libc::SIGXCPU => DOES_NOT_END.into(),
+        libc::SIGPIPE if printed.len() as u64 == MOST_PRINTED => DOES_NOT_END.into(),
         libc::SIGSEGV | libc::SIGBUS => {
             "the program crashed: it touched memory outside its buffers, or overflowed its stack"
                 .into()
@@ -63,8 +75,20 @@ pub fn wait(command: &mut Command, target: &Target) -> Result<(u8, Vec<u8>)> {
             "the program uses an instruction that qemu-hexagon lacks: use --target hexagon-v66"
                 .into()
         }
-        _ => format!("the program was ended by {}", output.status),
+        _ => format!("the program was ended by {}", status),
     }))
+}
+
+/// Counts processor time, so that a busy machine changes nothing.
+pub fn limit_time(command: &mut Command, seconds: u64) {
+    let limit = libc::rlimit { rlim_cur: seconds, rlim_max: seconds + 1 };
+    // SAFETY: `setrlimit` may be called between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(move || {
+            libc::setrlimit(libc::RLIMIT_CPU, &limit);
+            Ok(())
+        })
+    };
 }
 
 /// The program dies with us, and leaves no core file.

@@ -2,10 +2,13 @@
 
 use super::{
     data::{sign_extend, to_float},
+    expected::{Expected, ExpectedOutput},
     harness::{Output, Reply},
+    printed,
 };
 use crate::signature::Scalar;
 use itertools::Itertools;
+use polyhex_interpreter::Mark;
 use std::fmt;
 
 /// Where two calls differ, and how.
@@ -23,29 +26,69 @@ impl fmt::Display for Mismatch {
     }
 }
 
-/// NaNs equal each other. If `inexact`, floats may differ by rounding errors.
-pub fn first_mismatch(expected: &Reply, found: &Reply, inexact: bool) -> Option<Mismatch> {
-    let in_outputs = expected
-        .outputs
-        .iter()
-        .zip(&found.outputs)
-        .find_map(|(expected, found)| compare(expected, found, inexact));
+/// How far an inexact float may lie from the expected one.
+#[derive(Clone, Copy)]
+pub struct Tolerance(f64);
+
+impl Tolerance {
+    /// For floats of this width, among which none is greater than `largest`. Tiny ones may underflow.
+    pub fn new(bits: u32, largest: f64) -> Self {
+        let (relative, least_normal) = match bits {
+            64 => (1e-9, f64::MIN_POSITIVE),
+            32 => (1e-4, f32::MIN_POSITIVE.into()),
+            _ => (5e-2, half::f16::MIN_POSITIVE.into()),
+        };
+        Self(largest * relative + least_normal)
+    }
+
+    pub fn largest(values: impl Iterator<Item = f64>) -> f64 {
+        values
+            .filter(|value| value.is_finite())
+            .fold(0.0, |largest, value| value.abs().max(largest))
+    }
+
+    pub fn widened(self, by: f64) -> Self {
+        Self(self.0 + by)
+    }
+
+    /// Where rounding errors grow, as by cancellation, the `perturbed` values show how much.
+    /// Whether a value overflows depends on the order of the ops, so then any is admitted.
+    pub fn admits(self, expected: f64, perturbed: impl Iterator<Item = f64>, found: f64) -> bool {
+        let mut spread: f64 = 0.0;
+        for value in perturbed.chain([expected]) {
+            if !value.is_finite() {
+                return true;
+            }
+            spread = spread.max((value - expected).abs());
+        }
+        (found - expected).abs() <= self.0 + 4.0 * spread
+    }
+}
+
+/// NaNs equal each other. `perturbed` is what the source gives with rounding errors.
+pub fn first_mismatch(
+    expected: &Expected,
+    perturbed: &[Expected],
+    found: &Reply,
+) -> Option<Mismatch> {
+    let in_outputs =
+        expected.outputs.iter().zip(&found.outputs).enumerate().find_map(|(at, (one, other))| {
+            let perturbed: Vec<_> = perturbed.iter().map(|run| &run.outputs[at].output).collect();
+            compare(one, expected.path, &perturbed, other)
+        });
     in_outputs.or_else(|| {
-        let [expected, found] =
-            [expected, found].map(|reply| String::from_utf8_lossy(&reply.printed));
-        let lines = expected.lines().zip_longest(found.lines()).map(|pair| pair.or("", ""));
-        // Printed floats have no tolerance to apply.
-        let (line, (expected, found)) =
-            lines.enumerate().find(|(_, (expected, found))| !inexact && expected != found)?;
-        Some(Mismatch {
-            place: format!("printed line {}", line + 1),
-            expected: format!("{expected:?}"),
-            found: format!("{found:?}"),
-        })
+        let perturbed: Vec<_> = perturbed.iter().map(|run| &run.printed).collect();
+        printed::first_mismatch(&expected.printed, &perturbed, &found.printed)
     })
 }
 
-fn compare(expected: &Output, found: &Output, inexact: bool) -> Option<Mismatch> {
+fn compare(
+    expected: &ExpectedOutput,
+    path: Mark,
+    perturbed: &[&Output],
+    found: &Output,
+) -> Option<Mismatch> {
+    let ExpectedOutput { output: expected, marks } = expected;
     let label = &found.label;
     if let Some(byte) = found.stray_write.filter(|_| expected.stray_write.is_none()) {
         return Some(Mismatch {
@@ -62,29 +105,25 @@ fn compare(expected: &Output, found: &Output, inexact: bool) -> Option<Mismatch>
         });
     }
     let scalar = found.scalar;
-    let floats = expected.elements.iter().filter_map(|&bits| to_float(scalar, bits));
-    let largest = floats
-        .filter(|value| value.is_finite())
-        .fold(0.0, |largest, value| value.abs().max(largest));
-    let tolerance = largest
-        * match scalar {
-            Scalar::F64 => 1e-9,
-            Scalar::F32 => 1e-4,
-            _ => 5e-2,
-        };
-    let agree = |(&expected, &found_bits): (&u64, &u64)| match (
-        to_float(scalar, expected),
-        to_float(scalar, found_bits),
-    ) {
-        (Some(one), Some(other))
-            if one.is_nan() && other.is_nan() || inexact && (one - other).abs() <= tolerance =>
-        {
-            true
-        }
+    let defined = expected.elements.iter().zip(marks).filter(|(_, mark)| **mark <= Mark::INEXACT);
+    let largest = Tolerance::largest(defined.filter_map(|(&bits, _)| to_float(scalar, bits)));
+    let tolerance = Tolerance::new(found.bits, largest);
+    let agree = |at: usize| {
+        let (bits, found_bits, mark) = (expected.elements[at], found.elements[at], marks[at]);
         // The host's index may be wider than the target's.
-        _ => sign_extend(expected, found.bits) == found_bits,
+        if sign_extend(bits, found.bits) == found_bits || mark > Mark::INEXACT {
+            return true;
+        }
+        let mut perturbed = perturbed.iter().filter_map(|run| run.elements.get(at).copied());
+        match (to_float(scalar, bits), to_float(scalar, found_bits)) {
+            (Some(one), Some(other)) if mark.max(path) == Mark::INEXACT => {
+                tolerance.admits(one, perturbed.filter_map(|bits| to_float(scalar, bits)), other)
+            }
+            (Some(one), Some(other)) => one.is_nan() && other.is_nan(),
+            _ => mark == Mark::INEXACT || perturbed.any(|other| other != bits),
+        }
     };
-    let first = expected.elements.iter().zip(&found.elements).position(|pair| !agree(pair))?;
+    let first = (0..marks.len()).find(|&at| !agree(at))?;
     let show = |output: &Output| show(scalar, output.elements[first], output.bits);
     let place = if found.shape.is_empty() {
         label.clone()

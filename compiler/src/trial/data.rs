@@ -1,4 +1,4 @@
-//! Seeded data. An element is its bits in a `u64`, with integers sign-extended.
+//! Seeded data. An element is its bits in a `u64`.
 
 use super::plan::Plan;
 use crate::signature::Scalar;
@@ -38,8 +38,12 @@ pub fn request(plan: &Plan, seed: u64, flavour: Flavour, tame_floats: bool) -> R
         } else {
             flavour
         };
+        let mask = match argument.scalar {
+            Scalar::Int { bits, .. } => u64::MAX >> (64 - bits),
+            _ => u64::MAX,
+        };
         let element =
-            |_| argument.fixed.unwrap_or_else(|| draw(argument.scalar, flavour, &mut rng));
+            |_| argument.fixed.unwrap_or_else(|| draw(argument.scalar, flavour, &mut rng)) & mask;
         request.arguments.push((0..argument.elements()).map(element).collect());
         let misaligned = argument.is_buffer && argument.alignment.is_none() && seed % 2 == 1;
         request.misalignments.push(if misaligned { rng.usize(1..16) } else { 0 });
@@ -56,13 +60,12 @@ fn draw(scalar: Scalar, flavour: Flavour, rng: &mut Rng) -> u64 {
         _ => return draw_float(scalar, flavour, rng),
     };
     let top = 1u64 << (bits - 1);
-    let drawn = match flavour {
+    match flavour {
         Flavour::Tame => rng.u64(1..16),
         Flavour::Random => rng.u64(..),
         Flavour::Extreme => [0, 0, top, top, 128, 256, 1 << 15, 1 << 16][rng.usize(..8)]
             .wrapping_add_signed(rng.i64(-1..=1)),
-    };
-    sign_extend(drawn, bits)
+    }
 }
 
 fn draw_float(scalar: Scalar, flavour: Flavour, rng: &mut Rng) -> u64 {

@@ -34,10 +34,14 @@ func.func private @polyhex_harness_write_cost()
 pub struct Repeat {
     pub most_calls: i32,
     pub milliseconds: u32,
+    /// The processor time after which the program is ended.
+    pub timeout_seconds: Option<u64>,
 }
 
 impl Repeat {
-    pub const ONCE: Self = Self { most_calls: 1, milliseconds: 0 };
+    pub fn once(timeout_seconds: u64) -> Self {
+        Self { most_calls: 1, milliseconds: 0, timeout_seconds: Some(timeout_seconds) }
+    }
 }
 
 /// An argument after the call, or a result.
@@ -60,13 +64,13 @@ pub struct Reply {
 
 pub struct Harness<'a> {
     program: Program,
-    function: &'a Signature,
+    function: Signature,
     plan: &'a Plan,
     index_bits: u32,
 }
 
 impl<'a> Harness<'a> {
-    pub fn new(build: &Build, function: &'a Signature, plan: &'a Plan) -> Result<Self> {
+    pub fn new(build: &Build, function: &Signature, plan: &'a Plan) -> Result<Self> {
         let (target, context) = (&build.target, crate::context());
         let text = main_text(function, plan, entry_symbol(target), target.index_bits);
         let options = Options { optimize: false, ..Options::new(target.clone()) };
@@ -75,7 +79,7 @@ impl<'a> Harness<'a> {
                 .bytes;
         let support = Platform::of(target).harness();
         let program = Program::link(&[&main, support, &build.object], target)?;
-        Ok(Self { program, function, plan, index_bits: target.index_bits })
+        Ok(Self { program, function: function.clone(), plan, index_bits: target.index_bits })
     }
 
     pub fn call(&self, request: &Request, repeat: Repeat) -> Result<Reply> {
@@ -87,7 +91,7 @@ impl<'a> Harness<'a> {
             Ok((file.try_clone()?, file))
         };
         let (theirs, mut ours) = exchange().context("cannot write the data to a temporary file")?;
-        let (status, printed) = self.program.output_with(theirs)?;
+        let (status, printed) = self.program.output_with(theirs, repeat.timeout_seconds)?;
         match status {
             0 => {}
             polyhex_pipeline::EXIT_OUT_OF_BOUNDS => {

@@ -1,12 +1,20 @@
 //! Calls a module's functions on made-up data: the library behind `polyhex check` and `polyhex bench`.
 
+mod check;
 mod compare;
 mod data;
+mod expected;
 mod harness;
+mod interpreted;
 mod plan;
+mod printed;
+mod reach;
+mod reference;
 
+pub use check::{Finding, Verdict};
 pub use compare::Mismatch;
 pub use plan::{ArgumentSetting, Sizes};
+pub use reference::{Limits, Reference};
 
 use crate::{
     Emit, Error, Options, Result, Source, Target,
@@ -19,86 +27,83 @@ use crate::{
 use data::Flavour;
 use harness::{Harness, Repeat};
 use plan::Plan;
-use polyhex_ir::prelude::*;
+use std::collections::HashSet;
+
+const GUARDS: &str = "convert-linalg-to-loops,poly-to-scf,affine-to-scf,check-bounds";
 
 /// One compilation of a source.
 pub struct Build {
     object: Vec<u8>,
     target: Target,
     functions: Vec<(String, Signature)>,
-    /// Whether its floats may differ from the source's.
-    inexact: bool,
-}
-
-/// What `check` found for one function.
-#[derive(Debug)]
-pub enum Verdict {
-    /// The builds agree on so many data sets. On the others the source itself is undefined.
-    Agree {
-        data_sets: u64,
-    },
-    Differ {
-        seed: u64,
-        mismatch: Mismatch,
-    },
-    Crashes {
-        seed: u64,
-        error: Error,
-    },
-    /// Why it could not be checked, and what to do.
-    Skipped(String),
+    /// The functions in which the compiler may change the rounding of some float.
+    inexact: HashSet<String>,
+    source: Source,
+    options: Options,
+    effort: Effort,
+    is_guarded: bool,
 }
 
 impl Build {
     pub fn new(source: &Source, options: &Options) -> Result<Self> {
-        Self::with(source, options, Effort::of(options), None)
+        Self::with(source, options, Effort::of(options), false, None)
     }
 
     /// The loops as written, optimized by LLVM only.
     pub fn llvm_alone(source: &Source, options: &Options) -> Result<Self> {
-        Self::with(source, &Options { optimize: false, ..options.clone() }, Effort::Alone, None)
-    }
-
-    /// Unoptimized, for the host. It stops at an access outside a buffer, which the data may cause.
-    pub fn reference(source: &Source) -> Result<Self> {
-        let guards = "convert-linalg-to-loops,poly-to-scf,affine-to-scf,check-bounds";
         Self::with(
             source,
-            &Options { optimize: false, ..Options::default() },
-            Effort::None,
-            Some(guards),
+            &Options { optimize: false, ..options.clone() },
+            Effort::Alone,
+            false,
+            None,
         )
+    }
+
+    /// Unoptimized. It stops at an access outside a buffer, which the data may cause.
+    fn guarded(source: &Source, target: Target) -> Result<Self> {
+        let options = Options { optimize: false, ..Options::new(target) };
+        Self::with(source, &options, Effort::None, true, None)
+    }
+
+    /// Without what `function` does not use, and so without the external functions that others need.
+    fn only(&self, function: &str) -> Result<Self> {
+        Self::with(&self.source, &self.options, self.effort, self.is_guarded, Some(function))
     }
 
     fn with(
         source: &Source,
         options: &Options,
         effort: Effort,
-        first: Option<&str>,
+        is_guarded: bool,
+        only: Option<&str>,
     ) -> Result<Self> {
         run::check_runnable(&options.target)?;
         let context = crate::context();
         let mut module = source.parse(&context)?;
-        let (functions, has_flags) = inspect(&mut module, |module| {
+        let (functions, inexact) = inspect(&mut module, |module| {
+            only.inspect(|function| reach::keep_only(module, function));
             let names: Vec<_> =
                 public_functions(module).into_iter().map(|function| function.name).collect();
+            let symbols = reach::Symbols::of(module);
+            let inexact =
+                names.iter().filter(|name| symbols.traits(name).is_inexact).cloned().collect();
             run::rename_functions(module);
-            let is_relaxed = |op: Op| {
-                op.attr("fastmath").is_some_and(|flags| !flags.to_string().ends_with("<none>"))
-            };
-            Ok((
-                names.into_iter().zip(public_functions(module)).collect(),
-                module.descendants().into_iter().any(is_relaxed),
-            ))
+            let signatures = public_functions(module).into_iter().map(Signature::with_odd_widths);
+            Ok((names.into_iter().zip(signatures).collect(), inexact))
         })?;
-        first.map(|passes| run_passes(&mut module, passes)).transpose()?;
+        if is_guarded {
+            run_passes(&mut module, GUARDS)?;
+        }
         let object = compile_with(&mut module, options, effort, Emit::Object)?.bytes;
-        Ok(Self {
-            object,
-            target: options.target.clone(),
-            functions,
-            inexact: options.fast_math || has_flags,
-        })
+        let (source, options, target) = (source.clone(), options.clone(), options.target.clone());
+        Ok(Self { object, target, functions, inexact, source, options, effort, is_guarded })
+    }
+
+    /// The program that calls `function`.
+    fn harness<'a>(&self, function: &str, plan: &'a Plan) -> Result<Harness<'a>> {
+        let link = |build: &Self| Harness::new(build, build.signature(function)?, plan);
+        link(self).or_else(|_| link(&self.only(function)?))
     }
 
     /// The names of the public functions.
@@ -113,59 +118,6 @@ impl Build {
                 "there is no public function '{function}'; there are: {}",
                 itertools::join(self.functions(), ", ")
             ))
-        })
-    }
-
-    /// Compares `function` with that of `reference`, on one data set for each seed.
-    pub fn check(
-        &self,
-        reference: &Build,
-        function: &str,
-        sizes: &Sizes,
-        seeds: impl IntoIterator<Item = u64>,
-    ) -> Result<Verdict> {
-        let (ours, theirs) = (self.signature(function)?, reference.signature(function)?);
-        let types = |signature: &Signature| {
-            [&signature.arguments, &signature.results]
-                .map(|list| list.iter().map(|item| item.mlir_type.clone()).collect::<Vec<_>>())
-        };
-        if types(ours) != types(theirs) {
-            return Err(Error::at(
-                ours.position.clone(),
-                format!("'{function}' has another signature in the reference"),
-            ));
-        }
-        let plan = match Plan::new(ours, sizes)? {
-            Ok(plan) => plan,
-            Err(why) => return Ok(Verdict::Skipped(why)),
-        };
-        let (tested, trusted) =
-            (Harness::new(self, ours, &plan)?, Harness::new(reference, theirs, &plan)?);
-        let (mut data_sets, mut undefined) = (0, None);
-        for seed in seeds {
-            let request = data::request(&plan, seed, Flavour::of(seed), self.inexact);
-            let expected = match trusted.call(&request, Repeat::ONCE) {
-                Ok(expected) => expected,
-                Err(error) => {
-                    undefined = Some(error);
-                    continue;
-                }
-            };
-            let found = match tested.call(&request, Repeat::ONCE) {
-                Ok(found) => found,
-                Err(error) => return Ok(Verdict::Crashes { seed, error }),
-            };
-            if let Some(mismatch) = compare::first_mismatch(&expected, &found, self.inexact) {
-                return Ok(Verdict::Differ { seed, mismatch });
-            }
-            data_sets += 1;
-        }
-        Ok(match undefined.filter(|_| data_sets == 0) {
-            Some(error) => Verdict::Skipped(format!(
-                "{}; set its sizes and scalars with --arg",
-                error.diagnostics[0].message
-            )),
-            None => Verdict::Agree { data_sets },
         })
     }
 
@@ -191,8 +143,9 @@ impl Build {
             false => i32::MAX,
         };
         let request = data::request(&plan, 0, Flavour::Tame, true);
-        let reply = Harness::new(self, signature, &plan)?
-            .call(&request, Repeat { most_calls, milliseconds })?;
+        let reply = self
+            .harness(function, &plan)?
+            .call(&request, Repeat { most_calls, milliseconds, timeout_seconds: None })?;
         Ok(Ok(reply.cost))
     }
 }

@@ -48,6 +48,8 @@ pub struct Argument {
     /// Empty for a scalar.
     pub shape: Vec<u64>,
     pub is_buffer: bool,
+    /// Whether it is a buffer whose type gives all its sizes.
+    pub is_static: bool,
     /// The bits of a scalar that is not random.
     pub fixed: Option<u64>,
     pub alignment: Option<i64>,
@@ -141,6 +143,7 @@ fn plan_argument(
         scalar,
         shape: Vec::new(),
         is_buffer: parameter.shape.is_some(),
+        is_static: parameter.shape.as_ref().is_some_and(|shape| !shape.contains(&None)),
         fixed: None,
         alignment: parameter.alignment,
     };

@@ -49,7 +49,10 @@ impl FastMath {
             self.no_nan && value.is_nan() || self.no_infinity && value.is_infinite()
         };
         kernel(move |m, lanes: [Lane; N]| {
-            let result = inner.apply(m, &lanes)?;
+            let mut result = inner.apply(m, &lanes)?;
+            if let (Mark::INEXACT, Some(to)) = (self.mark, to) {
+                result.bits = m.perturbed(result.bits, to);
+            }
             let is_poison = !result.mark.is_poison()
                 && lanes.into_iter().zip(from).chain([(result, to)]).any(is_excluded);
             Ok(result.marked(if is_poison { self.poison } else { self.mark }))
@@ -106,7 +109,9 @@ pub fn operation(name: &str, arity: usize, format: Format, flags: FastMath) -> O
         "rsqrt" => arithmetic(format, move |[a]| 1.0 / format.to_f64(format.nearest(a.sqrt()))),
         "negf" => total(move |_, [a]| a ^ sign),
         "absf" => total(move |_, [a]| a & !sign),
-        "copysign" => total(move |_, [a, b]| a & !sign | b & sign),
+        "copysign" => kernel(move |_, [a, b]: [Lane; 2]| {
+            Ok(Lane::derived(a.bits & !sign | b.bits & sign, &[a, as_bits(b, format)]))
+        }),
         "maximumf" => extreme(format, true, true),
         "minimumf" => extreme(format, false, true),
         "maxnumf" => extreme(format, true, false),
@@ -128,6 +133,11 @@ pub fn operation(name: &str, arity: usize, format: Format, flags: FastMath) -> O
         2 => flags.apply(inner, [format; 2], format),
         _ => flags.apply(inner, [format; 3], format),
     })
+}
+
+/// A float whose bits are looked at. The sign and the payload of a NaN differ between machines.
+pub fn as_bits(float: Lane, format: Format) -> Lane {
+    float.marked(if format.to_f64(float.bits).is_nan() { Mark::UNPREDICTABLE } else { Mark::EXACT })
 }
 
 /// A function of one operand in whose last bit a whole step of the result may hang.

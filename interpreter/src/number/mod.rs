@@ -4,8 +4,10 @@ pub mod convert;
 pub mod float;
 mod format;
 pub mod integer;
+mod noise;
 
 pub use format::Format;
+pub use noise::Noise;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive};

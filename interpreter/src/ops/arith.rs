@@ -3,7 +3,7 @@
 use crate::{
     Machine,
     code::{Instruction, Slot, instruction},
-    kernel::{Kernel, elementwise, kernel, total},
+    kernel::{Kernel, elementwise, kernel},
     number::{
         Format, convert,
         float::{self, FastMath},
@@ -63,7 +63,7 @@ fn lane_function<'c>(t: &mut Translator<'c>, op: Op<'c>, name: &str) -> Option<K
         "select" => kernel(|_, [condition, then, otherwise]: [Lane; 3]| {
             Ok(condition.select(then, otherwise))
         }),
-        "bitcast" => bitcast(),
+        "bitcast" => bitcast(source.ty()),
         "extsi" | "index_cast" | "casts" => convert::resize(width, result_width, true, promises),
         "extui" | "trunci" | "index_castui" | "castu" => {
             convert::resize(width, result_width, false, promises)
@@ -95,8 +95,11 @@ fn lane_function<'c>(t: &mut Translator<'c>, op: Op<'c>, name: &str) -> Option<K
 }
 
 /// The last bits of an inexact float may become any bits of the result.
-pub fn bitcast() -> Kernel {
-    float::discontinuous(total(|_, [bits]| bits))
+pub fn bitcast(from: Type) -> Kernel {
+    let format = Format::of(from);
+    float::discontinuous(kernel(move |_, [x]| {
+        Ok(format.map_or(x, |format| float::as_bits(x, format)))
+    }))
 }
 
 fn is_constant_two(value: polyhex_ir::Value) -> bool {

@@ -17,6 +17,7 @@ pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>, name: &str) -> Option<I
     let flags = FastMath::of(t, op);
     let (kernel, flags) = match exact(name, format) {
         Some(kernel) => (kernel, flags),
+        None if name == "bitcast" => (bitcast(op.operand(0).ty()), flags),
         None => (approximate(t, op, name, format)?, flags.inexact()),
     };
     let kernel = match op.operand_count() {
@@ -45,7 +46,6 @@ fn binary(
 fn exact(name: &str, format: Format) -> Option<Kernel> {
     let product = move |x: f64, y: f64| format.to_f64(format.nearest(x * y));
     Some(match name {
-        "bitcast" => bitcast(),
         "create" => total(move |m, parts| format.complex(m, parts)),
         "re" => total(move |m, [z]| format.parts(m, z)[0]),
         "im" => total(move |m, [z]| format.parts(m, z)[1]),

@@ -23,7 +23,7 @@ pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>, name: &str) -> Option<I
     match name {
         "dim" | "rank" => view::query(operands, result),
         "cast" => view::cast(op, operands[0], result),
-        "bitcast" => elementwise(bitcast(), operands, result),
+        "bitcast" => elementwise(bitcast(op.operand(0).ty()), operands, result),
         "empty" => {
             let (sizes, uninitialized) = (Mixed::shape(of, &operands), Lane::poison(t.poison(op)));
             compute(result, move |m| m.splat(&sizes.get(m)?, uninitialized))

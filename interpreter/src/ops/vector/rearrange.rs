@@ -4,10 +4,10 @@ use crate::{
     Machine,
     code::{Instruction, compute, instruction},
     fault::Step,
-    ops::{slice::Window, tensor},
+    ops::{arith, slice::Window, tensor},
     shape::{self, permuted, row_major_strides},
     translate::{Mixed, Translator},
-    value::{Array, Lane, Mark},
+    value::{Array, Lane},
 };
 use num_bigint::BigInt;
 use polyhex_ir::{Op, TypeExt};
@@ -132,11 +132,13 @@ pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>, name: &str) -> Option<I
         }
         "bitcast" => {
             let (from, to) = (t.width(op.operand(0))?, t.width(op.result(0))?);
+            let look_at = arith::bitcast(op.operand(0).ty());
             compute(result, move |m| {
+                let source = m.object(operands[0]).lanes().iter();
+                let source =
+                    source.map(|&lane| look_at.apply(m, &[lane])).collect::<Step<Vec<_>>>()?;
                 let mut lanes = m.reserve(count)?;
-                lanes.extend(
-                    (0..count).map(|at| bit_field(m, m.object(operands[0]).lanes(), from, at, to)),
-                );
+                lanes.extend((0..count).map(|at| bit_field(m, &source, from, at, to)));
                 Ok(Array { shape: shape.clone(), lanes })
             })
         }
@@ -181,6 +183,5 @@ fn bit_field(m: &Machine, lanes: &[Lane], from: u32, at: usize, to: u32) -> Lane
             to,
         ),
     };
-    let lane = Lane::derived(bits, parts);
-    if lane.mark == Mark::INEXACT { lane.marked(Mark::UNPREDICTABLE) } else { lane }
+    Lane::derived(bits, parts)
 }

@@ -4,11 +4,11 @@ use crate::{
 };
 use polyhex::{
     Result, Source,
-    trial::{Build, Verdict},
+    trial::{Build, Finding, Limits, Reference, Verdict},
 };
-use std::{env, path::PathBuf, process::ExitCode};
+use std::{env, fmt::Display, path::PathBuf, process::ExitCode};
 
-/// Compare each public function, optimized on the target, with the unoptimized one on the host
+/// Compare each public function, compiled for the target, with what its source means
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
 pub struct Arguments {
@@ -25,45 +25,47 @@ pub struct Arguments {
     /// Take the expected results from the functions of this file, such as the plain loops behind a hand-tuned kernel
     #[arg(long, value_name = "OTHER.mlir")]
     against: Option<PathBuf>,
+    /// How many ops the interpreter may execute for one function. After that, -O0 is the reference
+    #[arg(long, value_name = "N", default_value_t = 200_000_000)]
+    steps: u64,
+    /// The processor time after which a compiled call counts as endless
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let (options, source) = (arguments.input.options()?, arguments.input.read()?);
     let tested = Build::new(source, &options)?;
     let other = arguments.against.as_deref().map(Source::read).transpose()?;
-    let reference = Build::reference(other.as_ref().unwrap_or(source))?;
-    let first = u64::from(arguments.seed);
-    let (mut checked, mut wrong) = (0, 0);
+    let limits = Limits { steps: arguments.steps, seconds: arguments.timeout };
+    let reference = Reference::new(other.as_ref().unwrap_or(source), &options, limits)?;
+    let (first, mut all_agree) = (u64::from(arguments.seed), true);
     for function in arguments.selection.functions(&tested)? {
         let seeds = first..first + u64::from(arguments.rounds);
-        let verdict = tested.check(&reference, function, &arguments.selection.sizes(), seeds)?;
-        checked += usize::from(!matches!(verdict, Verdict::Skipped(_)));
-        wrong += usize::from(matches!(verdict, Verdict::Differ { .. } | Verdict::Crashes { .. }));
-        let finding = match verdict {
-            Verdict::Agree { data_sets } if data_sets == u64::from(arguments.rounds) => {
-                format!("ok on {} for {data_sets} data sets", options.target.name)
-            }
-            Verdict::Agree { data_sets } => {
-                format!(
-                    "ok on {} for {data_sets} data sets; the source is undefined on the others",
-                    options.target.name
-                )
-            }
-            Verdict::Differ { seed, mismatch } => {
-                format!("WRONG: {mismatch}\n  repeat with: {}", repeat(function, seed))
-            }
-            Verdict::Crashes { seed, error } => {
-                format!(
-                    "WRONG: {}\n  repeat with: {}",
-                    error.diagnostics[0].message,
-                    repeat(function, seed)
-                )
-            }
-            Verdict::Skipped(why) => format!("not checked: {why}"),
-        };
-        say(&format!("{}: {finding}", function.escape_debug()))?;
+        let finding = tested.check(&reference, function, &arguments.selection.sizes(), seeds)?;
+        all_agree &= matches!(finding.verdict, Verdict::Agree { .. });
+        let described = describe(finding, function, &options.target.name);
+        say(&format!("{}: {described}", function.escape_debug()))?;
     }
-    Ok(if wrong == 0 && checked > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if all_agree { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn describe(Finding { verdict, fallback }: Finding, function: &str, target: &str) -> String {
+    let against = fallback.map(|why| format!(" (against -O0: {why})")).unwrap_or_default();
+    let wrong = |what: &dyn Display, seed| {
+        format!("WRONG: {what}{against}\n  repeat with: {}", repeat(function, seed))
+    };
+    match verdict {
+        Verdict::Agree { data_sets, left_out } => {
+            let plural = if data_sets == 1 { "" } else { "s" };
+            let others = left_out.map(|why| format!("; the others do not count: {why}"));
+            let others = others.unwrap_or_default();
+            format!("ok on {target} for {data_sets} data set{plural}{against}{others}")
+        }
+        Verdict::Differ { seed, mismatch } => wrong(&mismatch, seed),
+        Verdict::Crashes { seed, error } => wrong(&error.diagnostics[0].message, seed),
+        Verdict::Skipped(why) => format!("not checked: {why}{against}"),
+    }
 }
 
 /// This command, narrowed to one call. A later flag overrides an earlier one.
