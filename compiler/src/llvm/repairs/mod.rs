@@ -7,6 +7,7 @@ mod bf16_vectors;
 mod bit_products;
 mod byte_abs;
 mod byte_shuffles;
+mod dynamic_frames;
 mod float_tests;
 mod hvx_lanes;
 mod mask_sums;
@@ -44,6 +45,7 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
             module.rewrite(|builder, call| byte_abs::expand(module, builder, call));
         }
         polyhexGuardHexagonLoops(module.raw);
+        dynamic_frames::align(module, target.vector_bytes);
         module.rewrite(|builder, product| bit_products::to_logic(builder, product));
         let bits = 8 * target.vector_bytes as u32;
         module.rewrite(|builder, load| short_loads::load_lines(module, builder, load, bits / 8));
