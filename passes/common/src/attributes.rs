@@ -26,6 +26,5 @@ pub const IN_RANGE: &str = "polyhex.in_range";
 /// On a load or store in a loop to vectorize: only such accesses touch its element in that loop.
 pub const ACCUMULATOR: &str = "polyhex.accumulator";
 
-/// On a `memref.alloca` or `memref.alloc`: a pass added this buffer. `--limit-stack` may move it to
-/// the heap, and `--check-allocations` tests that the heap had room.
+/// On a `memref.alloca`: a pass added this buffer, and `--limit-stack` may move it to the heap.
 pub const SCRATCH: &str = "polyhex.scratch";

@@ -53,3 +53,40 @@ fn check(alloc: Op, index_bits: u32) {
         b.op("llvm.intr.trap").build();
     });
 }
+
+/// To return an unranked memref, upstream's conversion copies its descriptor to the heap.
+pub struct CheckReturnedDescriptors;
+
+impl Pass for CheckReturnedDescriptors {
+    const NAME: &str = "check-returned-descriptors";
+    const SUMMARY: &str = "Trap if the heap has no room for the descriptor of an unranked result";
+
+    fn run(root: Op, _: &PassOptions) -> Result<()> {
+        for copy in root.descendants().into_iter().filter(|op| op.is("llvm.intr.memmove")) {
+            let target = copy.operand(0);
+            let is_fresh = target.defined_by("llvm.call").is_some_and(|call| {
+                call.str_attr("callee") == Some("malloc") && call.operands() == [copy.operand(2)]
+            });
+            if is_fresh {
+                trap_if_null(copy, target);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn trap_if_null<'c>(user: Op<'c>, pointer: Value<'c>) {
+    let (before, ctx) = (user.block(), user.ctx());
+    let (rest, failed) = (user.split_block(), before.add_block_after(&[]));
+    let b = Builder::at_end(failed, user.location());
+    b.op("llvm.intr.trap").build();
+    b.op("llvm.unreachable").build();
+    let b = Builder::at_end(before, user.location());
+    let null = b.op("llvm.mlir.zero").value(pointer.ty());
+    let test = b.op("llvm.icmp").attr("predicate", ctx.i64_attr(Predicate::Eq as i64));
+    let is_null = test.operands(&[pointer, null]).value(ctx.int_type(1));
+    b.op("llvm.cond_br")
+        .operand_groups(&[&[is_null], &[], &[]])
+        .successors(&[failed, rest])
+        .build();
+}

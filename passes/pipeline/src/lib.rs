@@ -57,6 +57,7 @@ pub fn register_passes() -> &'static Registrar {
         registrar.add::<configure::Configure>();
         registrar.add::<types::CheckTypes>();
         registrar.add::<expand::ExpandSmallFloats>();
+        registrar.add::<simplify::EraseUnreachableBlocks>();
         registrar.add::<simplify::Simplify>();
         registrar.add::<expand::LowerIndex>();
         registrar.add::<expand::ExpandOps>();
@@ -71,6 +72,7 @@ pub fn register_passes() -> &'static Registrar {
         registrar.add::<prepare::PrepareForLlvm>();
         registrar.add::<stack::LimitStack>();
         registrar.add::<allocations::CheckAllocations>();
+        registrar.add::<allocations::CheckReturnedDescriptors>();
         registrar.add::<mask_arguments::WidenMaskArguments>();
         registrar.add::<c_abi::ExportCAbi>();
         registrar.add::<check::CheckLowered>();

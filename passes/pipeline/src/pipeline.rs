@@ -27,7 +27,7 @@ pub fn passes(options: &Options) -> Vec<String> {
     let configure = format!("polyhex-configure{}", configure::spell(options));
     let tensors = polyhex_tensor::passes(options);
     let stages = [
-        vec![configure.as_str(), "check-types", "lower-index"],
+        vec![configure.as_str(), "erase-unreachable-blocks", "check-types", "lower-index"],
         vec!["ctl-to-scf"],
         tensors.iter().map(String::as_str).collect(),
         to_loops(options),
@@ -121,6 +121,7 @@ fn to_llvm() -> Vec<&'static str> {
         "hvx-to-llvm",
         "lower-to-llvm",
         "reconcile-unrealized-casts",
+        "check-returned-descriptors",
         "attach-loop-annotations",
         "check-lowered",
     ];

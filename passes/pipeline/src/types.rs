@@ -1,4 +1,4 @@
-//! `--check-types`: refuses, at its place, a type that would stall or crash a later step.
+//! `--check-types`: refuses, at its place, a type, or an op on one, that would stall or crash a later step.
 
 use polyhex_common::{limits::MAX_VECTOR_ELEMENTS, recorded_options};
 use polyhex_ir::prelude::*;
@@ -17,13 +17,8 @@ impl Pass for CheckTypes {
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         let is_hexagon = recorded_options(root).is_ok_and(|options| options.target.is_hexagon());
         for op in root.descendants() {
-            if is_hexagon && converts_wide_integer(op) {
-                return Err(
-                    op.error("converts an integer of more than 128 bits, which Hexagon cannot")
-                );
-            }
-            if op.is("vector.vscale") {
-                return Err(op.error("needs scalable vectors, which no target has"));
+            if let Some(problem) = problem_with_op(op, is_hexagon) {
+                return Err(op.error(problem));
             }
             let arguments = op.regions().flat_map(Region::blocks).flat_map(Block::arguments);
             let mut types: Vec<_> = arguments.chain(op.results()).map(Value::ty).collect();
@@ -39,6 +34,42 @@ impl Pass for CheckTypes {
         }
         Ok(())
     }
+}
+
+fn problem_with_op(op: Op, is_hexagon: bool) -> Option<&'static str> {
+    let result = op.results().first().map(|result| result.ty());
+    let is_wide = result.is_some_and(|of| of.bits() > Some(64));
+    let has_tf32 = || {
+        let mut values = op.operands().into_iter().chain(op.results());
+        values.any(|value| value.ty().element().is_float() && value.ty().bits() == Some(19))
+    };
+    Some(match op.name() {
+        "vector.vscale" => "needs scalable vectors, which no target has",
+        "memref.atomic_rmw" | "memref.generic_atomic_rmw" if is_wide => {
+            "updates more than 64 bits, which no target does atomically"
+        }
+        "memref.global" if !global_type(op)?.has_identity_layout() => {
+            "has a layout: give the global none, and take a view of it"
+        }
+        "arith.index_cast" | "arith.index_castui"
+            if result?.is_memref() || result?.is_unranked_memref() =>
+        {
+            "casts a memref, which has no defined meaning: cast its elements"
+        }
+        "math.acosh" | "math.asinh" | "math.atanh" | "math.cbrt" | "math.erf" | "math.erfc"
+        | "math.expm1" | "math.log1p"
+            if is_wide =>
+        {
+            "is computed only for floats of up to 64 bits"
+        }
+        _ if is_hexagon && converts_wide_integer(op) => {
+            "converts an integer of more than 128 bits, which Hexagon cannot"
+        }
+        _ if matches!(op.dialect(), "arith" | "math") && has_tf32() => {
+            "computes on tf32, which no target has"
+        }
+        _ => return None,
+    })
 }
 
 fn converts_wide_integer(op: Op) -> bool {

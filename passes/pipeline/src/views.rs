@@ -64,7 +64,7 @@ pub fn reinterpret<'c>(
         .value(of)
 }
 
-pub fn row_major_strides<'c>(b: Builder<'c>, sizes: &[Value<'c>]) -> Vec<Value<'c>> {
+fn row_major_strides<'c>(b: Builder<'c>, sizes: &[Value<'c>]) -> Vec<Value<'c>> {
     strides_from(b, b.index(1), sizes)
 }
 

@@ -222,7 +222,9 @@ class Arithmetic:
         ]
         op = self.rng.choice(["apply", "min", "max"])
         results = terms[0] if op == "apply" else ", ".join(terms)
-        self.keep(self.apply(lambda a, b: f"affine.{op} affine_map<(d0, d1) -> ({results})>({a}, {b})", [x, y], INDEX), INDEX)
+        self.keep(
+            self.apply(lambda a, b: f"affine.{op} affine_map<(d0, d1) -> ({results})>({a}, {b})", [x, y], INDEX), INDEX
+        )
 
     def remember(self, of: str) -> None:
         """Neighbours in memory must not share bits."""

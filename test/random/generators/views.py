@@ -121,7 +121,9 @@ class Views:
         going = {spelled[at] for at in units if self.f.chance(0.6)}
         kept = [at for at in range(len(sizes)) if at not in units or spelled[at] not in going]
         view = View("", source.element, [sizes[at] for at in kept], [strides[at] for at in kept], offset)
-        return self.derive(source, view, f"subview {source.name}{self.spell(firsts)} {self.spell(sizes)} {self.spell(steps)}")
+        return self.derive(
+            source, view, f"subview {source.name}{self.spell(firsts)} {self.spell(sizes)} {self.spell(steps)}"
+        )
 
     def expand(self, source: View) -> View:
         if not 0 < len(source.sizes) < 4:
@@ -137,7 +139,9 @@ class Views:
             strides += nested(parts, stride)
         identity = source.identity or (source.strides, source.offset) == ([ONE], ZERO)
         view = replace(source, sizes=sizes, strides=strides, identity=identity)
-        return self.derive(source, view, f"expand_shape {source.name} {groups} output_shape {self.spell(sizes)}", "into")
+        return self.derive(
+            source, view, f"expand_shape {source.name} {groups} output_shape {self.spell(sizes)}", "into"
+        )
 
     def collapse(self, source: View) -> View:
         if len(source.sizes) < 2:
@@ -154,7 +158,9 @@ class Views:
         sizes = [*source.sizes[:at], outer * inner, *source.sizes[at + 2 :]]
         strides = nested(sizes) if source.identity else [*source.strides[:at], joined, *source.strides[at + 2 :]]
         groups = [[dim, dim + 1] if dim == at else [dim + (dim > at)] for dim in range(len(sizes))]
-        return self.derive(source, replace(source, sizes=sizes, strides=strides), f"collapse_shape {source.name} {groups}", "into")
+        return self.derive(
+            source, replace(source, sizes=sizes, strides=strides), f"collapse_shape {source.name} {groups}", "into"
+        )
 
     def transpose(self, source: View) -> View:
         rank = len(source.sizes)
@@ -220,15 +226,26 @@ class Views:
         if self.f.chance(0.4):
             view = self.place([self.rng.randint(1, 6) for _ in range(self.rng.randint(1, 3))])
         else:
-            view = self.rng.choice([self.expand, self.expand, self.reshape])(self.cast(view) if self.f.chance(0.6) else view)
-        steps = [self.subview] * 3 + [self.expand, self.collapse, self.collapse, self.transpose, self.cast, self.reshape]
+            view = self.rng.choice([self.expand, self.expand, self.reshape])(
+                self.cast(view) if self.f.chance(0.6) else view
+            )
+        steps = [self.subview] * 3 + [
+            self.expand,
+            self.collapse,
+            self.collapse,
+            self.transpose,
+            self.cast,
+            self.reshape,
+        ]
         for _ in range(self.rng.randint(1, 4)):
             view = self.rng.choice(steps)(view) if view.sizes else view
         return view
 
     def record(self, value: str, of: str) -> None:
         word = self.f.op(f"arith.index_cast {value} : index to i32") if of == "index" else value
-        self.f.line(f"memref.store {word}, {self.results.name}[{self.f.const(self.stored, 'index')}] : {self.results.type}")
+        self.f.line(
+            f"memref.store {word}, {self.results.name}[{self.f.const(self.stored, 'index')}] : {self.results.type}"
+        )
         self.stored = self.results.shape[0] = self.stored + 1
 
     @contextmanager

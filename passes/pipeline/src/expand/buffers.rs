@@ -1,6 +1,6 @@
 //! Allocations and transfers.
 
-use crate::views::{reinterpret, row_major_strides};
+use crate::views::reinterpret;
 use polyhex_ir::{Layout, MemRefTypeExt, prelude::*};
 use polyhex_polyhedral::affine_to_scf::Bound;
 use std::iter::zip;
@@ -34,12 +34,7 @@ pub fn allocate_flat(allocation: Op) {
     let position = |step: Option<usize>| {
         let point = (0..of.rank()).map(|dimension| b.index((Some(dimension) == step).into()));
         let operands = point.chain(groups[1].iter().copied()).collect();
-        let parts = Bound { expressions: map.results.clone(), operands }.values(b);
-        let pitches = match parts.len() {
-            1 => vec![b.index(1)],
-            _ => row_major_strides(b, &sizes),
-        };
-        zip(parts, pitches).fold(b.index(0), |sum, (part, pitch)| b.addi(sum, b.muli(part, pitch)))
+        Bound { expressions: map.results.clone(), operands }.values(b)[0]
     };
     let offset = position(None);
     let strides: Vec<_> = (0..of.rank()).map(|step| b.subi(position(Some(step)), offset)).collect();

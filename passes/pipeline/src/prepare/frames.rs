@@ -111,8 +111,25 @@ fn release_each_iteration(nest: Op) {
     }
     let Some(end) = nest.body().terminator() else { return };
     if !taken.is_empty() && !taken.into_iter().any(escapes) {
-        let b = Builder::at_start(nest.body(), nest.location());
-        let top = b.op("llvm.intr.stacksave").value(b.ctx().parse_type("!llvm.ptr"));
-        Builder::before(end).op("llvm.intr.stackrestore").operands(&[top]).build();
+        restore_stack(nest.body(), end);
     }
+}
+
+/// Upstream cannot convert a `memref.alloca_scope` that yields an `index` or a memref. The
+/// descriptor of an unranked one is on the stack, and must outlive the scope.
+pub fn open_scope(scope: Op) {
+    let outlives = scope.result_types().into_iter().any(TypeExt::is_unranked_memref);
+    scope
+        .body()
+        .terminator()
+        .filter(|_| !outlives)
+        .inspect(|&end| restore_stack(scope.body(), end));
+    scope.replace(&Builder::before(scope).inline(scope.body(), &[]));
+}
+
+/// Frees, before `end`, the stack that the block has taken.
+fn restore_stack<'c>(block: Block<'c>, end: Op<'c>) {
+    let b = Builder::at_start(block, end.location());
+    let top = b.op("llvm.intr.stacksave").value(b.ctx().parse_type("!llvm.ptr"));
+    Builder::before(end).op("llvm.intr.stackrestore").operands(&[top]).build();
 }

@@ -1,12 +1,12 @@
 //! `--prepare-for-llvm`: rewrites what upstream's conversions, or LLVM, would get wrong.
 
 mod arithmetic;
+mod atomics;
 mod copies;
 mod frames;
-mod memory;
 mod strides;
 
-use polyhex_ir::prelude::*;
+use polyhex_ir::{Layout, prelude::*};
 
 pub struct PrepareForLlvm;
 
@@ -21,9 +21,10 @@ impl Pass for PrepareForLlvm {
         for op in root.descendants_inside_out() {
             match op.name() {
                 "memref.copy" => copies::expand(op, index_bits),
-                "memref.dealloc" => memory::free_in_default_space(op),
-                "memref.atomic_rmw" => memory::expand_atomic_product(op),
-                "memref.generic_atomic_rmw" => memory::exchange_floats_as_bits(op),
+                "memref.alloca_scope" if op.result_count() > 0 => frames::open_scope(op),
+                "memref.dealloc" => free_in_default_space(op),
+                "memref.atomic_rmw" => atomics::expand_update(op, index_bits),
+                "memref.generic_atomic_rmw" => atomics::expand_generic(op, index_bits),
                 "arith.floordivsi" | "arith.ceildivsi" => arithmetic::expand_wide_division(op),
                 "math.isinf" | "math.isnormal" => arithmetic::expand_class_test(op),
                 "arith.addui_extended" | "arith.mulsi_extended" | "arith.mului_extended" => {
@@ -37,5 +38,15 @@ impl Pass for PrepareForLlvm {
         let is_access = |op: &Op| op.is("memref.load") || op.is("memref.store");
         root.descendants().into_iter().filter(is_access).for_each(strides::move_into_offset);
         Ok(())
+    }
+}
+
+/// Upstream hands `free` a pointer of the buffer's own address space.
+fn free_in_default_space(dealloc: Op) {
+    let buffer = dealloc.operand(0);
+    if buffer.ty().is_memref() && buffer.ty().memory_space().is_some() {
+        let b = Builder::before(dealloc);
+        let (base, plain) = (Layout::of(b, buffer).base, buffer.ty().element().memref_of(&[]));
+        dealloc.set_operand(0, b.cast("memref.memory_space_cast", base, plain));
     }
 }

@@ -3,22 +3,40 @@
 use polyhex_ir::prelude::*;
 use std::collections::{HashMap, hash_map::Entry};
 
+/// Upstream's conversions skip an unreachable block, and in one an op may use its own result.
+pub struct EraseUnreachableBlocks;
+
+impl Pass for EraseUnreachableBlocks {
+    const NAME: &str = "erase-unreachable-blocks";
+    const SUMMARY: &str = "Erase the blocks that no branch leads to";
+
+    fn run(root: Op, _: &PassOptions) -> Result<()> {
+        for region in branching_regions(root) {
+            erase_unreachable(region, &count_entries(region));
+        }
+        Ok(())
+    }
+}
+
 /// Whether anything changed.
 pub fn simplify(root: Op) -> bool {
     let mut changed = false;
-    for op in root.descendants_inside_out().into_iter().chain([root]) {
-        for region in op.regions().filter(|region| region.blocks().len() > 1) {
-            changed |=
-                region.blocks().filter_map(Block::last).filter(|&end| decide(end)).count() > 0;
-            let entries = count_entries(region);
-            for block in region.blocks().filter(|block| !entries.contains_key(block)) {
-                block.erase();
-                changed = true;
-            }
-            changed |= merge_blocks(region, &entries);
-        }
+    for region in branching_regions(root) {
+        changed |= region.blocks().filter_map(Block::last).filter(|&end| decide(end)).count() > 0;
+        let entries = count_entries(region);
+        changed |= erase_unreachable(region, &entries);
+        changed |= merge_blocks(region, &entries);
     }
     changed
+}
+
+fn branching_regions(root: Op<'_>) -> impl Iterator<Item = Region<'_>> {
+    let regions = root.descendants_inside_out().into_iter().chain([root]).flat_map(Op::regions);
+    regions.filter(|region| region.blocks().len() > 1)
+}
+
+fn erase_unreachable(region: Region, entries: &HashMap<Block, usize>) -> bool {
+    region.blocks().filter(|block| !entries.contains_key(block)).map(Block::erase).count() > 0
 }
 
 /// A `cf.cond_br` on a constant is a `cf.br`.

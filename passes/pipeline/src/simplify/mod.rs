@@ -25,6 +25,7 @@ use indexmap::IndexMap;
 use polyhex_common::{TARGET_OPTIONS, options_of};
 use polyhex_ir::{AttributeKey, prelude::*};
 
+pub use branches::EraseUnreachableBlocks;
 pub use constants::IndexWidth;
 
 /// A sweep follows values from definition to use, so only what flows backwards needs another.
