@@ -51,6 +51,8 @@ pub(crate) enum Owner {
     #[default]
     Caller,
     Heap,
+    /// It holds a tensor, so the compiler chooses its layout.
+    Tensor,
     Stack,
     Global,
     Constant,

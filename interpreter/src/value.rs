@@ -12,7 +12,7 @@ impl Mark {
     pub const EXACT: Self = Self(0);
     /// It depends on a float whose rounding the compiler may change.
     pub const INEXACT: Self = Self(1);
-    /// It depends on an address or on the time.
+    /// It depends on an address, the time, or another choice that is left to the compiler.
     pub const UNPREDICTABLE: Self = Self(2);
     pub(crate) const FIRST_POISON: u32 = 3;
 

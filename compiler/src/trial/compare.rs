@@ -104,6 +104,9 @@ fn compare(
             found: found.shape.iter().join("x"),
         });
     }
+    if expected.elements == found.elements {
+        return None;
+    }
     let scalar = found.scalar;
     let defined = expected.elements.iter().zip(marks).filter(|(_, mark)| **mark <= Mark::INEXACT);
     let largest = Tolerance::largest(defined.filter_map(|(&bits, _)| to_float(scalar, bits)));

@@ -20,6 +20,9 @@ use crate::{
 use polyhex_interpreter::{FaultKind, Machine, Mark, Noise, Program};
 use std::{cell::OnceCell, collections::HashMap};
 
+/// What it costs to hand an element to the interpreter, and to read it back.
+const STEPS_PER_ELEMENT: u64 = 8;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// The interpreter's steps for all the data sets of one function.
@@ -146,10 +149,18 @@ impl<'a> Oracle<'a> {
         noises.into_iter().filter(|_| self.traits.is_inexact).map_while(run).collect()
     }
 
+    /// `None` once the interpreter has been given up.
     fn interpret(&mut self, request: &Request) -> Option<Result<Expected, Unusable>> {
         self.fallback.is_none().then_some(())?;
+        let spent =
+            format!("the interpreter needs more than --steps {}", self.reference.limits.steps);
+        let elements = request.arguments.iter().map(Vec::len).sum::<usize>() as u64;
+        let Some(steps) = self.steps.checked_sub(elements * STEPS_PER_ELEMENT) else {
+            self.fallback = Some(spent);
+            return None;
+        };
         let mut machine = Machine::new(&self.program);
-        let outcome = self.call.run(&mut machine, request, self.steps);
+        let outcome = self.call.run(&mut machine, request, steps);
         self.steps = machine.steps_left();
         let fault = match outcome {
             Ok(expected) => return Some(Ok(expected)),
@@ -159,9 +170,7 @@ impl<'a> Oracle<'a> {
             FaultKind::Undefined | FaultKind::Aborted => {
                 return Some(Err(Unusable::Undefined(fault.to_string())));
             }
-            FaultKind::OutOfSteps if self.steps == 0 => {
-                format!("the interpreter needs more than --steps {}", self.reference.limits.steps)
-            }
+            FaultKind::OutOfSteps if self.steps == 0 => spent,
             FaultKind::Lacking | FaultKind::OutOfSteps => fault.message,
         });
         None

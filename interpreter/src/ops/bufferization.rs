@@ -6,7 +6,7 @@ use crate::{
     memory::Owner,
     shape,
     translate::{Mixed, Translator},
-    value::Lane,
+    value::{Lane, Mark},
 };
 use polyhex_ir::{Op, TypeExt};
 
@@ -26,10 +26,25 @@ pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>, name: &str) -> Option<I
         }
         "to_tensor" => {
             let element = t.element(source_type())?;
-            compute(t.result(op), move |m| m.memref(operands[0]).read_all(m, element, 1))
+            let is_writable = op.has_attr("writable");
+            compute(t.result(op), move |m| {
+                let memref = m.memref(operands[0]);
+                let tensor = memref.read_all(m, element, 1)?;
+                // The compiler may now update the tensor in this buffer, or elsewhere.
+                if is_writable && memref.buffer.owner() != Owner::Constant {
+                    let mut stale = tensor.clone();
+                    stale
+                        .lanes
+                        .iter_mut()
+                        .for_each(|lane| *lane = lane.marked(Mark::UNPREDICTABLE));
+                    memref.write_all(m, element, &stale)?;
+                }
+                Ok(tensor)
+            })
         }
         "to_buffer" | "clone" => {
-            let allocator = Allocator::new(t, op, op.result(0).ty(), Owner::Heap)?;
+            let owner = if name == "clone" { Owner::Heap } else { Owner::Tensor };
+            let allocator = Allocator::new(t, op, op.result(0).ty(), owner)?;
             let (element, width, is_clone) = (allocator.element, allocator.width, name == "clone");
             compute(t.result(op), move |m| {
                 let new = allocator.allocate(m, m.object(operands[0]).shape().to_vec())?;

@@ -124,7 +124,10 @@ impl Allocator {
 pub fn free(memref: &MemRef) -> Step {
     let owner = memref.buffer.owner();
     require!(owner != Owner::Nobody, "the buffer is freed twice");
-    require!(matches!(owner, Owner::Heap | Owner::Caller), "what is freed is not on the heap");
+    require!(
+        matches!(owner, Owner::Heap | Owner::Tensor | Owner::Caller),
+        "what is freed is not on the heap"
+    );
     memref.buffer.release();
     Ok(())
 }

@@ -5,7 +5,7 @@ use crate::{
     code::{Instruction, Slot, compute, instruction},
     fault::{Halt, Step},
     kernel::elementwise,
-    memory::{Element, MemRef},
+    memory::{Element, MemRef, Owner},
     number::{Format, float},
     print::Notation,
     shape::row_major_strides,
@@ -149,13 +149,11 @@ fn print_string(m: &mut Machine, text: &MemRef) -> Step {
 }
 
 fn print_layout(m: &mut Machine, value: &Value) -> Step {
-    // The compiler chooses the layout of a tensor.
-    let (address, offset, strides, mark) = match value {
-        Value::MemRef(memref) => {
-            (m.address(memref), memref.offset, memref.strides.clone(), Mark::EXACT)
-        }
-        tensor => (1 << 12, 0, row_major_strides(tensor.shape()), Mark::UNPREDICTABLE),
+    let (address, offset, strides, owner) = match value {
+        Value::MemRef(of) => (m.address(of), of.offset, of.strides.clone(), of.buffer.owner()),
+        tensor => (1 << 12, 0, row_major_strides(tensor.shape()), Owner::Tensor),
     };
+    let mark = if owner == Owner::Tensor { Mark::UNPREDICTABLE } else { Mark::EXACT };
     m.print_marked(format!("{address:#x}").as_bytes(), Mark::UNPREDICTABLE, None)?;
     m.print(format!(" rank = {} offset = ", strides.len()))?;
     m.print_marked(offset.to_string().as_bytes(), mark, None)?;
