@@ -17,7 +17,6 @@ pub unsafe fn repair(
                 hide_bit(module, builder, instruction);
                 break_chain(builder, instruction, register_bits)
             }
-            LLVMOpcode::LLVMExtractElement => take_bit_from_byte(builder, instruction),
             LLVMOpcode::LLVMSelect => blend_masks(builder, instruction),
             _ => None,
         }
@@ -98,36 +97,5 @@ unsafe fn hide_bit(module: &Module, builder: LLVMBuilderRef, insert: LLVMValueRe
                 LLVMBuildIntCast2(builder, word, LLVMTypeOf(value), 0, UNNAMED),
             );
         }
-    }
-}
-
-/// The optimizer reads one bit of an integer as a lane of a mask that it loads or casts, but a
-/// predicate is not laid out as packed bits.
-unsafe fn take_bit_from_byte(
-    builder: LLVMBuilderRef,
-    extract: LLVMValueRef,
-) -> Option<LLVMValueRef> {
-    unsafe {
-        let [mask, lane] = operands(extract);
-        let (count, 1) = lanes(mask).filter(|(count, _)| count % 8 == 0)? else { return None };
-        let byte = LLVMInt8TypeInContext(LLVMGetTypeContext(LLVMTypeOf(mask)));
-        let packed = LLVMVectorType(byte, count / 8);
-        let bytes = if !LLVMIsABitCastInst(mask).is_null() {
-            LLVMBuildBitCast(builder, LLVMGetOperand(mask, 0), packed, UNNAMED)
-        } else if !LLVMIsALoadInst(mask).is_null() {
-            LLVMPositionBuilderBefore(builder, mask);
-            let load = LLVMBuildLoad2(builder, packed, LLVMGetOperand(mask, 0), UNNAMED);
-            LLVMSetAlignment(load, LLVMGetAlignment(mask));
-            LLVMPositionBuilderBefore(builder, extract);
-            load
-        } else {
-            return None;
-        };
-        let by_eight =
-            |opcode| LLVMBuildBinOp(builder, opcode, lane, constant(LLVMTypeOf(lane), 8), UNNAMED);
-        let own = LLVMBuildExtractElement(builder, bytes, by_eight(LLVMOpcode::LLVMUDiv), UNNAMED);
-        let place = LLVMBuildIntCast2(builder, by_eight(LLVMOpcode::LLVMURem), byte, 0, UNNAMED);
-        let lowest = LLVMBuildLShr(builder, own, place, UNNAMED);
-        Some(LLVMBuildTrunc(builder, lowest, LLVMTypeOf(extract), UNNAMED))
     }
 }

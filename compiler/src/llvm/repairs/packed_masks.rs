@@ -1,0 +1,130 @@
+//! In LLVM IR a mask lies in memory, and casts to an integer, as one bit for each lane. Hexagon's back
+//! end moves the bits of the predicate register instead, of which a lane may have several. The optimizer
+//! makes such masks out of the bits of integers.
+
+use crate::llvm::{Module, instruction::*};
+use llvm_sys::{core::*, prelude::*, *};
+
+/// If single lanes are read of a mask that is loaded or cast, the mask itself need not be built.
+pub unsafe fn take_bit_from_byte(
+    builder: LLVMBuilderRef,
+    extract: LLVMValueRef,
+) -> Option<LLVMValueRef> {
+    unsafe {
+        (LLVMGetInstructionOpcode(extract) == LLVMOpcode::LLVMExtractElement).then_some(())?;
+        let [mask, lane] = operands(extract);
+        let (count, 1) = lanes(mask).filter(|(count, _)| count % 8 == 0)? else { return None };
+        let byte = LLVMInt8TypeInContext(LLVMGetTypeContext(LLVMTypeOf(mask)));
+        let packed = LLVMVectorType(byte, count / 8);
+        let bytes = if !LLVMIsABitCastInst(mask).is_null() {
+            LLVMBuildBitCast(builder, LLVMGetOperand(mask, 0), packed, UNNAMED)
+        } else if !LLVMIsALoadInst(mask).is_null() {
+            LLVMPositionBuilderBefore(builder, mask);
+            let load = LLVMBuildLoad2(builder, packed, LLVMGetOperand(mask, 0), UNNAMED);
+            LLVMSetAlignment(load, LLVMGetAlignment(mask));
+            LLVMPositionBuilderBefore(builder, extract);
+            load
+        } else {
+            return None;
+        };
+        let by_eight =
+            |opcode| LLVMBuildBinOp(builder, opcode, lane, constant(LLVMTypeOf(lane), 8), UNNAMED);
+        let own = LLVMBuildExtractElement(builder, bytes, by_eight(LLVMOpcode::LLVMUDiv), UNNAMED);
+        let place = LLVMBuildIntCast2(builder, by_eight(LLVMOpcode::LLVMURem), byte, 0, UNNAMED);
+        let lowest = LLVMBuildLShr(builder, own, place, UNNAMED);
+        Some(LLVMBuildTrunc(builder, lowest, LLVMTypeOf(extract), UNNAMED))
+    }
+}
+
+/// Loads and stores an integer in place of a mask.
+pub unsafe fn access_as_integer(
+    builder: LLVMBuilderRef,
+    access: LLVMValueRef,
+) -> Option<LLVMValueRef> {
+    unsafe {
+        let like_access = |new| {
+            LLVMSetAlignment(new, LLVMGetAlignment(access));
+            LLVMSetVolatile(new, LLVMGetVolatile(access));
+            new
+        };
+        match LLVMGetInstructionOpcode(access) {
+            LLVMOpcode::LLVMLoad => {
+                let (packed, [address]) = (packed_type(access)?, operands(access));
+                let bits = like_access(LLVMBuildLoad2(builder, packed, address, UNNAMED));
+                Some(LLVMBuildBitCast(builder, bits, LLVMTypeOf(access), UNNAMED))
+            }
+            LLVMOpcode::LLVMStore => {
+                let [mask, address] = operands(access);
+                let bits = LLVMBuildBitCast(builder, mask, packed_type(mask)?, UNNAMED);
+                Some(like_access(LLVMBuildStore(builder, bits, address)))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Casts between a mask and its bits lane by lane.
+pub unsafe fn cast_by_lanes(
+    module: &Module,
+    builder: LLVMBuilderRef,
+    cast: LLVMValueRef,
+) -> Option<LLVMValueRef> {
+    unsafe {
+        (LLVMGetInstructionOpcode(cast) == LLVMOpcode::LLVMBitCast).then_some(())?;
+        let ([source], ty) = (operands(cast), LLVMTypeOf(cast));
+        let packed = packed_type(source).xor(packed_type(cast))?;
+        let numbers = 0..LLVMGetIntTypeWidth(packed);
+        let lane = |number| constant(module.word(), number);
+        if packed_type(source).is_some() {
+            let bits = numbers.fold(LLVMConstNull(packed), |bits, number| {
+                let bit = LLVMBuildExtractElement(builder, source, lane(number), UNNAMED);
+                let bit = LLVMBuildZExtOrBitCast(builder, bit, packed, UNNAMED);
+                let placed = LLVMBuildShl(builder, bit, constant(packed, number), UNNAMED);
+                LLVMBuildOr(builder, bits, placed, UNNAMED)
+            });
+            return Some(LLVMBuildBitCast(builder, bits, ty, UNNAMED));
+        }
+        let bits = LLVMBuildBitCast(builder, source, packed, UNNAMED);
+        Some(numbers.fold(LLVMGetPoison(ty), |mask, number| {
+            let lowest = LLVMBuildLShr(builder, bits, constant(packed, number), UNNAMED);
+            let bit = LLVMBuildTruncOrBitCast(builder, lowest, element(ty), UNNAMED);
+            LLVMBuildInsertElement(builder, mask, bit, lane(number), UNNAMED)
+        }))
+    }
+}
+
+/// A mask that is built lane by lane may become such a cast again, or a register of bytes, which has
+/// a fault of its own. So integers are inserted, and then tested.
+pub unsafe fn insert_as_integer(
+    builder: LLVMBuilderRef,
+    insert: LLVMValueRef,
+    register_bits: u32,
+) -> Option<LLVMValueRef> {
+    unsafe {
+        (LLVMGetInstructionOpcode(insert) == LLVMOpcode::LLVMInsertElement).then_some(())?;
+        // Shorter masks are in scalar predicates.
+        let (count @ 9.., 1) = lanes(insert)? else { return None };
+        let [mask, bit, lane] = operands(insert);
+        let bits = (register_bits / count.next_power_of_two()).clamp(8, 32);
+        let integer = LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(bit)), bits);
+        let zeros = LLVMConstNull(LLVMVectorType(integer, count));
+        let is_test = !LLVMIsAICmpInst(mask).is_null()
+            && LLVMGetICmpPredicate(mask) == LLVMIntPredicate::LLVMIntNE
+            && LLVMGetOperand(mask, 1) == zeros;
+        let others = match is_test {
+            true => LLVMGetOperand(mask, 0),
+            false => LLVMBuildZExt(builder, mask, LLVMTypeOf(zeros), UNNAMED),
+        };
+        let own = LLVMBuildZExt(builder, bit, integer, UNNAMED);
+        let all = LLVMBuildInsertElement(builder, others, own, lane, UNNAMED);
+        Some(LLVMBuildICmp(builder, LLVMIntPredicate::LLVMIntNE, all, zeros, UNNAMED))
+    }
+}
+
+/// The integer type with a bit for each lane, if `value` is a mask.
+unsafe fn packed_type(value: LLVMValueRef) -> Option<LLVMTypeRef> {
+    unsafe {
+        let (count, 1) = lanes(value)? else { return None };
+        Some(LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)), count))
+    }
+}
