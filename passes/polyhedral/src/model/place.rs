@@ -176,7 +176,10 @@ pub fn element_bytes(of: Type, widths: Widths) -> Option<i64> {
         "complex<f64>" => 128,
         "index" => widths.index_bits,
         _ if of.is_memref() || of.is_scalable() => return None,
-        _ => scalar.bits()?,
+        // The padding of other wide integers depends on the target.
+        _ => {
+            scalar.bits().filter(|bits| of.is_vector() || *bits <= 128 || bits.is_power_of_two())?
+        }
     };
     let shape = if of.is_vector() { of.static_shape()? } else { Vec::new() };
     let (&lanes, outer) = shape.split_last().unwrap_or((&1, &[]));
