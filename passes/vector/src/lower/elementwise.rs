@@ -1,8 +1,7 @@
-//! The ops that treat each lane on its own, and `vector.bitcast`.
+//! The ops that treat each lane on its own.
 
 use super::pieces::{Lanes, Pieces, lanes_of};
-use super::values::{Lowered, Lowering, Site, is_shaped, sizes};
-use crate::common::{bits::reslice, lanes::count};
+use super::values::{Lowered, Lowering, Site, is_shaped};
 use polyhex_ir::prelude::*;
 
 /// An operand's type and lanes.
@@ -47,11 +46,7 @@ impl<'c> Lowering<'c, '_> {
         existing.fold(usual, usize::max)
     }
 
-    pub(super) fn lower_elementwise(&mut self, site: Site<'c>) -> Lowered<'c> {
-        let Site { op, b, .. } = site;
-        if op.is("vector.bitcast") {
-            return Some(vec![self.bitcast(site)?]);
-        }
+    pub(super) fn lower_elementwise(&mut self, Site { op, b, .. }: Site<'c>) -> Lowered<'c> {
         let is_known = matches!(op.dialect(), "arith" | "math") || op.is("vector.fma");
         (is_known && op.is_elementwise() && is_shaped(op.result(0).ty())).then_some(())?;
         // Only the condition of a select may be a scalar, and it comes first.
@@ -72,41 +67,5 @@ impl<'c> Lowering<'c, '_> {
         });
         let result = |number| lanes_of(&Vec::from_iter(built.iter().map(|op| op.result(number))));
         Some((0..op.result_count()).map(result).collect())
-    }
-
-    /// Lanes that straddle each other go through scalars, since LLVM folds such a cast wrongly.
-    fn bitcast(&mut self, Site { op, b, .. }: Site<'c>) -> Option<Lanes<'c>> {
-        let (from, to) = (op.operand(0).ty(), op.result(0).ty());
-        let word = b.ctx().int_type(self.options.target.index_bits);
-        let [source, result] = [from, to].map(|of| of.bits().map_or(word, |_| of.element()));
-        let (narrow, wide) = (source.bits()?, result.bits()?);
-        let is_direct = narrow == wide || narrow.is_power_of_two() && wide.is_power_of_two();
-        let has_index = from.element().is_index() || to.element().is_index();
-        (is_shaped(to) || !is_direct || has_index).then_some(())?;
-        let operand = self.operand(op.operand(0));
-        let row = sizes(from).pop().unwrap_or(1);
-        let length = self.common_length(std::slice::from_ref(&operand));
-        let length = if length.is_multiple_of(row) { length } else { row };
-        let (lanes, mut pieces) = (operand.1, Pieces::new(b, from));
-        let as_index = |value: Value<'c>, is_index: bool, element| match is_index {
-            true => b.resize(value, value.ty().with_element(element), true),
-            false => value,
-        };
-        let given = |value| as_index(value, from.element().is_index(), word);
-        let cast: Vec<_> = match is_direct {
-            true => {
-                let of = result.with_lanes(length * count(to) / count(from));
-                lanes
-                    .chunks(length)
-                    .map(|lanes| b.bitcast(given(pieces.vector(lanes)), of))
-                    .collect()
-            }
-            false => {
-                let scalars = lanes.into_iter().map(|lane| given(pieces.scalar(lane)));
-                reslice(b, &Vec::from_iter(scalars), result)?
-            }
-        };
-        let taken = |value| as_index(value, to.element().is_index(), to.element());
-        Some(lanes_of(&Vec::from_iter(cast.into_iter().map(taken))))
     }
 }

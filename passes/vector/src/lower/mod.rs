@@ -8,7 +8,7 @@
 //! ```
 //!
 //! The core is `shuffle` of two operands of one type; `broadcast`, `extract`, `insert` and
-//! `from_elements` of scalars; `bitcast` between powers of two; `create_mask`; `reduction` without a
+//! `from_elements` of scalars; `bitcast` of masks and whole bytes; `create_mask`; `reduction` without a
 //! mask; elementwise ops; and plain, masked, indexed and packed accesses to memory that is laid out
 //! as a vector is. A vector of another rank remains only beside an op that must have it, such as the
 //! return of a public function, where it is taken apart or put together by rows.
@@ -17,6 +17,7 @@
 //! that folds. It leaves the core as it is, and later passes run it again on what was added since.
 
 mod accesses;
+mod bitcast;
 mod elementwise;
 mod masks;
 mod movement;

@@ -101,6 +101,7 @@ impl<'c, 't> Lowering<'c, 't> {
         let rules = [
             Self::lower_mask,
             Self::lower_movement,
+            Self::lower_bitcast,
             Self::lower_elementwise,
             Self::lower_reduction,
             Self::lower_transfer,

@@ -3,7 +3,7 @@
 use super::forms::every_other;
 use super::{SCALARS, Splitter};
 use crate::common::lanes::{Lane, assemble, count};
-use crate::common::{bits::reslice, registers::is_mask};
+use crate::common::{bits::retype, registers::is_mask};
 use polyhex_ir::prelude::*;
 
 impl<'c> Splitter<'c, '_> {
@@ -84,4 +84,25 @@ impl<'c> Splitter<'c, '_> {
         };
         Some((0..lanes).step_by(bytes).map(unpack).collect())
     }
+}
+
+/// The bits of some scalars, lowest first, cut into scalars of another type.
+fn reslice<'c>(b: Builder<'c>, scalars: &[Value<'c>], element: Type<'c>) -> Option<Vec<Value<'c>>> {
+    let (from, to) = (scalars[0].ty().bits()? as usize, element.bits()? as usize);
+    let (narrow, wide) = (b.ctx().int_type(from as u32), b.ctx().int_type(to as u32));
+    let integers: Vec<_> = scalars.iter().map(|&scalar| retype(b, scalar, narrow)).collect();
+    let cut = |start: usize| {
+        let parts = (start / from..(start + to).div_ceil(from)).map(|number| {
+            let (integer, low) = (integers[number], number * from);
+            match low.checked_sub(start) {
+                Some(0) => b.resize(integer, wide, false),
+                Some(up) => b.shli(b.resize(integer, wide, false), b.int(wide, up as i64)),
+                None => {
+                    b.resize(b.shrui(integer, b.int(narrow, (start - low) as i64)), wide, false)
+                }
+            }
+        });
+        Some(retype(b, parts.reduce(|low, high| b.ori(low, high))?, element))
+    };
+    (0..scalars.len() * from).step_by(to).map(cut).collect()
 }
