@@ -14,7 +14,7 @@ use crate::{
     print::Notation,
     shape::row_major_strides,
     translate::{Translator, keywords},
-    value::{Array, Lane},
+    value::Lane,
 };
 use polyhex_ir::{Op, TypeExt};
 
@@ -58,18 +58,12 @@ fn outer_mask<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Slot> {
     Some(t.slot(op.parent().filter(|parent| parent.is("vector.mask"))?.operand(0)))
 }
 
-/// The op inside obeys the mask by itself. This fills the lanes that are off.
+/// The op inside obeys the mask by itself.
 fn masked<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction> {
-    let (operands, results, body) = (t.operands(op), t.results(op), t.block(op.body()));
+    let (results, body) = (t.results(op), t.block(op.body()));
     instruction(move |m| {
         body.run(m)?;
         m.assign(&results, &body.yields);
-        if let [mask, passthru] = operands[..] {
-            let [mask, passthru, result] = [mask, passthru, results[0]].map(|slot| m.array(slot));
-            let lanes = mask.lanes.iter().zip(&result.lanes).zip(&passthru.lanes);
-            let lanes = lanes.map(|((on, &lane), &other)| on.select(lane, other)).collect();
-            m.set(results[0], Array { shape: result.shape.clone(), lanes }.into());
-        }
         Ok(())
     })
 }

@@ -67,6 +67,7 @@ pub fn transfer<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction> {
     };
     let mask_strides: Vec<i64> = dims.iter().map(|&dim| dim.map_or(0, |_| later(dim))).collect();
     let results = t.results(op);
+    let masking = op.parent().filter(|parent| parent.is("vector.mask")).map(|op| t.operands(op));
     instruction(move |m| {
         let given = m.array(value);
         let mut lanes = m.reserve(shape::count(&shape))?;
@@ -83,13 +84,18 @@ pub fn transfer<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction> {
                     is_inside &= promised != 0 || at[dim] < mover.memory.sizes()[dim];
                 }
             }
-            if !is_inside || !is_on(m, &masks, shape::dot(point, &mask_strides) as usize)? {
+            let lane = shape::position(point, space) * width as usize;
+            let bit = shape::dot(point, &mask_strides) as usize;
+            if let Some(&[mask, passthru]) = masking.as_deref()
+                && !is_on(m, &[mask], bit)?
+            {
+                let part = lane..lane + width as usize;
+                mover.vector.lanes[part.clone()].copy_from_slice(&m.object(passthru).lanes()[part]);
+            }
+            if !is_inside || !is_on(m, &masks, bit)? {
                 return Ok(());
             }
-            let (lane, position) = (
-                shape::position(point, space) * width as usize,
-                mover.memory.position(&at)? * width,
-            );
+            let position = mover.memory.position(&at)? * width;
             (0..width)
                 .try_for_each(|part| mover.move_lane(m, lane + part as usize, position + part))
         })?;

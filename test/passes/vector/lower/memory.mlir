@@ -1,5 +1,6 @@
 // Accesses to memory that does not hold elements as a register holds lanes.
 // RUN: polyhex run %s | FileCheck %s
+// RUN: polyhex run %s --interpret | FileCheck %s
 // RUN: polyhex run %s -O0 | FileCheck %s
 // RUN: polyhex run %s --target hexagon-v66 | FileCheck %s
 // RUN: polyhex run %s --target hexagon-v66 -O0 | FileCheck %s
@@ -30,6 +31,14 @@ func.func @strided() {
   } : vector<3x2xi1> -> vector<2x2x3xi32>
   // CHECK-NEXT: ( ( ( 6, 10, -1 ), ( 6, 10, -1 ) ), ( ( -1, -1, -1 ), ( -1, -1, -1 ) ) )
   vector.print %turned : vector<2x2x3xi32>
+
+  %first = vector.constant_mask [1] : vector<2xi1>
+  %rest = vector.mask %first, %picked {
+    vector.transfer_read %table[%c0, %c0], %pad {in_bounds = [true, true], permutation_map = affine_map<(i, j) -> (j, 0)>}
+      : memref<3x4xi32>, vector<2x2xi32>
+  } : vector<2xi1> -> vector<2x2xi32>
+  // CHECK-NEXT: ( ( 1, 1 ), ( 6, 0 ) )
+  vector.print %rest : vector<2x2xi32>
   return
 }
 

@@ -1,5 +1,6 @@
 // Ops that move lanes, in the pairs that upstream folds wrongly, and at run-time positions.
 // RUN: polyhex run %s | FileCheck %s
+// RUN: polyhex run %s --interpret | FileCheck %s
 // RUN: polyhex run %s -O0 | FileCheck %s
 // RUN: polyhex run %s --target hexagon-v66 | FileCheck %s
 // RUN: polyhex run %s --target hexagon-v66 -O0 | FileCheck %s
@@ -9,6 +10,14 @@ func.func @window(%v: vector<6xi32>, %p: vector<5xi32>, %q: vector<2xi32>) -> ve
   %b = vector.insert_strided_slice %q, %a {offsets = [2], strides = [1]} : vector<2xi32> into vector<6xi32>
   %r = vector.extract_strided_slice %b {offsets = [0], sizes = [3], strides = [1]} : vector<6xi32> to vector<3xi32>
   return %r : vector<3xi32>
+}
+
+func.func @nibbles(%x: bf16) -> vector<4xi8> {
+  %square = arith.mulf %x, %x : bf16
+  %one = vector.broadcast %square : bf16 to vector<1xbf16>
+  %four = vector.bitcast %one : vector<1xbf16> to vector<4xi4>
+  %r = arith.extui %four : vector<4xi4> to vector<4xi8>
+  return %r : vector<4xi8>
 }
 
 func.func @main() {
@@ -55,6 +64,11 @@ func.func @main() {
   %unsigned = vector.bitcast %bytes : vector<2x3xi8> to vector<2x3xui8>
   // CHECK-NEXT: ( ( 129, 48, 252 ), ( 0, 0, 4 ) )
   vector.print %unsigned : vector<2x3xui8>
+
+  %three = arith.constant 3.0 : bf16
+  %nibbles = call @nibbles(%three) : (bf16) -> vector<4xi8>
+  // CHECK-NEXT: ( 0, 1, 1, 4 )
+  vector.print %nibbles : vector<4xi8>
 
   %one = arith.constant dense<1.5> : vector<f32>
   %fused = vector.fma %one, %one, %one : vector<f32>

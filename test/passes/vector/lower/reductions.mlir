@@ -1,5 +1,6 @@
 // Contractions, reductions and scans: of other kinds than a sum, of mixed types, and under masks.
 // RUN: polyhex run %s | FileCheck %s
+// RUN: polyhex run %s --interpret | FileCheck %s
 // RUN: polyhex run %s -O0 | FileCheck %s
 // RUN: polyhex run %s --target hexagon-v66 | FileCheck %s
 // RUN: polyhex run %s --target hexagon-v66 -O0 | FileCheck %s
