@@ -126,6 +126,43 @@ class Chains(Accesses):
         name = self.rng.choice(FLOAT_OPS if is_float(a.element) else INTEGER_OPS)
         return self.op(f"arith.{name} {a}, {b} : $", a.shape, a.element)
 
+    def function(self) -> Value:
+        """An elementwise op that no target has as one instruction."""
+        a = self.pick()
+        if is_float(a.element):
+            name = self.rng.choice(["math.absf", "math.floor", "math.roundeven", "math.trunc", "arith.negf"])
+            return self.op(f"{name} {a} : $", a.shape, a.element)
+        a = self.plain(a) if a.element in ("index", "i1") else a
+        b, form = self.like(a.shape, a.element), self.rng.choice(["count", "shift", "divide", "both"])
+        if form == "count":
+            return self.op(f"math.{self.rng.choice(['ctlz', 'cttz', 'ctpop'])} {a} : $", a.shape, a.element)
+        if form == "both":
+            both, name = self.f.fresh(), self.rng.choice(["mulsi_extended", "mului_extended"])
+            self.f.line(f"{both}:2 = arith.{name} {a}, {b} : {a.type}")
+            return Value(f"{both}#1", a.shape, a.element)
+        if form == "shift":
+            b = self.op(f"arith.remui {b}, {self.f.const(width(a.element), a.type)} : $", a.shape, a.element)
+            name = self.rng.choice(["shli", "shrsi", "shrui"])
+        else:
+            b = self.op(f"arith.ori {b}, {self.f.const(1, a.type)} : $", a.shape, a.element)
+            name = self.rng.choice(["divui", "remui", "ceildivui"])
+        return self.op(f"arith.{name} {a}, {b} : $", a.shape, a.element)
+
+    def signed(self) -> Value:
+        """Moves and reduces integers whose type has a sign, which `arith` does not take."""
+        a = self.plain(self.pick(1))
+        element = self.rng.choice("su") + a.element
+        typed = self.op(f"vector.bitcast {a} : {a.type} to $", a.shape, element)
+        order = self.rng.sample(range(len(a.sizes)), len(a.sizes))
+        typed = self.op(f"vector.transpose {typed}, {order} : {typed.type} to $", [a.sizes[n] for n in order], element)
+        flat = self.reshape(typed, (a.count,))
+        text = f"vector.reduction <{self.kind(a.element)}>, {flat} : {flat.type} into $"
+        total = self.masked(text, flat.sizes, None, element)
+        flat = self.op(
+            f"vector.insert {total}, {flat}[{self.between(0, a.count - 1)}] : {element} into $", flat.shape, element
+        )
+        return self.op(f"vector.bitcast {flat} : {flat.type} to $", flat.shape, a.element)
+
     def reduction(self) -> Value:
         a = self.pick(0, 1)
         start = f", {self.like(None, a.element)}" * self.f.chance(0.6)
@@ -238,7 +275,7 @@ class Chains(Accesses):
         makers: list[Callable[[], Value]] = [
             *[self.shape_cast, self.broadcast, self.broadcast, self.transpose, self.extract_or_insert],
             *[self.slices, self.slices, self.shuffle, self.interleave, self.elements_apart, self.bitcast, self.bitcast],
-            *[self.elementwise, self.elementwise, self.control, self.control],
+            *[self.elementwise, self.elementwise, self.function, self.signed, self.control, self.control],
             *[self.reduction, self.multi_reduction, self.multi_reduction, self.scan, self.outer_product],
             *[self.contract, self.contract, self.load_or_store, self.load_or_store, self.gather_or_scatter],
             *[self.transfer, self.transfer, self.transfer, self.vector_elements, self.type_cast],

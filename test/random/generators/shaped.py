@@ -12,17 +12,17 @@ Shape = tuple[int, ...]
 
 ARGUMENTS = ["i8", "i16", "i32", "i64", "f32", "f64"]  # what a buffer of the harness may hold
 ODD = ["i1", "i1", "i2", "i3", "i4", "i4", "i7", "i12", "i24", "i33", "i65", "i128"]
-ELEMENTS = ["i8", "i16", "i32", "i32", "f32", "f32", "i64", "f64", "f16", "index"]
-SOURCE = 96  # the number of elements from which all inputs come
+ELEMENTS = ["i8", "i16", "i32", "i32", "f32", "f32", "i64", "f64", "f16", "bf16", "index"]
+SOURCE = 256  # the number of elements from which all inputs come
 
 
 def is_float(element: str) -> bool:
-    return element[0] == "f"
+    return "f" in element
 
 
 def width(element: str) -> int:
     """The number of bits; for `index`, the least on any target."""
-    return 32 if element == "index" else int(element[1:])
+    return 32 if element == "index" else int(element.lstrip("bfi"))
 
 
 def vector(shape: Sequence[int], element: str) -> str:
@@ -59,6 +59,7 @@ class Shaped:
         self.source = f.buffer([SOURCE], 32)
         self.number = f.index(f.scalar(0, 1000))
         self.elements = [self.rng.choice(ODD if f.chance(0.3) else ELEMENTS) for _ in range(2)]
+        self.most = 256 if f.chance(0.15) else 64  # lanes in an input
         self.pool: list[Value] = []
 
     def op(self, text: str, shape: Sequence[int] | None, element: str) -> Value:
@@ -79,9 +80,9 @@ class Shaped:
 
     def shape(self, low: int = 0, high: int = 3) -> Shape:
         sizes = [self.rng.choice([1, 2, 2, 3, 3, 4, 5]) for _ in range(self.rng.randint(low, high))]
-        if sizes and self.f.chance(0.3):
-            sizes[-1] = self.rng.choice([6, 8, 8, 16, 32, 40, 64])
-        return tuple(sizes) if math.prod(sizes) <= 64 else self.shape(low, high)
+        if sizes and (self.most > 64 or self.f.chance(0.3)):
+            sizes[self.rng.choice([0, -1, -1])] = self.rng.choice([6, 8, 8, 16, 32, 40, 64, 128])
+        return tuple(sizes) if math.prod(sizes) <= self.most else self.shape(low, high)
 
     def factors(self, count: int) -> Shape:
         """A shape with `count` lanes."""
@@ -149,7 +150,9 @@ class Shaped:
 
     def pick(self, low: int = 0, high: int = 4) -> Value:
         """A vector whose rank is in [low, high]; mostly the newest, so that folders meet pairs of ops."""
-        found = [a for a in self.pool if a.shape is not None and low <= len(a.shape) <= high and a.count <= 128]
+        found = [
+            a for a in self.pool if a.shape is not None and low <= len(a.shape) <= high and a.count <= 2 * self.most
+        ]
         if found and self.f.chance(0.9):
             return found[-1] if self.f.chance(0.8) else self.rng.choice(found)
         return self.input(self.shape(low, min(high, 3)), self.element())

@@ -108,7 +108,7 @@ class Accesses(Shaped):
             types = join([view.type, offsets.type, mask.type, a.type])
             rest = f"{view.name}[{indices}][{offsets}], {mask}, {a} : {types}"
             if not is_store:
-                return self.op(f"vector.gather {rest} into $", a.shape, a.element)
+                return self.masked(f"vector.gather {rest} into $", a.sizes, a.shape, a.element)
             f.line(f"vector.scatter {rest}")
         return a
 
