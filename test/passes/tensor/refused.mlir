@@ -27,7 +27,7 @@ func.func @unranked(%t: tensor<*xf32>) -> tensor<*xf32> {
 // -----
 
 // expected-error @+1 {{may write a tensor argument, so it cannot be a function value}}
-func.func private @scribble(tensor<4xf32> {bufferization.writable = true})
+func.func private @scribble(tensor<4xf32> {bufferization.access = "write"})
 
 func.func @choose() -> ((tensor<4xf32>) -> ()) {
   %f = func.constant @scribble : (tensor<4xf32>) -> ()

@@ -79,6 +79,12 @@ func.func private @slices(%n: index) {
   %column = tensor.extract_slice %placed[0, 0, 0, 2] [1, %c3, 1, 1] [1, 1, 2, 1] : tensor<1x3x1x3xi32> to tensor<?xi32>
   // CHECK-NEXT: ( 1, 2, 6, -1, -1, -1 )
   call @print(%column) : (tensor<?xi32>) -> ()
+  // Here the verifier of a subview guesses wrong.
+  %corner = tensor.extract_slice %placed[0, 1, 0, 1] [1, 2, 1, 2] [%c2, 1, %c2, 1] : tensor<1x3x1x3xi32> to tensor<1x2x2xi32>
+  %flat = tensor.collapse_shape %corner [[0, 1, 2]] : tensor<1x2x2xi32> into tensor<4xi32>
+  %any = tensor.cast %flat : tensor<4xi32> to tensor<?xi32>
+  // CHECK-NEXT: ( 3, 2, 2, 6, -1, -1 )
+  call @print(%any) : (tensor<?xi32>) -> ()
   // The region would divide by zero where the source lies.
   %padded = tensor.pad %column low[1] high[1] {
   ^bb0(%i: index):

@@ -35,10 +35,6 @@ impl<'c> Bufferizer<'_, 'c> {
         };
         let buffer = old.buffer.map(|_| {
             let buffer = self.dense(b, op.operand(0));
-            // Upstream finds the sizes of an expansion by dividing, and ignores those given.
-            if operands.len() > 2 {
-                return view(buffer, memory::reinterpret(b, buffer.memref, dense_type(of), &sizes));
-            }
             operands[0] = buffer.memref;
             let name = op.name().replace("tensor", "memref");
             view(buffer, b.op(&name).operands(&operands).attrs(&op.attrs()).value(dense_type(of)))
@@ -158,10 +154,10 @@ fn subview<'c>(b: Builder<'c>, memref: Value<'c>, slice: &Slice<'c>, of: Type<'c
     let (kept, full) = (slice.kept(&of.shape()), extents(&slice.sizes));
     let kept_strides: Vec<_> = kept.iter().map(|&at| strides[at]).collect();
     let reduced = of.element().strided_memref_of(&of.shape(), &kept_strides, offset);
-    if kept.len() == full.len() || !of.shape().contains(&Some(1)) {
-        return slice.build(b, "memref.subview", &[memref], reduced);
-    }
-    // A subview cannot say which of several unit dimensions it drops, and upstream guesses.
+    let direct = slice.build(b, "memref.subview", &[memref], reduced);
+    let Some(refused) = direct.definer().filter(|op| !op.verifies()) else { return direct };
+    // A subview cannot say which of several unit dimensions it drops, and the verifier guesses.
+    refused.erase();
     let part = slice.build(
         b,
         "memref.subview",
