@@ -77,29 +77,51 @@ fn argument_of(value: Value) -> Option<Function> {
     (value.definer().is_none() && function.body() == value.block()).then_some(function)
 }
 
+/// The buffer behind a memref. Whoever compares many pairs finds it once for each memref.
+#[derive(Clone, Copy)]
+pub struct Buffer<'c> {
+    root: Value<'c>,
+    origin: Origin<'c>,
+    /// Whether an overlap check that could see it guards the place for which it was found.
+    is_checked: bool,
+}
+
+impl<'c> Buffer<'c> {
+    pub fn of(memref: Value<'c>) -> Self {
+        let root = root(memref);
+        Self { root, origin: origin(root), is_checked: false }
+    }
+
+    /// For accesses in `place`, which an overlap check may guard.
+    pub fn at(place: Op<'c>, memref: Value<'c>) -> Self {
+        let buffer = Self::of(memref);
+        Self { is_checked: is_under_check(place, &[buffer.root]), ..buffer }
+    }
+
+    /// Whether the two may share a byte that one of them writes.
+    pub fn may_alias(&self, other: &Self) -> bool {
+        self.root == other.root
+            || match (self.origin, other.origin) {
+                (Origin::Global(own), Origin::Global(other)) => own == other,
+                _ if self.is_checked && other.is_checked => false,
+                (Origin::Opaque, _) | (_, Origin::Opaque) => true,
+                (Origin::Allocation, _) | (_, Origin::Allocation) => false,
+                (Origin::Argument { noalias: true }, _) | (_, Origin::Argument { noalias: true }) => {
+                    false
+                }
+                _ => true,
+            }
+    }
+}
+
 /// Whether two memrefs may share a byte that one of them writes.
 pub fn may_alias<'c>(first: Value<'c>, second: Value<'c>) -> bool {
-    let (first, second) = (root(first), root(second));
-    first == second
-        || match (origin(first), origin(second)) {
-            (Origin::Opaque, _) | (_, Origin::Opaque) => true,
-            (Origin::Allocation, _) | (_, Origin::Allocation) => false,
-            (Origin::Argument { noalias: true }, _) | (_, Origin::Argument { noalias: true }) => {
-                false
-            }
-            (Origin::Global(first), Origin::Global(second)) => first == second,
-            _ => true,
-        }
+    Buffer::of(first).may_alias(&Buffer::of(second))
 }
 
 /// Like [`may_alias`], for accesses in `place`, which an overlap check may guard.
 pub fn may_alias_in<'c>(place: Op<'c>, first: Value<'c>, second: Value<'c>) -> bool {
-    let (first_root, second_root) = (root(first), root(second));
-    let same_global = matches!((origin(first_root), origin(second_root)), (Origin::Global(a), Origin::Global(b)) if a == b);
-    may_alias(first, second)
-        && (first_root == second_root
-            || same_global
-            || !is_under_check(place, &[first_root, second_root]))
+    Buffer::at(place, first).may_alias(&Buffer::at(place, second))
 }
 
 /// Whether `memref` exists before `place`, and nothing in `place` changes it.

@@ -12,19 +12,19 @@
 //! the parameters are small enough for loop bounds and subscripts not to wrap. A scop that was
 //! raised under a test of its parameters keeps that `scf.if`, and its fallback.
 
-use crate::model::{Scop, element_bytes};
+mod spans;
+
+use crate::model::{Access, Scop, element_bytes};
 use itertools::Itertools;
 use polyhex_common::{
     attributes::{DISJOINT, IN_RANGE},
     layout::doubtful_layout,
     memory,
-    memory::Origin,
+    memory::{Buffer, Origin},
 };
 use polyhex_ir::{Layout, prelude::*};
-use std::{collections::BTreeMap, iter::zip};
-
-/// Where an array lies: its first byte, and the byte after its last.
-type Span<'c> = (Value<'c>, Value<'c>);
+use spans::Span;
+use std::{collections::{BTreeMap, HashSet}, iter::zip};
 
 impl<'c> Scop<'c> {
     pub fn is_guarded(&self) -> bool {
@@ -34,7 +34,7 @@ impl<'c> Scop<'c> {
     /// Whether only the source order is right until the scop is guarded.
     pub fn may_overlap(&self) -> bool {
         !self.is_guarded()
-            && (self.may_wrap || !self.risky_pairs().is_empty() || !self.risky_layouts().is_empty())
+            && (self.may_wrap || self.risky_pairs().next().is_some() || !self.risky_layouts().is_empty())
     }
 
     /// Puts the scop under its check, if it needs one and has none.
@@ -48,15 +48,7 @@ impl<'c> Scop<'c> {
         let (unseen, layouts): (Vec<_>, Vec<_>) =
             self.risky_layouts().into_iter().partition(|memref| memref.is_defined_in(self.op));
         tests.extend(layouts.into_iter().flat_map(|memref| distinct_elements(b, memref)));
-        let mut spans = BTreeMap::new();
-        for pair in self.risky_pairs() {
-            let [(first, first_end), (second, second_end)] =
-                pair.map(|array| *spans.entry(array).or_insert_with(|| self.span(b, array)));
-            tests.push(b.ori(
-                b.cmpi(Predicate::Ule, first_end, second),
-                b.cmpi(Predicate::Ule, second_end, first),
-            ));
-        }
+        tests.extend(self.disjoint_arrays(b));
         if let Some(safe) = tests.into_iter().reduce(|left, right| b.andi(left, right)) {
             let check = self.require(safe);
             if unseen.is_empty() && !self.statements.iter().any(|statement| statement.opaque) {
@@ -113,15 +105,38 @@ impl<'c> Scop<'c> {
         buffers
     }
 
-    fn risky_pairs(&self) -> Vec<[usize; 2]> {
-        let may_alias = |first: usize, second: usize| {
-            memory::may_alias(self.arrays[first].memref, self.arrays[second].memref)
-        };
-        let pairs = self.buffers().into_iter().collect_vec().into_iter().tuple_combinations();
-        let risky = pairs.filter(|&((first, writes), (second, also))| {
-            (writes || also) && may_alias(first, second)
-        });
-        risky.map(|((first, _), (second, _))| [first, second]).collect()
+    fn risky_pairs(&self) -> impl Iterator<Item = [usize; 2]> {
+        let buffers = self.buffers().into_iter();
+        let buffers =
+            buffers.map(|(array, writes)| (array, writes, Buffer::of(self.arrays[array].memref)));
+        let buffers = buffers.collect_vec();
+        (0..buffers.len()).tuple_combinations().filter_map(move |(first, second)| {
+            let ((first, writes, own), (second, also, other)) = (&buffers[first], &buffers[second]);
+            ((*writes || *also) && own.may_alias(other)).then_some([*first, *second])
+        })
+    }
+
+    /// Tests that no written array shares a byte with another.
+    fn disjoint_arrays(&self, b: Builder<'c>) -> Vec<Value<'c>> {
+        let overrun = self.overrun_arrays();
+        let span = |b, array| self.span(b, array, overrun.contains(&array));
+        let pairs = self.risky_pairs().take(spans::MOST_PAIRS + 1).collect_vec();
+        if pairs.len() <= spans::MOST_PAIRS {
+            let mut known = BTreeMap::new();
+            let test = |pair: [usize; 2]| {
+                let [first, second] =
+                    pair.map(|array| *known.entry(array).or_insert_with(|| span(b, array)));
+                spans::are_apart(b, first, second)
+            };
+            return pairs.into_iter().map(test).collect();
+        }
+        let mut is_risky = vec![false; self.arrays.len()];
+        self.risky_pairs().flatten().for_each(|array| is_risky[array] = true);
+        let (written, read): (Vec<_>, Vec<_>) =
+            self.buffers().into_iter().filter(|entry| is_risky[entry.0]).partition(|entry| entry.1);
+        let all = [&written[..], &read].concat();
+        let span = |b, number: usize| span(b, all[number].0);
+        vec![spans::all_apart(self.outermost_op(), all.len(), written.len(), span)]
     }
 
     /// The written memrefs whose strides might give two elements one address: arrays, and the views
@@ -136,41 +151,35 @@ impl<'c> Scop<'c> {
         written.filter_map(doubtful_layout).filter(is_strided).unique().collect()
     }
 
-    /// Whether a cast may reach parts of the array's buffer that the array does not cover.
-    fn is_overrun(&self, number: usize) -> bool {
-        let array = self.arrays[number].memref;
+    /// The arrays of whose buffers a cast may reach parts that they do not cover.
+    fn overrun_arrays(&self) -> HashSet<usize> {
+        let is_overrun = |access: &&Access<'c>| {
+            let array = self.arrays[access.array].memref;
+            let own = access.op.operands().into_iter().filter(|&operand| memory::root(operand) == array);
+            !matches!(memory::origin(array), Origin::Allocation | Origin::Global(_))
+                && own.flat_map(memory::views).any(memory::ignores_source_bounds)
+        };
         let accesses = self.statements.iter().flat_map(|statement| &statement.accesses);
-        let mut views = accesses
-            .filter(|access| access.array == number)
-            .flat_map(|access| access.op.operands())
-            .filter(|&operand| memory::root(operand) == array)
-            .flat_map(memory::views);
-        !matches!(memory::origin(array), Origin::Allocation | Origin::Global(_))
-            && views.any(memory::ignores_source_bounds)
+        accesses.filter(is_overrun).map(|access| access.array).collect()
     }
 
-    fn span(&self, b: Builder<'c>, number: usize) -> Span<'c> {
+    fn span(&self, b: Builder<'c>, number: usize, is_overrun: bool) -> Span<'c> {
         let array = &self.arrays[number];
         let base =
             b.cast("memref.extract_aligned_pointer_as_index", array.memref, b.ctx().index_type());
         // An array of unknown extent is taken to fill all memory.
         let Some(bytes) =
-            element_bytes(array.element, self.widths).filter(|_| !self.is_overrun(number))
+            element_bytes(array.element, self.widths).filter(|_| !is_overrun)
         else {
-            return (b.index(0), b.index(-1));
+            return Span { start: b.index(0), end: b.index(-1) };
         };
         if array.memref.ty().has_identity_layout() {
             let fixed = b.index(
                 array.shape.iter().flatten().fold(bytes, |length, &size| length.wrapping_mul(size)),
             );
             let dynamic = array.shape.iter().positions(Option::is_none);
-            return (
-                base,
-                b.addi(
-                    base,
-                    dynamic.fold(fixed, |length, at| b.muli(length, b.dim(array.memref, at))),
-                ),
-            );
+            let length = dynamic.fold(fixed, |length, at| b.muli(length, b.dim(array.memref, at)));
+            return Span { start: base, end: b.addi(base, length) };
         }
         let (zero, one, bytes) = (b.index(0), b.index(1), b.index(bytes));
         let Layout { offset, sizes, strides, .. } = Layout::of(b, array.memref);
@@ -179,7 +188,7 @@ impl<'c> Scop<'c> {
             let reach = b.muli(b.maxsi(b.subi(size, one), zero), stride);
             (first, end) = (b.addi(first, b.minsi(reach, zero)), b.addi(end, b.maxsi(reach, zero)));
         }
-        (b.addi(base, b.muli(first, bytes)), b.addi(base, b.muli(end, bytes)))
+        Span { start: b.addi(base, b.muli(first, bytes)), end: b.addi(base, b.muli(end, bytes)) }
     }
 }
 
