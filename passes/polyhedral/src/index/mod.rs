@@ -14,7 +14,7 @@ pub use wrapping::Assumption;
 use polyhex_common::flags::has_overflow;
 use polyhex_ir::{AffineExpr, AffineOperator, IntegerSet, deeper, prelude::*};
 use polyhex_isl::{self as isl, Dim, Id, LocalSpace, PwAff, Set, Val};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use wrapping::Credit;
 
 /// More pieces than this make every later step slow.
@@ -58,6 +58,8 @@ pub struct Indices<'a, 'c> {
     /// How often a form has rested on an assumption.
     assumed: usize,
     first_points: Option<Set>,
+    /// The subscripts, as text, that are exact wherever they are in bounds.
+    plain_subscripts: HashSet<String>,
     strict: bool,
     iterators: Vec<Value<'c>>,
     outer_depth: usize,
@@ -83,6 +85,7 @@ impl<'a, 'c> Indices<'a, 'c> {
                 .collect(),
             assumed: 0,
             first_points: None,
+            plain_subscripts: HashSet::new(),
             strict: false,
             iterators: iterators.iter().map(|(value, _)| *value).collect(),
             outer_depth: 0,

@@ -25,6 +25,10 @@ impl Interval {
         self.low <= other.low && other.high <= self.high
     }
 
+    pub fn has(self, number: i64) -> bool {
+        (self.low..=self.high).contains(&number.into())
+    }
+
     pub fn intersect(self, other: Self) -> Self {
         Self { low: self.low.max(other.low), high: self.high.min(other.high) }
     }

@@ -4,7 +4,7 @@
 //! lies in the type's range. If that holds for ordinary parameters only, it becomes an
 //! [`Assumption`], which the generated code tests once, before the nest.
 
-use super::{Indices, Interval, Parameter, Widths};
+use super::{Indices, Interval, Parameter, Widths, as_constant};
 use crate::codegen;
 use indexmap::IndexMap;
 use polyhex_ir::prelude::*;
@@ -86,8 +86,17 @@ impl Indices<'_, '_> {
     pub fn is_exact_subscript(&mut self, form: &PwAff, always: bool) -> isl::Result<bool> {
         // No other number in this range is congruent to a subscript.
         let whole = Interval::signed(self.widths().index_bits);
-        let mut outside = self.outside(form, Interval { high: 2 * whole.high + 1, ..whole })?;
+        let range = Interval { high: 2 * whole.high + 1, ..whole };
+        if let Some(number) = as_constant(form)? {
+            return Ok(number.to_i64().is_some_and(|number| range.has(number)));
+        }
+        let text = form.to_string();
+        if self.plain_subscripts.contains(&text) {
+            return Ok(true);
+        }
+        let mut outside = self.outside(form, range)?;
         if outside.is_empty()? {
+            self.plain_subscripts.insert(text);
             return Ok(true);
         }
         // In such steps a form cannot leave the range without passing through values that are out
@@ -150,7 +159,7 @@ fn has_steps_within(form: &PwAff, range: Interval) -> isl::Result<bool> {
     let [(_, aff)] = &form.pieces()?[..] else { return Ok(false) };
     for axis in 0..aff.dim(Dim::In)? {
         let step = aff.get_coefficient_val(Dim::In, axis)?.to_i64();
-        if !step.is_some_and(|step| (range.low..=range.high).contains(&step.into())) {
+        if !step.is_some_and(|step| range.has(step)) {
             return Ok(false);
         }
     }

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use polyhex_common::memory::{self, Origin};
 use polyhex_ir::{EffectKind, prelude::*};
 use polyhex_isl::{self as isl, Dim, Map, MultiAff, PwAff, Set, Space, Val};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// An access whose array is not yet settled.
 struct Touch<'c> {
@@ -53,7 +53,7 @@ pub(super) fn collect<'c>(
     let may_wrap =
         touches.iter().any(|touch| touch.assumes && written.contains(&buffer(touch.memref)));
 
-    let mut arrays = IndexMap::new();
+    let (mut arrays, mut stores) = (IndexMap::new(), HashMap::<_, Vec<Map>>::new());
     for touch in touches {
         let statement = &mut statements[touch.statement];
         if !is_measurable(touch.memref, parameters.widths) && !is_temporary(touch.memref) {
@@ -75,12 +75,12 @@ pub(super) fn collect<'c>(
         if access.kind == AccessKind::Write && !touch.single {
             access.kind = AccessKind::MayWrite;
         }
-        for earlier in &statement.accesses {
-            let covers = !touch.writes
-                && touch.single
-                && earlier.kind == AccessKind::Write
-                && earlier.array == number;
-            access.local |= covers && earlier.relation.plain_is_equal(&access.relation)?;
+        let stores = stores.entry((touch.statement, number)).or_default();
+        if access.kind == AccessKind::Write {
+            stores.push(access.relation.clone());
+        } else if !touch.writes && touch.single {
+            access.local =
+                stores.iter().rev().any(|store| store.plain_is_equal(&access.relation) == Ok(true));
         }
         statement.accesses.push(access);
     }

@@ -16,6 +16,8 @@ use polyhex_isl::{self as isl, Dim, Map, PwAff, Set, Space, UnionSet, Val};
 use std::{iter::zip, rc::Rc};
 
 const BUDGET: u64 = 1_000_000;
+/// Reading subscripts is linear work, which should not keep a long body from its overlap check.
+const BUDGET_PER_OP: u64 = 1_000;
 /// A condition that splits a domain into more parts stays in its statement.
 const MAX_DOMAIN_PARTS: usize = 4;
 
@@ -111,11 +113,12 @@ impl<'c> Plan<'c> {
     ) -> Result<(), Obstacle<'c>> {
         let sizes = (self.ops.len(), self.parameters.list.len(), self.pieces.len());
         let assumption = self.parameters.assumption.clone();
+        let budget = BUDGET + BUDGET_PER_OP * nest.descendants().len() as u64;
         let ops = [between, &[nest]].concat();
         self.ops.extend(&ops);
         let (ctx, mut walk) =
             (self.ctx.clone(), Walk { plan: self, names, nest, earlier_pieces: sizes.2 });
-        let result = ctx.with_budget(BUDGET, || {
+        let result = ctx.with_budget(budget, || {
             let (top, mut position) =
                 (walk.plan.top_site().map_err(|error| (nest, error))?, walk.plan.next_position);
             walk.block(&ops, Vec::new(), &top, &mut position)?;

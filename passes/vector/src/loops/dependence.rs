@@ -6,9 +6,11 @@
 
 use std::collections::HashSet;
 
-use super::model::{Access, Graph, Id, Linear, Loop, Stmt};
+use itertools::Itertools;
 
-/// Pairs are tested one by one, so a body with more accesses is not analysed.
+use super::model::{Access, Graph, Id, Linear, Loop, MemoryId, Stmt};
+
+/// Pairs are tested one by one, so a body with more accesses that might meet is not analysed.
 const MOST_ACCESSES: usize = 600;
 
 /// The iteration of the second access minus that of the first.
@@ -109,10 +111,11 @@ impl<'a> Dependences<'a> {
         if self.nest.marks.independent && self.sites.iter().all(moves) {
             return limit;
         }
-        if self.sites.len() > MOST_ACCESSES {
+        let sites = self.unsettled_sites(graph);
+        if sites.len() > MOST_ACCESSES {
             return Limit { iterations: 1, ..limit };
         }
-        for (first, second) in self.conflicts(graph) {
+        for (first, second) in conflicts(graph, &sites) {
             let Some(distance) = self.distance(graph, first, second, self.nest) else { continue };
             let repeats = first.inner_loop.is_some() && first.inner_loop == second.inner_loop;
             let keeps_order = lockstep && !repeats && !std::ptr::eq(first, second);
@@ -129,7 +132,7 @@ impl<'a> Dependences<'a> {
     /// Whether `inner`, the nest's only child, can become the outer loop.
     pub fn allow_interchange(&self, graph: &Graph, inner: &Loop) -> bool {
         self.sites.len() <= MOST_ACCESSES
-            && self.conflicts(graph).all(|(first, second)| {
+            && conflicts(graph, &self.sites.iter().collect_vec()).all(|(first, second)| {
                 let [outer, inner] =
                     [self.nest, inner].map(|l| self.distance(graph, first, second, l));
                 outer.zip(inner).is_none_or(|(outer, inner)| {
@@ -138,14 +141,30 @@ impl<'a> Dependences<'a> {
             })
     }
 
-    /// The pairs in source order that may touch one memory and include a store.
-    fn conflicts(&self, graph: &Graph) -> impl Iterator<Item = (&Site, &Site)> {
-        let sites = &self.sites;
-        let pairs =
-            (0..sites.len()).flat_map(move |n| sites[n..].iter().map(move |b| (&sites[n], b)));
-        pairs.filter(|(a, b)| {
-            (a.stores || b.stores) && graph.may_alias(a.access.memory, b.access.memory)
-        })
+    /// Leaves out the memories that plainly carry no dependence: they overlap no other, and are only
+    /// read, or have a dimension in which all subscripts are the same and move with the counter.
+    fn unsettled_sites(&self, graph: &Graph) -> Vec<&Site> {
+        let groups = self.sites.iter().into_group_map_by(|site| site.access.memory);
+        let is_written = |sites: &[&Site]| sites.iter().any(|site| site.stores);
+        let memories = groups.iter().map(|(&id, sites)| (id, is_written(sites))).collect_vec();
+        let is_own = |subscript: &Linear| {
+            let mut changing = subscript.terms.iter().filter(|term| self.changing.contains(&term.0));
+            matches!(changing.next(), Some(&(id, 1 | -1)) if id == self.nest.counter)
+                && changing.next().is_none()
+        };
+        let is_settled = |&&(id, written): &&(MemoryId, bool)| {
+            let sites = &groups[&id];
+            let separates = |(axis, subscript): (usize, &Linear)| {
+                is_own(subscript) && sites.iter().all(|site| site.subscripts[axis] == *subscript)
+            };
+            let meets = |&(other, also): &(MemoryId, bool)| {
+                other != id && (written || also) && graph.may_alias(id, other)
+            };
+            (!written || sites[0].subscripts.iter().enumerate().any(separates))
+                && !memories.iter().any(meets)
+        };
+        let settled: HashSet<_> = memories.iter().filter(is_settled).map(|entry| entry.0).collect();
+        self.sites.iter().filter(|site| !settled.contains(&site.access.memory)).collect()
     }
 
     /// The distance in `along`, with every other loop of the nest free; `None` if they never meet.
@@ -211,6 +230,15 @@ impl<'a> Dependences<'a> {
         self.extreme_gap(graph, a, b, true).is_none_or(|most| most >= 0)
             && self.extreme_gap(graph, a, b, false).is_none_or(|least| least <= 0)
     }
+}
+
+/// The pairs in source order that may touch one memory and include a store.
+fn conflicts<'a>(
+    graph: &Graph,
+    sites: &[&'a Site],
+) -> impl Iterator<Item = (&'a Site, &'a Site)> {
+    let pairs = (0..sites.len()).flat_map(move |n| sites[n..].iter().map(move |&b| (sites[n], b)));
+    pairs.filter(|(a, b)| (a.stores || b.stores) && graph.may_alias(a.access.memory, b.access.memory))
 }
 
 pub fn gcd(mut a: u64, mut b: u64) -> u64 {

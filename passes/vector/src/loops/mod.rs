@@ -8,6 +8,7 @@ mod borders;
 mod bridge;
 mod cost;
 mod dependence;
+mod distribute;
 mod model;
 mod plan;
 mod reshape;
@@ -96,10 +97,17 @@ fn vectorize<'c>(options: &Options, nests: &[For<'c>]) {
     let mut lifter = Lifter::new(options, nests);
     let lifted: Vec<model::Block> = nests.iter().map(|&nest| lifter.nest(nest)).collect();
     let Lifter { mut graph, tables, to_align, .. } = lifter;
-    let promoted: Vec<_> =
-        lifted.iter().map(|nest| tidy::tidy(&mut graph, nest, Default::default())).collect();
+    let mut distributed = Vec::new();
+    let mut prepare = |nest| {
+        let nest = distribute::distribute(&mut graph, nest, &mut distributed);
+        tidy::tidy(&mut graph, &nest, Default::default())
+    };
+    let promoted: Vec<_> = lifted.iter().map(&mut prepare).collect();
     let pruned = tidy::prune_scratch(&graph, &promoted.iter().collect::<Vec<_>>());
     let plans = stages::plan_stages(&mut graph, &Planner { options }, pruned);
+    for source in &distributed {
+        tables.sources[source.0].remark_done("its long body is distributed over several loops");
+    }
 
     // A loop that was split is planned several times, and its bulk is what counts.
     let notes = || plans.iter().flat_map(|plan| &plan.notes);
@@ -115,7 +123,7 @@ fn vectorize<'c>(options: &Options, nests: &[For<'c>]) {
     }
     let before: f64 = lifted.iter().map(|nest| cost::cost(&mut graph, options, nest)).sum();
     let saves = plans.iter().map(|plan| plan.cost).sum::<f64>() < 0.9 * before;
-    if !saves && !plans.iter().any(plan::Plan::changes_loops) {
+    if !saves && distributed.is_empty() && !plans.iter().any(plan::Plan::changes_loops) {
         return;
     }
     let vector_bytes = options.target.vector_bytes as i64;

@@ -1,6 +1,8 @@
 //! Reads loop nests into the model.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
 
 use polyhex_common::layout::has_distinct_elements;
 use polyhex_common::{Options, attributes, lifetime, memory, memory::Origin};
@@ -82,6 +84,8 @@ pub struct Lifter<'c> {
     pub to_align: Vec<Op<'c>>,
     pub(super) ids: HashMap<Value<'c>, Id>,
     pub(super) template_keys: HashMap<String, usize>,
+    /// By memref, in the order of the graph's memories.
+    buffers: IndexMap<Value<'c>, memory::Buffer<'c>>,
     nests: Vec<For<'c>>,
     vector_bytes: i64,
 }
@@ -95,6 +99,7 @@ impl<'c> Lifter<'c> {
             to_align: Vec::new(),
             ids: HashMap::new(),
             template_keys: HashMap::new(),
+            buffers: IndexMap::new(),
             nests: nests.to_vec(),
             vector_bytes: options.target.vector_bytes as i64,
         }
@@ -191,7 +196,7 @@ impl<'c> Lifter<'c> {
 
     fn memory(&mut self, value: Value<'c>) -> MemoryId {
         let memref = self.tables.values.insert_full(value).0;
-        if let Some(known) = self.graph.memories.iter().position(|memory| memory.memref == memref) {
+        if let Some(known) = self.buffers.get_index_of(&value) {
             return MemoryId(known);
         }
         let (ty, place) = (value.ty(), self.nests[0].op());
@@ -242,13 +247,14 @@ impl<'c> Lifter<'c> {
             self.to_align.push(allocation);
         }
 
-        let mut aliases = Vec::new();
-        for other in &mut self.graph.memories {
-            if memory::may_alias_in(place, value, self.tables.values[other.memref]) {
-                aliases.push(other.memref);
-                other.aliases.push(memref);
+        let (buffer, mut aliases) = (memory::Buffer::at(place, value), HashSet::new());
+        for (other, known) in self.graph.memories.iter_mut().zip(self.buffers.values()) {
+            if buffer.may_alias(known) {
+                aliases.insert(other.memref);
+                other.aliases.insert(memref);
             }
         }
+        self.buffers.insert(value, buffer);
         let element = self.ty(ty.element()).scalar;
         let last = self.nests[self.nests.len() - 1].op();
         let memory = Memory {

@@ -1,5 +1,7 @@
 //! Memories, and the places in them that statements touch.
 
+use std::collections::HashSet;
+
 use super::{Combiner, Graph, Id, Linear, Node, Opcode, Scalar, Source, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,7 +28,7 @@ pub struct Memory {
     /// Whether nothing but the lifted nests reads it.
     pub scratch: bool,
     /// The other memrefs that may share a byte with it.
-    pub aliases: Vec<usize>,
+    pub aliases: HashSet<usize>,
 }
 
 /// The lanes of a vector access that count: the others are not stored, and are undefined when
