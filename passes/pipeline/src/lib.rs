@@ -16,6 +16,7 @@ mod inline;
 mod invariants;
 pub mod library_names;
 mod mask_arguments;
+mod outline;
 mod pipeline;
 mod powers;
 mod prepare;
@@ -74,6 +75,7 @@ pub fn register_passes() -> &'static Registrar {
         registrar.add::<allocations::CheckAllocations>();
         registrar.add::<allocations::CheckReturnedDescriptors>();
         registrar.add::<mask_arguments::WidenMaskArguments>();
+        registrar.add::<outline::OutlineLongBlocks>();
         registrar.add::<c_abi::ExportCAbi>();
         registrar.add::<check::CheckLowered>();
         registrar.add::<assumptions::DropInvariantAssumptions>();

@@ -116,6 +116,7 @@ fn to_llvm() -> Vec<&'static str> {
         "check-allocations",
         "lower-views",
         "affine-to-scf",
+        "outline-long-blocks",
         "scf-to-cf",
         "export-c-abi",
         "hvx-to-llvm",
