@@ -106,9 +106,8 @@ impl<'c> Buffer<'c> {
                 _ if self.is_checked && other.is_checked => false,
                 (Origin::Opaque, _) | (_, Origin::Opaque) => true,
                 (Origin::Allocation, _) | (_, Origin::Allocation) => false,
-                (Origin::Argument { noalias: true }, _) | (_, Origin::Argument { noalias: true }) => {
-                    false
-                }
+                (Origin::Argument { noalias: true }, _)
+                | (_, Origin::Argument { noalias: true }) => false,
                 _ => true,
             }
     }

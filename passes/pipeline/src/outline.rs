@@ -34,9 +34,11 @@ impl Pass for OutlineLongBlocks {
             return Ok(());
         }
         let ops = root.descendants();
-        let mut taken = ops.iter().filter_map(|op| op.str_attr("sym_name")).map(String::from).collect();
+        let mut taken =
+            ops.iter().filter_map(|op| op.str_attr("sym_name")).map(String::from).collect();
         for function in ops.into_iter().filter_map(Function::of) {
-            Outliner { function, taken: &mut taken, parts: 0, depths: HashMap::new() }.visit(*function);
+            Outliner { function, taken: &mut taken, parts: 0, depths: HashMap::new() }
+                .visit(*function);
         }
         Ok(())
     }
@@ -90,18 +92,23 @@ impl<'c> Outliner<'_, 'c> {
 
     /// Replaces neighbouring `ops` by a call, unless a value that would cross it cannot.
     fn outline(&mut self, ops: &[Op<'c>]) -> Option<Op<'c>> {
-        let all: Vec<_> = ops.iter().flat_map(|&op| op.descendants().into_iter().chain([op])).collect();
+        let all: Vec<_> =
+            ops.iter().flat_map(|&op| op.descendants().into_iter().chain([op])).collect();
         let inside: HashSet<_> = all.iter().copied().collect();
         let is_inside = |value: &Value<'c>| {
-            value.definer().or_else(|| value.block().parent()).is_some_and(|op| inside.contains(&op))
+            value
+                .definer()
+                .or_else(|| value.block().parent())
+                .is_some_and(|op| inside.contains(&op))
         };
         let (mut inputs, mut repeated) = (IndexSet::new(), IndexSet::new());
         for value in all.iter().flat_map(|op| op.operands()).filter(|value| !is_inside(value)) {
             self.capture(value, &mut inputs, &mut repeated);
         }
         let results = ops.iter().flat_map(|op| op.results());
-        let outputs: Vec<_> =
-            results.filter(|result| result.users().iter().any(|user| !inside.contains(user))).collect();
+        let outputs: Vec<_> = results
+            .filter(|result| result.users().iter().any(|user| !inside.contains(user)))
+            .collect();
         let is_input = |value: &Value| value.ty().is_memref() || can_cross(value.ty());
         if !inputs.iter().all(is_input) {
             return None;
@@ -116,9 +123,14 @@ impl<'c> Outliner<'_, 'c> {
         kept.iter().for_each(|&value| self.capture(value, &mut IndexSet::new(), &mut staying));
 
         let inputs = Vec::from_iter(inputs);
-        let types = |values: &[Value<'c>]| values.iter().map(|value| value.ty()).collect::<Vec<_>>();
+        let types =
+            |values: &[Value<'c>]| values.iter().map(|value| value.ty()).collect::<Vec<_>>();
         let (name, location) = (self.fresh_name(), ops[0].location());
-        let part = Builder::after(*self.function).declare_function(&name, &types(&inputs), &types(&outputs));
+        let part = Builder::after(*self.function).declare_function(
+            &name,
+            &types(&inputs),
+            &types(&outputs),
+        );
         // Upstream's conversion drops `no_inline`.
         part.set_attr("passthrough", part.ctx().parse_attr(r#"["noinline"]"#));
         let body = part.region(0).add_block(&types(&inputs));
@@ -142,7 +154,9 @@ impl<'c> Outliner<'_, 'c> {
     ) {
         match value.definer().filter(|_| self.depth(value).is_some()) {
             Some(op) if !repeated.contains(&op) => {
-                op.operands().into_iter().for_each(|operand| self.capture(operand, inputs, repeated));
+                op.operands()
+                    .into_iter()
+                    .for_each(|operand| self.capture(operand, inputs, repeated));
                 repeated.insert(op);
             }
             Some(_) => {}

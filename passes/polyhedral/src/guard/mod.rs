@@ -24,7 +24,10 @@ use polyhex_common::{
 };
 use polyhex_ir::{Layout, prelude::*};
 use spans::Span;
-use std::{collections::{BTreeMap, HashSet}, iter::zip};
+use std::{
+    collections::{BTreeMap, HashSet},
+    iter::zip,
+};
 
 impl<'c> Scop<'c> {
     pub fn is_guarded(&self) -> bool {
@@ -34,7 +37,9 @@ impl<'c> Scop<'c> {
     /// Whether only the source order is right until the scop is guarded.
     pub fn may_overlap(&self) -> bool {
         !self.is_guarded()
-            && (self.may_wrap || self.risky_pairs().next().is_some() || !self.risky_layouts().is_empty())
+            && (self.may_wrap
+                || self.risky_pairs().next().is_some()
+                || !self.risky_layouts().is_empty())
     }
 
     /// Puts the scop under its check, if it needs one and has none.
@@ -155,7 +160,8 @@ impl<'c> Scop<'c> {
     fn overrun_arrays(&self) -> HashSet<usize> {
         let is_overrun = |access: &&Access<'c>| {
             let array = self.arrays[access.array].memref;
-            let own = access.op.operands().into_iter().filter(|&operand| memory::root(operand) == array);
+            let own =
+                access.op.operands().into_iter().filter(|&operand| memory::root(operand) == array);
             !matches!(memory::origin(array), Origin::Allocation | Origin::Global(_))
                 && own.flat_map(memory::views).any(memory::ignores_source_bounds)
         };
@@ -168,9 +174,7 @@ impl<'c> Scop<'c> {
         let base =
             b.cast("memref.extract_aligned_pointer_as_index", array.memref, b.ctx().index_type());
         // An array of unknown extent is taken to fill all memory.
-        let Some(bytes) =
-            element_bytes(array.element, self.widths).filter(|_| !is_overrun)
-        else {
+        let Some(bytes) = element_bytes(array.element, self.widths).filter(|_| !is_overrun) else {
             return Span { start: b.index(0), end: b.index(-1) };
         };
         if array.memref.ty().has_identity_layout() {

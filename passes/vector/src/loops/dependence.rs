@@ -148,7 +148,8 @@ impl<'a> Dependences<'a> {
         let is_written = |sites: &[&Site]| sites.iter().any(|site| site.stores);
         let memories = groups.iter().map(|(&id, sites)| (id, is_written(sites))).collect_vec();
         let is_own = |subscript: &Linear| {
-            let mut changing = subscript.terms.iter().filter(|term| self.changing.contains(&term.0));
+            let mut changing =
+                subscript.terms.iter().filter(|term| self.changing.contains(&term.0));
             matches!(changing.next(), Some(&(id, 1 | -1)) if id == self.nest.counter)
                 && changing.next().is_none()
         };
@@ -233,12 +234,11 @@ impl<'a> Dependences<'a> {
 }
 
 /// The pairs in source order that may touch one memory and include a store.
-fn conflicts<'a>(
-    graph: &Graph,
-    sites: &[&'a Site],
-) -> impl Iterator<Item = (&'a Site, &'a Site)> {
+fn conflicts<'a>(graph: &Graph, sites: &[&'a Site]) -> impl Iterator<Item = (&'a Site, &'a Site)> {
     let pairs = (0..sites.len()).flat_map(move |n| sites[n..].iter().map(move |&b| (sites[n], b)));
-    pairs.filter(|(a, b)| (a.stores || b.stores) && graph.may_alias(a.access.memory, b.access.memory))
+    pairs.filter(|(a, b)| {
+        (a.stores || b.stores) && graph.may_alias(a.access.memory, b.access.memory)
+    })
 }
 
 pub fn gcd(mut a: u64, mut b: u64) -> u64 {

@@ -82,7 +82,8 @@ fn parts(graph: &mut Graph, nest: &Loop) -> Option<Vec<Block>> {
     starts.push(stmts.len());
     let part = |ends: &[usize]| {
         let own = (ends[0]..ends[1]).filter(|&at| !repeats[at]);
-        let all: BTreeSet<usize> = own.flat_map(|at| needs[at].iter().copied().chain([at])).collect();
+        let all: BTreeSet<usize> =
+            own.flat_map(|at| needs[at].iter().copied().chain([at])).collect();
         Block { stmts: all.into_iter().map(|at| stmts[at].clone()).collect(), yields: Vec::new() }
     };
     let bodies: Vec<Block> = starts.windows(2).map(part).collect();
@@ -107,5 +108,6 @@ fn needs(graph: &Graph, body: &Block) -> Vec<BTreeSet<usize>> {
 fn are_neighbours(graph: &Graph, first: &Access, second: &Access) -> bool {
     let ends = first.subscripts.last().zip(second.subscripts.last());
     let gap = ends.and_then(|(&a, &b)| graph.linear(a).offset_from(&graph.linear(b)));
-    first.memory == second.memory && gap.is_some_and(|gap| (1..WINDOW).contains(&gap.unsigned_abs()))
+    first.memory == second.memory
+        && gap.is_some_and(|gap| (1..WINDOW).contains(&gap.unsigned_abs()))
 }
