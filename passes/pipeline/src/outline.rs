@@ -131,8 +131,8 @@ impl<'c> Outliner<'_, 'c> {
             &types(&inputs),
             &types(&outputs),
         );
-        // Upstream's conversion drops `no_inline`.
-        part.set_attr("passthrough", part.ctx().parse_attr(r#"["noinline"]"#));
+        // Upstream drops `no_inline`. Unrolling would make the parts long again.
+        part.set_attr("passthrough", part.ctx().parse_attr(r#"["noinline", "optsize"]"#));
         let body = part.region(0).add_block(&types(&inputs));
         let (b, mut copies) = (Builder::at_end(body, location), Mapping::default());
         copies.insert_all(&inputs, &body.arguments());
