@@ -28,12 +28,16 @@ class Chains(Accesses):
 
     def broadcast(self) -> Value:
         a = self.pick(0, 2) if self.f.chance(0.8) else self.like(None, self.element())
-        if a.shape and self.f.chance(0.3):
-            a = self.reshape(a, (*a.shape, 1))
-        stretched = [self.rng.choice([1, 1, 3]) if n == 1 else n for n in a.sizes]
-        front = [self.rng.choice([1, 2, 3, min(a.count, 5)]) for _ in range(self.rng.randint(0, 1))]
-        self.pool.append(self.op(f"vector.broadcast {a} : {a.type} to $", front + stretched, a.element))
-        return self.shape_cast() if self.f.chance(0.4) else self.pool[-1]
+        if a.shape and self.f.chance(0.5):
+            a = self.input((*a.shape, 1), a.element)
+        stretched = [self.rng.choice([1, 1, 1, 3]) if n == 1 else n for n in a.sizes]
+        # With equal sizes, a fold that confuses two dimensions still verifies.
+        front = [self.rng.choice([1, 2, 3, *[n for n in a.sizes[:1] if n <= 8] * 3])] * self.f.chance(0.7)
+        b = self.op(f"vector.broadcast {a} : {a.type} to $", front + stretched, a.element)
+        if self.f.chance(0.6):
+            b = self.reshape(b, tuple(n for n in b.sizes if n > 1))
+            self.output(b)
+        return b
 
     def transpose(self) -> Value:
         a = self.pick(1)
