@@ -18,15 +18,17 @@ WIDTHS = [1, 2, 3, 5, 7, 8, 8, 9, 12, 16, 16, 17, 24, 31, 32, 32, 33, 48, 63, 64
 TOTAL = ["addi", "subi", "muli", "andi", "ori", "xori", "minsi", "minui", "maxsi", "maxui"]
 DIVISIONS = ["divsi", "remsi", "floordivsi", "ceildivsi", "divui", "remui", "ceildivui"]
 SHIFTS = ["shli", "shrsi", "shrui"]
-FLOAT_TESTS = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true".split()
-FLOAT_BINARY = [f"arith.{name}f" for name in "add sub mul div rem minimum maximum minnum maxnum".split()]
+FLOAT_TESTS = ["false", "ord", "uno", "true"]
+FLOAT_TESTS += [order + test for order in "ou" for test in ["eq", "gt", "ge", "lt", "le", "ne"]]
+FLOAT_BINARY = [
+    f"arith.{name}f" for name in ["add", "sub", "mul", "div", "rem", "minimum", "maximum", "minnum", "maxnum"]
+]
 FLOAT_BINARY += ["math.atan2", "math.atan2", "math.powf"]
-FLOAT_UNARY = (
-    "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor log log10 log1p log2 "
-    "round roundeven rsqrt sin sinh sqrt tan tanh trunc"
-).split()
-SPECIAL = [0.0, 0.0, -0.0, 1.0, -1.0, 2.0, 0.5, -2.5, 3.0, 0.1, 8.0, 1e-40, 3e38, float("inf"), float("-inf")]
-SPECIAL += [float("nan")]
+FLOAT_UNARY = [arc + name + kind for arc in ["", "a"] for name in ["sin", "cos", "tan"] for kind in ["", "h"]]
+FLOAT_UNARY += ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "erf", "erfc", "sqrt", "rsqrt", "cbrt"]
+FLOAT_UNARY += ["absf", "ceil", "floor", "round", "roundeven", "trunc"]
+EDGES = [0.0, 0.0, -0.0, 1.0, -1.0, float("inf"), float("-inf"), float("nan")]
+SPECIAL = [*EDGES, 2.0, 0.5, -2.5, 3.0, 0.1, 8.0, 1e-40, 3e38]
 
 
 def width(of: str) -> int:
@@ -44,6 +46,7 @@ class Arithmetic:
         self.rows = dict.fromkeys(self.outputs, 0)
         self.lane = f.const(0, INDEX)
         self.pool: dict[str, list[str]] = {}
+        self.index_dialect_share = self.rng.choice([0, 0.5, 1])
         self.constant_share = self.rng.choice([0.3, 0.5, 0.8])
 
     def store(self, value: str, of: str) -> None:
@@ -69,14 +72,16 @@ class Arithmetic:
         return self.f.resize(value, width(old), width(new), self.f.chance(0.6))
 
     def number(self, value: int, of: str) -> str:
-        if of == INDEX and self.f.chance(0.2):
+        if of == INDEX and self.f.chance(self.index_dialect_share):
             return self.f.op(f"index.constant {wrap(value, 64)}")
         return self.f.const(wrap(value, 64 if of == INDEX else width(of)), of)
 
+    def real_number(self, value: float, of: str) -> str:
+        return self.f.const("0x" + struct.pack(">f" if of == "f32" else ">d", value).hex().upper(), of)
+
     def constant(self, of: str) -> str:
         if of.startswith("f"):
-            value = self.rng.choice(SPECIAL)
-            return self.f.const("0x" + struct.pack(">f" if of == "f32" else ">d", value).hex().upper(), of)
+            return self.real_number(self.rng.choice(SPECIAL), of)
         bits = self.rng.choice([32, 64]) if of == INDEX else width(of)
         edge = (1 << self.rng.choice([bits - 1, bits, self.rng.randrange(bits)])) + self.rng.randint(-1, 1)
         return self.number(self.rng.choice([0, 1, -1, self.rng.randint(-9, 9), edge, self.rng.getrandbits(bits)]), of)
@@ -111,13 +116,13 @@ class Arithmetic:
         return self.f.op(f"func.call {name}({', '.join(operands)}) : ({', '.join([of] * len(operands))}) -> {result}")
 
     def binary(self, op: str, a: str, b: str, of: str) -> str:
-        if of == INDEX and self.f.chance(0.4):
+        if of == INDEX and self.f.chance(self.index_dialect_share):
             return self.apply(lambda x, y: f"index.{op[:-1]} {x}, {y}", [a, b], of)
         return self.apply(lambda x, y: f"arith.{op} {x}, {y} : {of}", [a, b], of)
 
     def compare(self, a: str, b: str, of: str) -> str:
         test = self.rng.choice(PREDICATES)
-        if of == INDEX and self.f.chance(0.6):
+        if of == INDEX and self.f.chance(self.index_dialect_share):
             return self.f.op(f"index.cmp {test}({a}, {b})")
         return self.apply(lambda x, y: f"arith.cmpi {test}, {x}, {y} : {of}", [a, b], of, "i1")
 
@@ -141,11 +146,11 @@ class Arithmetic:
         span = (1 << self.rng.randrange(bits - 2)) - 1
         least = -(1 << bits - 1) if signed else 0
         most = (1 << bits - (signed or of == INDEX)) - 1
-        low = self.rng.choice([least, most - span, self.rng.randint(least, most - span)])
+        low = self.rng.choice([least, least, most - span, self.rng.randint(least, most - span) & ~span])
         first = self.f.arith("andi", self.loaded(of), self.number(span, of), of)
-        value = first = self.f.arith("addi", first, self.number(low, of), of)
+        value = first = self.f.arith("ori", first, self.number(low, of), of)
         for _ in range(self.rng.randint(2, 4)):
-            c = self.rng.choice([self.rng.randint(least, most), self.rng.randint(most // 2, most), 2, 3])
+            c = self.rng.choice([self.rng.randint(least, most), *[self.rng.randint(most // 2, most)] * 3, 3])
             ways = [("addi", c, low + c, span), ("subi", c, low - c, span), ("muli", c, low * c, span * c)]
             ways += [("shli", 1, low * 2, span * 2)] * self.f.chance(0.2)
             ways = [way for way in ways if least <= way[2] <= way[2] + way[3] <= most and c <= most]
@@ -154,7 +159,13 @@ class Arithmetic:
                 flag = "nsw" if signed else "nuw"
                 value = self.f.op(f"arith.{op} {value}, {self.number(c, of)} overflow<{flag}> : {of}")
         self.keep(value, of)
-        self.keep(self.compare(value, first, of), "i1")
+        self.keep(self.f.cmp(("s" if signed else "u") + self.rng.choice(["lt", "ge"]), value, first, of), "i1")
+
+    def difference(self, of: str) -> None:
+        """The sign of a difference that wraps is not the order of its operands."""
+        apart = self.binary("subi", self.loaded(of), self.value(of), of)
+        for _ in range(2):
+            self.keep(self.compare(apart, self.number(0, of), of), "i1")
 
     def exact(self, of: str) -> None:
         if width(of) > 2:
@@ -254,6 +265,15 @@ class Arithmetic:
                 whole = f"i{self.rng.choice(WIDTHS)}"
                 self.keep(self.f.op(f"arith.{self.rng.choice('su')}itofp {self.value(whole)} : {whole} to {of}"), of)
 
+    def edges(self, _: str) -> None:
+        """Functions where their definitions have special cases."""
+        of = self.rng.choice(["f32", "f64"])
+        a, b = (self.real_number(self.rng.choice(EDGES), of) for _ in range(2))
+        for op in self.rng.sample(FLOAT_UNARY, 2):
+            self.keep(self.f.op(f"math.{op} {a} : {of}"), of)
+        for op in ["math.atan2", "math.powf", self.rng.choice(FLOAT_BINARY)]:
+            self.keep(self.f.op(f"{op} {a}, {b} : {of}"), of)
+
     def small_real(self, _: str) -> None:
         of, wide = self.rng.choice(["f8E5M2", "f8E4M3FN"]), self.rng.choice(["f32", "f64"])
         a = self.f.op(f"arith.bitcast {self.value('i8')} : i8 to {of}")
@@ -282,9 +302,20 @@ class Arithmetic:
 def generate(f: Function) -> None:
     lanes = f.rng.choice([1, 2, 3, 3, 70])
     a = Arithmetic(f, lanes)
-    steps = [a.chain, a.chain, a.chain, a.flagged, a.flagged, a.exact, a.shift, a.shift, a.divide, a.divide]
+    steps: list[Callable[[str], None]] = [
+        a.chain,
+        a.chain,
+        a.chain,
+        a.flagged,
+        a.flagged,
+        a.exact,
+        a.shift,
+        a.shift,
+        a.divide,
+        a.divide,
+    ]
     steps += [a.extended, a.count, a.resize, a.choose, a.affine, a.remember, a.real, a.real, a.real]
-    steps += [a.small_real, a.complex]
+    steps += [a.difference, a.difference, a.edges, a.edges, a.small_real, a.complex]
     types = [a.integer_type() for _ in range(3)]
     with ExitStack() as nest:
         if lanes > 1:

@@ -1,6 +1,7 @@
 """Prints a program that counts, for each small float, the conversions that differ from the parser's."""
 
-FORMATS = "f8E5M2 f8E4M3 f8E3M4 f8E4M3FN f8E5M2FNUZ f8E4M3FNUZ f8E4M3B11FNUZ f6E2M3FN f6E3M2FN f4E2M1FN".split()
+FORMATS = ["f8E5M2", "f8E4M3", "f8E3M4", "f8E4M3FN", "f8E5M2FNUZ", "f8E4M3FNUZ", "f8E4M3B11FNUZ"]
+FORMATS += ["f6E2M3FN", "f6E3M2FN", "f4E2M1FN"]
 # Each format's numbers, the ties between them, and what is too small or too large for it.
 VALUES = [sign * digits * 2.0**power for sign in (1, -1) for power in range(-24, 13) for digits in range(32, 64)]
 LIST = ", ".join(f"{value:.17e}" for value in VALUES)
