@@ -17,6 +17,8 @@ use std::{
 const LLVM_LIBRARIES: &str = concat!(env!("POLYHEX_LLVM_PREFIX"), "/lib");
 /// Runs an emulator, and serves its program's calls of the host's libraries.
 const SERVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_call_server"));
+/// In bytes, of a program that runs under a time limit.
+const LARGEST_RESULTS: u64 = 1 << 28;
 
 /// An executable in a temporary folder of its own.
 pub struct Program {
@@ -79,7 +81,11 @@ impl Program {
         seconds: Option<u64>,
     ) -> Result<(u8, Vec<u8>)> {
         let mut command = self.command()?;
-        seconds.inspect(|&seconds| process::limit_time(&mut command, seconds));
+        if let Some(seconds) = seconds {
+            // The program appends its arguments and its results to its input.
+            let length = input.metadata().context("cannot read a temporary file")?.len();
+            process::limit(&mut command, seconds, 3 * length + LARGEST_RESULTS);
+        }
         process::wait(command.stdin(input).stdout(Stdio::piped()), &self.target)
     }
 

@@ -9,7 +9,7 @@ pub(crate) use entry::{check_main, rename_functions};
 pub use link::Program;
 pub(crate) use link::{entry_symbol, host_libraries};
 pub(crate) use platform::{Platform, check_measurable, check_native, check_runnable};
-pub(crate) use process::DOES_NOT_END;
+pub(crate) use process::{DOES_NOT_END, RESULTS_TOO_LARGE};
 
 use crate::{Emit, Options, Result, compile};
 use melior::ir::Module;

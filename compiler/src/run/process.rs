@@ -12,6 +12,7 @@ use std::{
 
 /// The error of a program that runs out of time, or prints more than [`MOST_PRINTED`] to a pipe.
 pub const DOES_NOT_END: &str = "the program did not end in time";
+pub const RESULTS_TOO_LARGE: &str = "the program's results are too large";
 const MOST_PRINTED: u64 = 1 << 28;
 
 #[derive(Clone, Copy)]
@@ -60,6 +61,7 @@ pub fn wait(command: &mut Command, target: &Target) -> Result<(u8, Vec<u8>)> {
         return Ok((status.code().unwrap_or(1) as u8, printed));
     };
     Err(Error::new(match signal {
+        libc::SIGXFSZ => RESULTS_TOO_LARGE.into(),
         libc::SIGXCPU => DOES_NOT_END.into(),
         libc::SIGPIPE if printed.len() as u64 == MOST_PRINTED => DOES_NOT_END.into(),
         libc::SIGSEGV | libc::SIGBUS => {
@@ -79,13 +81,15 @@ pub fn wait(command: &mut Command, target: &Target) -> Result<(u8, Vec<u8>)> {
     }))
 }
 
-/// Counts processor time, so that a busy machine changes nothing.
-pub fn limit_time(command: &mut Command, seconds: u64) {
-    let limit = libc::rlimit { rlim_cur: seconds, rlim_max: seconds + 1 };
+/// Bounds the size of the program's files, and its processor time, which a busy machine leaves as it is.
+pub fn limit(command: &mut Command, seconds: u64, file_bytes: u64) {
+    let time = libc::rlimit { rlim_cur: seconds, rlim_max: seconds + 1 };
+    let size = libc::rlimit { rlim_cur: file_bytes, rlim_max: file_bytes };
     // SAFETY: `setrlimit` may be called between `fork` and `exec`.
     unsafe {
         command.pre_exec(move || {
-            libc::setrlimit(libc::RLIMIT_CPU, &limit);
+            libc::setrlimit(libc::RLIMIT_CPU, &time);
+            libc::setrlimit(libc::RLIMIT_FSIZE, &size);
             Ok(())
         })
     };

@@ -8,7 +8,7 @@ use super::{
     plan::{Plan, Sizes},
     reference::{Oracle, Reference, Unusable},
 };
-use crate::{Error, Result, signature::Signature};
+use crate::{Error, Result, run::RESULTS_TOO_LARGE, signature::Signature};
 use polyhex_interpreter::Mark;
 use std::time::Instant;
 
@@ -103,6 +103,12 @@ fn judge(
         let patience = seconds + SLOWDOWN * started.elapsed().as_secs();
         let found = match tested.call(&request, Repeat::once(patience)) {
             Ok(found) => found,
+            Err(error)
+                if error.diagnostics[0].message == RESULTS_TOO_LARGE && expected.is_huge() =>
+            {
+                left_out.get_or_insert(RESULTS_TOO_LARGE.into());
+                continue;
+            }
             Err(error) => return Verdict::Crashes { seed, error },
         };
         let mismatch = first_mismatch(&expected, &[], &found)

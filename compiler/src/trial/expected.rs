@@ -13,6 +13,13 @@ pub struct Expected {
     pub flaw: Option<String>,
 }
 
+impl Expected {
+    /// Whether its outputs alone may be more than the harness carries.
+    pub fn is_huge(&self) -> bool {
+        self.outputs.iter().map(|output| output.marks.len()).sum::<usize>() >> 24 != 0
+    }
+}
+
 pub struct ExpectedOutput {
     pub output: Output,
     /// One for each element.

@@ -172,7 +172,7 @@ fn collapse(memref: &MemRef, groups: &[Vec<i64>], declared: &[Option<i64>]) -> S
     let mut strides = Vec::new();
     for (group, declared) in groups.iter().zip(declared) {
         // The stride of a dimension of size 1 means nothing.
-        let dims =
+        let mut dims =
             group.iter().map(|&dim| (memref.sizes[dim as usize], memref.strides[dim as usize]));
         let long: Vec<_> = dims.clone().filter(|&(size, _)| size != 1).collect();
         let is_contiguous =
@@ -182,7 +182,9 @@ fn collapse(memref: &MemRef, groups: &[Vec<i64>], declared: &[Option<i64>]) -> S
             "collapsed dimensions are not contiguous"
         );
         let stride = |(_, stride)| stride;
-        strides.extend(long.last().copied().map(stride).or(*declared).or(dims.last().map(stride)));
+        strides.extend(
+            long.last().copied().map(stride).or(*declared).or(dims.next_back().map(stride)),
+        );
     }
     Ok(memref.view(memref.offset, collapsed(&memref.sizes, groups), strides))
 }
