@@ -71,6 +71,9 @@ class Ops(Values):
     def extract(self, whole: Tensor, at: Slice) -> Tensor:
         return self.make(at.part, f"tensor.extract_slice {whole.name}{at.text} : {whole.type} to {at.part.type}")
 
+    def extract_any(self, tensor: Tensor) -> Tensor:
+        return self.extract(tensor, self.slice(tensor))
+
     def insert(self, part: Tensor, whole: Tensor, at: Slice) -> Tensor:
         return self.make(
             whole, f"tensor.insert_slice {part.name} into {whole.name}{at.text} : {part.type} into {whole.type}"
@@ -103,7 +106,7 @@ class Ops(Values):
             self.convert,
             self.read_vector,
         ]
-        kinds += [lambda whole: self.extract(whole, self.slice(whole))] * 2
+        kinds += [self.extract_any] * 2
         self.pool.append(
             self.rng.choice(kinds)(tensor) if 0 < tensor.rank < 5 and math.prod(tensor.shape) < 100 else tensor
         )
@@ -152,9 +155,7 @@ class Ops(Values):
         )
         with f.region(header, f"}} -> {tensor.type}"):
             f.line(f"^bb0({new}: {tensor.element}, {old}: {tensor.element}):")
-            second = self.rng.choice(
-                [lambda: old, lambda: self.element_of(tensor), lambda: self.scalar(tensor.element)]
-            )()
+            second = self.rng.choice([old, self.scalar(tensor.element)]) if f.chance(0.7) else self.element_of(tensor)
             f.line(f"linalg.yield {f.arith('subi', new, second, tensor.element)} : {tensor.element}")
         return result
 

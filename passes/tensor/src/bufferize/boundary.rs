@@ -10,7 +10,7 @@ use super::{
     storage::{Right, Tensor},
 };
 use crate::shape::sizes_of;
-use polyhex_common::memory::{Origin, may_alias, origin, root};
+use polyhex_common::memory::{may_alias, root};
 use polyhex_ir::{Effect, EffectKind, ShapedExt, prelude::*};
 use std::{collections::HashMap, iter};
 
@@ -110,10 +110,12 @@ impl<'c> Bufferizer<'_, 'c> {
         let memref = read.operand(0);
         let changes = |effect: &Effect<'c>| {
             matches!(effect.kind, EffectKind::Write | EffectKind::Free)
-                && effect.on.is_some_and(|on| is_memref(on) && may_alias(on, memref))
+                && effect.on.is_none_or(|on| {
+                    !on.ty().is_tensor() && (!is_memref(on) || may_alias(on, memref))
+                })
         };
-        let is_out_of_reach = read.has_attr("restrict")
-            && !matches!(origin(root(memref)), Origin::Global(_) | Origin::Opaque);
+        // A function that gets no memref can then name none that this one has.
+        let is_out_of_reach = read.has_attr("restrict") && !self.has_mutable_globals;
         iter::once(op).chain(op.descendants()).any(|op| {
             let computed_into =
                 op.results().into_iter().filter_map(|it| self.destinations.get(&it));

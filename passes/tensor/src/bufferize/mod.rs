@@ -54,11 +54,14 @@ impl Pass for BufferizeTensors {
                 external.error("may write a tensor argument, so it cannot be a function value")
             );
         }
+        let has_mutable_globals =
+            root.children().any(|op| op.is("memref.global") && !op.has_attr("constant"));
         let mut constants = Constants::new(root);
         for function in with_tensors.into_iter().filter(|function| !function.is_declaration()) {
             let mut bufferizer = Bufferizer {
                 chains: &chains,
                 constants: &mut constants,
+                has_mutable_globals,
                 liveness: Liveness::of(function),
                 destinations: boundary::destinations(function, &chains),
                 tensors: HashMap::new(),
@@ -86,6 +89,7 @@ impl Pass for BufferizeTensors {
 struct Bufferizer<'a, 'c> {
     chains: &'a Chains<'c>,
     constants: &'a mut Constants<'c>,
+    has_mutable_globals: bool,
     liveness: Liveness<'c>,
     /// The memref into which a tensor is best computed.
     destinations: HashMap<Value<'c>, Value<'c>>,

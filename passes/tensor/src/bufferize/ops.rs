@@ -117,12 +117,9 @@ impl<'c> Bufferizer<'_, 'c> {
         if op.result_count() != operands.len() - generic.inputs {
             return Err(op.error("mixes tensors and memrefs"));
         }
-        for at in 0..generic.inputs {
-            let is_shaped = operands[at].ty().is_memref();
-            let scalar = self
-                .tensors
-                .get(&operands[at])
-                .map_or((!is_shaped).then_some(operands[at]), |it| it.splat);
+        for (at, &input) in operands[..generic.inputs].iter().enumerate() {
+            let alone = Some(input).filter(|input| !input.ty().is_memref());
+            let scalar = self.tensors.get(&input).map_or(alone, |tensor| tensor.splat);
             scalar.inspect(|&scalar| body.argument(at).replace_uses(scalar));
         }
         let splat = self.filler(b, &generic);
