@@ -29,8 +29,6 @@ use harness::{Harness, Repeat};
 use plan::Plan;
 use std::collections::HashSet;
 
-const GUARDS: &str = "convert-linalg-to-loops,poly-to-scf,affine-to-scf,check-bounds";
-
 /// One compilation of a source.
 pub struct Build {
     object: Vec<u8>,
@@ -93,7 +91,7 @@ impl Build {
             Ok((names.into_iter().zip(signatures).collect(), inexact))
         })?;
         if is_guarded {
-            run_passes(&mut module, GUARDS)?;
+            run_passes(&mut module, &polyhex_pipeline::bounds_check_passes(options).join(","))?;
         }
         let object = compile_with(&mut module, options, effort, Emit::Object)?.bytes;
         let (source, options, target) = (source.clone(), options.clone(), options.target.clone());

@@ -30,7 +30,7 @@ mod views;
 
 pub use bounds::EXIT_OUT_OF_BOUNDS;
 pub use c_abi::has_c_signature;
-pub use pipeline::{passes, pipeline_flag};
+pub use pipeline::{bounds_check_passes, passes, pipeline_flag};
 
 use polyhex_ir::{DialectHandle, Registrar};
 use std::sync::LazyLock;

@@ -24,12 +24,7 @@ pub fn pipeline_flag(options: &Options) -> String {
 
 /// The passes from the input to the LLVM dialect, in the syntax of `--pass-pipeline`.
 pub fn passes(options: &Options) -> Vec<String> {
-    let configure = format!("polyhex-configure{}", configure::spell(options));
-    let tensors = polyhex_tensor::passes(options);
     let stages = [
-        vec![configure.as_str(), "erase-unreachable-blocks", "check-types", "lower-index"],
-        vec!["ctl-to-scf"],
-        tensors.iter().map(String::as_str).collect(),
         to_loops(options),
         schedule(options),
         vectorize(options),
@@ -37,7 +32,21 @@ pub fn passes(options: &Options) -> Vec<String> {
         legalize(options),
         to_llvm(),
     ];
-    stages.concat().into_iter().map(String::from).collect()
+    to_buffers(options).into_iter().chain(stages.concat().into_iter().map(String::from)).collect()
+}
+
+/// The passes that make each scalar access of the input check its bounds. The pipeline can follow.
+pub fn bounds_check_passes(options: &Options) -> Vec<String> {
+    let rest = ["poly-to-scf", "affine-to-scf", "check-bounds"].map(String::from);
+    [to_buffers(options), rest.into()].concat()
+}
+
+/// No tensor, `linalg` or `ctl` op is left.
+fn to_buffers(options: &Options) -> Vec<String> {
+    let configure = format!("polyhex-configure{}", configure::spell(options));
+    let first =
+        [&configure, "erase-unreachable-blocks", "check-types", "lower-index", "ctl-to-scf"];
+    [first.map(String::from).into(), polyhex_tensor::passes(options)].concat()
 }
 
 /// Whatever the front end produced becomes loops on memrefs.
