@@ -1,5 +1,6 @@
-// Linked into each program that polyhex runs on the host, so that no line of its output is lost
+// Linked into each program that polyhex runs on the host. It sees to it that no line of output is lost
 // without a word.
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,3 +13,11 @@ __attribute__((destructor)) static void check_output(void) {
     _Exit(1);
   }
 }
+
+// MLIR's runner utilities have only the `_mlir_ciface_` form of these. Emulated programs have both.
+#define PLAIN_FORM(name)                                                   \
+  void _mlir_ciface_##name(void *unranked);                                \
+  __attribute__((weak)) void name(intptr_t rank, void *memref) {           \
+    _mlir_ciface_##name(&(struct { intptr_t rank; void *memref; }){rank, memref}); \
+  }
+PLAIN_FORM(printMemrefI8) PLAIN_FORM(printMemrefI16) PLAIN_FORM(printMemrefF16) PLAIN_FORM(printMemrefBF16)

@@ -117,7 +117,8 @@ fn linker(platform: Platform) -> Result<Command> {
     if platform == Platform::Aarch64 {
         command.args(["--target=aarch64-linux-gnu", "-static", "-Wl,--gc-sections"]);
     } else {
-        command.args(["-Wl,--as-needed", "-Xlinker", "-rpath", "-Xlinker", LLVM_LIBRARIES]);
+        command.arg("-Wl,--as-needed,--gc-sections");
+        command.args(["-Xlinker", "-rpath", "-Xlinker", LLVM_LIBRARIES]);
         command.args(host_libraries());
     }
     Ok(command)
