@@ -30,12 +30,13 @@ class Oracle:
             for call in plan(program)
         ]
         request = {"text": program.text, "function": program.name, "index_bits": index_bits, "calls": calls}
-        assert self.process.stdin and self.process.stdout
-        self.process.stdin.write(json.dumps(request).encode() + b"\n" + before)
-        self.process.stdin.flush()
-        if not (reply := self.process.stdout.readline()):
+        requests, replies = self.process.stdin, self.process.stdout
+        assert requests and replies
+        requests.write(json.dumps(request).encode() + b"\n" + before)
+        requests.flush()
+        if not (reply := replies.readline()):
             status, self.process = self.process.wait(), self.start()
             return Failure(CRASHED, f"exit {status}")
         if message := json.loads(reply):
             return Failure(REFUSED, message.splitlines()[0])
-        return self.process.stdout.read(len(before))
+        return replies.read(len(before))

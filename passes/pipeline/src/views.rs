@@ -87,8 +87,9 @@ pub fn use_static_layout(op: Op) -> bool {
     let Some((strides, offset)) = of.strides_and_offset() else { return false };
     let known = [offset].into_iter().chain(of.shape()).chain(strides);
     let used = zip(op.results().split_off(1), known).filter(|(result, _)| result.is_used());
-    let used = used.filter_map(|(result, known)| Some((result, known?)));
-    used.map(|(result, known)| result.replace_uses(b.index(known))).count() > 0
+    let used: Vec<_> = used.filter_map(|(result, known)| Some((result, known?))).collect();
+    used.iter().for_each(|&(result, known)| result.replace_uses(b.index(known)));
+    !used.is_empty()
 }
 
 /// The offsets, sizes and strides of a subview or a `reinterpret_cast`.

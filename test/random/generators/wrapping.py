@@ -33,6 +33,9 @@ class Numbers:
     def value(self, number: int | str) -> str:
         return self.f.const(number, "index") if isinstance(number, int) else number
 
+    def one_of(self, *values: int | str) -> int | str:
+        return self.rng.choice(values)
+
     def op(self, name: str, a: int | str, b: int | str) -> str:
         return self.f.arith(name, self.value(a), self.value(b), "index")
 
@@ -55,7 +58,7 @@ class Numbers:
         below_unit = self.op("shrui", self.ones, bits)
         if bits > 1 and self.f.chance(0.3):  # the compiler sees that this one is not negative
             return self.op("maxsi", self.hide(self.op("addi", self.op("addi", below_unit, 1), multiple)), 0)
-        turns = self.op("muli", self.op("addi", below_unit, 1), self.rng.choice([1, 1, 3, *self.few]))
+        turns = self.op("muli", self.op("addi", below_unit, 1), self.one_of(1, 1, 3, *self.few))
         return self.hide(self.op("addi", turns, multiple))
 
     def disguised(self, number: int, affine: bool = False) -> str:
@@ -131,7 +134,7 @@ class Nests(Numbers):
         if way == 1:
             return self.op("muli", value, self.rng.choice([2, 3, -1, 1 << 20, 1 << 30]))
         if way == 2:
-            return self.op(self.rng.choice(["minsi", "maxsi", "minui"]), value, self.rng.choice([0, 5, *self.edges]))
+            return self.op(self.rng.choice(["minsi", "maxsi", "minui"]), value, self.one_of(0, 5, *self.edges))
         if way == 3:
             return self.op(self.rng.choice(["divsi", "floordivsi", "ceildivsi", "shrsi", "divui"]), value, 2)
         return value
@@ -167,7 +170,7 @@ class Nests(Numbers):
         for _ in range(self.rng.choice([1, 1, 2])):
             with ExitStack() as branch:
                 if self.f.chance(0.25):
-                    left, right = self.wrapped(self.rng.choice(counters)), self.rng.choice([0, 9, *self.edges])
+                    left, right = self.wrapped(self.rng.choice(counters)), self.one_of(0, 9, *self.edges)
                     holds = self.f.cmp(self.rng.choice(PREDICATES), left, self.value(right), "index")
                     branch.enter_context(self.f.region(f"scf.if {holds}"))
                 self.statement(memories, subscripts)

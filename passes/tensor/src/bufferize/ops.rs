@@ -120,7 +120,9 @@ impl<'c> Bufferizer<'_, 'c> {
         for (at, &input) in operands[..generic.inputs].iter().enumerate() {
             let alone = Some(input).filter(|input| !input.ty().is_memref());
             let scalar = self.tensors.get(&input).map_or(alone, |tensor| tensor.splat);
-            scalar.inspect(|&scalar| body.argument(at).replace_uses(scalar));
+            if let Some(scalar) = scalar {
+                body.argument(at).replace_uses(scalar);
+            }
         }
         let splat = self.filler(b, &generic);
         if splat.is_some() && self.tensors[&operands[generic.inputs]].buffer.is_none() {
