@@ -15,7 +15,7 @@ use crate::{
     value::{Array, Lane},
 };
 use itertools::izip;
-use polyhex_ir::{Op, TypeExt};
+use polyhex_ir::{DYNAMIC, Op, TypeExt};
 
 pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>, name: &str) -> Option<Instruction> {
     let (operands, result) = (t.operands(op), *t.results(op).first()?);
@@ -142,9 +142,12 @@ fn pad<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction> {
     let [source, low, high] = t.groups(op)?;
     let (low, high) = (t.mixed(op, "static_low", &low)?, t.mixed(op, "static_high", &high)?);
     let (body, declared) = (t.block(op.body()), op.result(0).ty().shape());
+    let written = [op.ints_attr("static_low")?, op.ints_attr("static_high")?].concat();
+    let constants = op.operands().into_iter().skip(1).filter_map(|it| it.constant_int());
+    let crops = written.into_iter().chain(constants).any(|pad| pad < 0 && pad != DYNAMIC);
     compute(t.result(op), move |m| {
         let (source, low, high) = (m.array(source[0]), low.get(m)?, high.get(m)?);
-        require!(low.iter().chain(&high).all(|&pad| pad >= 0), "a padding is negative");
+        require!(crops || low.iter().chain(&high).all(|&pad| pad >= 0), "a padding is negative");
         let shape: Vec<_> = izip!(&low, &source.shape, &high)
             .map(|(l, s, h)| l.saturating_add(*s).saturating_add(*h))
             .collect();
@@ -154,7 +157,12 @@ fn pad<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction> {
                 .any(|(at, &low, size)| !(low..low + size).contains(at))
         };
         let mut padded = generate(m, &body, shape, is_padding)?;
-        Window::within(&padded.shape, &low, &source.shape).write(m, &source.lanes, &mut padded)?;
+        let [from, to] = [-1, 1].map(|sign| Vec::from_iter(low.iter().map(|l| (sign * l).max(0))));
+        let kept: Vec<_> = izip!(&from, &source.shape, &high)
+            .map(|(first, size, high)| (size + high.min(&0) - first).max(0))
+            .collect();
+        let part = Window::within(&source.shape, &from, &kept).read(m, &source.lanes)?;
+        Window::within(&padded.shape, &to, &kept).write(m, &part.lanes, &mut padded)?;
         Ok(padded)
     })
 }

@@ -27,13 +27,17 @@ impl<'c> Size<'c> {
         }
     }
 
+    /// The number, also if it is the value of a constant.
+    pub fn known(self) -> Extent {
+        match self {
+            Static(size) => Some(size),
+            Dynamic(value) => value.constant_int(),
+        }
+    }
+
     /// Whether both are surely the same number.
     pub fn equals(self, other: Self) -> bool {
-        let known = |size| match size {
-            Dynamic(value) => value.constant_int().map_or(size, Static),
-            Static(_) => size,
-        };
-        known(self) == known(other)
+        self == other || self.known().is_some() && self.known() == other.known()
     }
 
     pub fn plus(self, b: Builder<'c>, other: Self) -> Self {
@@ -172,6 +176,12 @@ impl<'c> Slice<'c> {
 
     pub fn equals(&self, other: &Self) -> bool {
         zip(self.parts(), other.parts()).all(|(own, other)| own.equals(other))
+    }
+
+    /// Whether a step may be 0, so that the slice has one element several times.
+    pub fn may_repeat(&self) -> bool {
+        zip(&self.sizes, &self.steps)
+            .any(|(size, step)| size.known() != Some(1) && step.known().unwrap_or(0) == 0)
     }
 
     /// The dimensions that are left in a slice of this shape. The others have a static size of 1.

@@ -37,7 +37,7 @@ class Ops(Values):
             return self.cast(self.rng.choice(same), of.hidden)
         if larger and of.element == self.element and of.shape and self.f.chance(0.5):
             whole = self.rng.choice(larger)
-            return self.cast(self.extract(whole, self.slice(whole, of.shape)), of.hidden)
+            return self.cast(self.extract(whole, self.slice(whole, of.shape, repeats=True)), of.hidden)
         return self.source(of)
 
     def output(self, of: Tensor) -> Tensor:
@@ -50,7 +50,7 @@ class Ops(Values):
     def element_of(self, tensor: Tensor) -> str:
         return self.f.op(f"tensor.extract {tensor.name}[{self.position(tensor)}] : {tensor.type}")
 
-    def slice(self, whole: Tensor, shape: Sequence[int] | None = None) -> Slice:
+    def slice(self, whole: Tensor, shape: Sequence[int] | None = None, repeats: bool = False) -> Slice:
         rng, chance = self.rng, self.f.chance
         part = self.like(
             [rng.choice([1, size, rng.randint(1, size)]) for size in whole.shape] if shape is None else shape
@@ -58,6 +58,8 @@ class Ops(Values):
         offsets, sizes, steps = [], [], []
         for at, (room, size) in enumerate(zip(whole.shape, part.shape, strict=True)):
             step = rng.choice([1, (room - 1) // (size - 1) if size > 1 else 2])
+            if repeats and chance(0.2):
+                step = 0
             slack = room - 1 - (size - 1) * step
             offsets.append(self.up_to(slack) if chance(0.3) else str(rng.randint(0, slack)))
             sizes.append(self.index(size) if at in part.hidden else str(size))
@@ -72,7 +74,7 @@ class Ops(Values):
         return self.make(at.part, f"tensor.extract_slice {whole.name}{at.text} : {whole.type} to {at.part.type}")
 
     def extract_any(self, tensor: Tensor) -> Tensor:
-        return self.extract(tensor, self.slice(tensor))
+        return self.extract(tensor, self.slice(tensor, repeats=True))
 
     def insert(self, part: Tensor, whole: Tensor, at: Slice) -> Tensor:
         return self.make(

@@ -7,19 +7,20 @@ use super::{
     Bufferizer,
     chains::Chains,
     dense_type, memory,
-    storage::{Right, Tensor},
+    storage::{Buffer, Right, Tensor},
 };
 use crate::shape::sizes_of;
 use polyhex_common::memory::{may_alias, root};
-use polyhex_ir::{Effect, EffectKind, ShapedExt, prelude::*};
-use std::{collections::HashMap, iter};
+use polyhex_ir::{Effect, EffectKind, ShapedExt, Use, prelude::*};
+use std::{
+    collections::{HashMap, HashSet},
+    iter,
+};
 
 /// The tensors that can be computed in the memref to which they are finally written: those of a
-/// chain of updates with no other use, beside which nothing touches memory.
-pub fn destinations<'c>(
-    function: Function<'c>,
-    chains: &Chains<'c>,
-) -> HashMap<Value<'c>, Value<'c>> {
+/// chain of updates with no other use, beside which nothing touches memory. Each maps to the
+/// `materialize_in_destination`, whose operand may yet be replaced.
+pub fn destinations<'c>(function: Function<'c>, chains: &Chains<'c>) -> HashMap<Value<'c>, Op<'c>> {
     let mut found = HashMap::new();
     let writes = function
         .descendants()
@@ -27,12 +28,11 @@ pub fn destinations<'c>(
         .filter(|op| op.is("bufferization.materialize_in_destination"));
     for write in writes.filter(|write| write.result_count() == 0) {
         let (source, memref) = (write.operand(0), write.operand(1));
-        let is_same = |op: Op<'c>| {
+        let old_elements = chains.chain(source).last().and_then(Value::definer).filter(|op| {
             op.is("bufferization.to_tensor") && op.operand(0) == memref && op.has_attr("restrict")
-        };
+        });
         // Without `restrict`, a tensor argument may be the same memory.
-        let is_restricted = write.has_attr("restrict")
-            || chains.chain(source).last().and_then(Value::definer).is_some_and(is_same);
+        let is_restricted = write.has_attr("restrict") || old_elements.is_some();
         if !is_restricted || memref.ty() != dense_type(memref.ty()) || memref.ty().is_unranked() {
             continue;
         }
@@ -40,14 +40,14 @@ pub fn destinations<'c>(
             iter::successors(write.previous(), |op| op.previous()).take_while(|&op| {
                 memref.definer() != Some(op)
                     && (op.is("bufferization.to_tensor") && !may_alias_unrestricted(op, memref)
-                        || is_same(op)
+                        || old_elements == Some(op)
                         || !touches_memrefs(op))
             });
         for tensor in chains.chain(source) {
             if !tensor.has_one_use() || !earlier.any(|op| tensor.definer() == Some(op)) {
                 break;
             }
-            found.insert(tensor, memref);
+            found.insert(tensor, write);
         }
     }
     found
@@ -66,11 +66,16 @@ fn touches_memrefs(op: Op) -> bool {
 }
 
 impl<'c> Bufferizer<'_, 'c> {
+    /// The memref into which `tensor` is best computed.
+    pub fn destination(&self, tensor: Value<'c>) -> Option<Value<'c>> {
+        self.destinations.get(&tensor).map(|write| write.operand(1))
+    }
+
     /// `to_tensor`
     pub fn read_memref(&mut self, b: Builder<'c>, op: Op<'c>) -> Tensor<'c> {
         let (memref, tensor) = (op.operand(0), op.result(0));
         let is_plain = memref.ty().is_memref() && memref.ty().memory_space().is_none();
-        let buffer = if self.destinations.get(&tensor) == Some(&memref) {
+        let buffer = if self.destination(tensor) == Some(memref) {
             self.acquire(memref, Right::Write)
         } else if is_plain && self.stays_unchanged(op) {
             self.add_storage(memref)
@@ -117,10 +122,9 @@ impl<'c> Bufferizer<'_, 'c> {
         // A function that gets no memref can then name none that this one has.
         let is_out_of_reach = read.has_attr("restrict") && !self.has_mutable_globals;
         iter::once(op).chain(op.descendants()).any(|op| {
-            let computed_into =
-                op.results().into_iter().filter_map(|it| self.destinations.get(&it));
+            let mut computed_into = op.results().into_iter().filter_map(|it| self.destination(it));
             let is_unknown = || !is_out_of_reach || op.operands().into_iter().any(is_memref);
-            computed_into.copied().any(|other| may_alias_unrestricted(read, other))
+            computed_into.any(|other| may_alias_unrestricted(read, other))
                 || op.effects().map_or_else(is_unknown, |effects| effects.iter().any(changes))
         })
     }
@@ -141,22 +145,33 @@ impl<'c> Bufferizer<'_, 'c> {
     /// `to_buffer`. The buffer lives to the end of the block, unless memref code takes it over.
     pub fn expose(&mut self, b: Builder<'c>, op: Op<'c>) {
         let (tensor, exposed) = (op.operand(0), op.result(0));
-        let memref = if is_taken_over(exposed) {
+        let is_taken_over = is_taken_over(exposed, self.chains);
+        let memref = if !memory::admits_dense(exposed.ty()) {
+            let tensor = self.tensor(tensor);
+            let memref = memory::allocate_laid_out(b, exposed.ty(), &tensor.sizes);
+            tensor.write_to(b, memref);
+            if !is_taken_over {
+                let buffer = self.acquire(memref, Right::Own);
+                self.pin(buffer);
+            }
+            memref
+        } else if is_taken_over {
             self.give_away(b, op, tensor)
         } else {
             let buffer = match op.has_attr("read_only") {
                 true => self.dense(b, tensor),
-                false => self
-                    .overwritable(op, 0, &[])
-                    .filter(|it| it.is_dense())
-                    .unwrap_or_else(|| self.copy(b, tensor)),
+                false => self.dense_overwritable(b, op, 0),
             };
-            let storage = self.resolve(buffer.storage);
-            self.hold(storage);
-            self.pinned.push(storage);
+            self.pin(buffer);
             buffer.memref
         };
         op.replace(&[memory::present(b, memref, exposed.ty())]);
+    }
+
+    fn pin(&mut self, buffer: Buffer<'c>) {
+        let storage = self.resolve(buffer.storage);
+        self.hold(storage);
+        self.pinned.push(storage);
     }
 }
 
@@ -165,22 +180,26 @@ fn is_memref(value: Value) -> bool {
 }
 
 /// Whether the source frees `memref`, or may use it after the end of its block.
-fn is_taken_over(memref: Value) -> bool {
-    let mut pending = vec![memref];
-    while let Some(view) = pending.pop() {
-        for user in view.users() {
-            let is_local = user
-                .ancestors()
-                .take_while(|op| op.parent().is_some())
-                .any(|op| op.block() == memref.block());
-            let is_access = user.dialect() == "linalg";
-            let is_stored = user.name().ends_with(".store") && user.operand(0) == view;
-            let hands_on =
-                is_stored || user.is_terminator() || user.region_count() > 0 && !is_access;
-            if !is_local || hands_on || matches!(user.name(), "memref.dealloc" | "memref.realloc") {
+fn is_taken_over<'c>(memref: Value<'c>, chains: &Chains<'c>) -> bool {
+    // Each view, and whether a callee has it. A call ends before the block does.
+    let (mut pending, mut seen) = (vec![(memref, false)], HashSet::new());
+    while let Some((view, is_in_callee)) = pending.pop() {
+        for Use { user, index } in view.uses() {
+            let mut enclosing = user.ancestors().take_while(|op| op.parent().is_some());
+            let is_local = is_in_callee || enclosing.any(|op| op.block() == memref.block());
+            let is_stored = user.name().ends_with(".store") && index == 0;
+            // What a callee returns is among the results of its call.
+            let is_yielded = user.is_terminator() && !(is_in_callee && user.is("func.return"));
+            let is_carried = user.region_count() > 0 && user.dialect() != "linalg";
+            let is_freed = matches!(user.name(), "memref.dealloc" | "memref.realloc");
+            if !is_local || is_stored || is_yielded || is_carried || is_freed {
                 return true;
             }
-            pending.extend(user.results().into_iter().filter(|&result| is_memref(result)));
+            let callee = chains.callee(user).filter(|callee| !callee.is_declaration());
+            let passed = callee.map(|callee| (callee.body().argument(index), true));
+            let results = user.results().into_iter().filter(|&result| is_memref(result));
+            let views = results.map(|result| (result, is_in_callee)).chain(passed);
+            pending.extend(views.filter(|&view| seen.insert(view)));
         }
     }
     false

@@ -37,10 +37,7 @@ impl<'c> Bufferizer<'_, 'c> {
         let (mut operands, mut passed) = (op.operands(), HashMap::new());
         for at in self.liveness.tensor_operands(op) {
             let buffer = match convention.writable.contains(&at) {
-                true => self
-                    .overwritable(op, at, &[])
-                    .filter(|it| it.is_dense())
-                    .unwrap_or_else(|| self.copy(b, operands[at])),
+                true => self.dense_overwritable(b, op, at),
                 false => self.dense(b, operands[at]),
             };
             passed.insert(at, Tensor::stored(buffer, self.tensor(operands[at]).sizes));

@@ -7,6 +7,7 @@ use crate::{
 };
 use polyhex_common::attributes::SCRATCH;
 use polyhex_ir::{ShapedExt, prelude::*};
+use std::iter::zip;
 
 /// In bytes: that of the widest vector.
 pub const ALIGNMENT: u32 = 128;
@@ -18,6 +19,36 @@ pub fn allocate<'c>(b: Builder<'c>, of: Type<'c>, sizes: &[Size<'c>]) -> Value<'
     let buffer = b.alloc(of, &dynamic_sizes(b, of, sizes), Some(ALIGNMENT));
     buffer.definer().inspect(|op| op.set_flag(SCRATCH));
     buffer
+}
+
+/// Whether a dense buffer has the layout of the type `of`, whatever its sizes.
+pub fn admits_dense(of: Type) -> bool {
+    let layouts = of.strides_and_offset().zip(dense_type(of).strides_and_offset());
+    layouts.is_none_or(|((strides, offset), (dense, _))| {
+        offset.unwrap_or(0) == 0
+            && zip(strides, dense).all(|(it, dense)| it.is_none() || it == dense)
+    })
+}
+
+/// A buffer with the shape and the layout of the type `of`, in the default memory space.
+pub fn allocate_laid_out<'c>(b: Builder<'c>, of: Type<'c>, sizes: &[Size<'c>]) -> Value<'c> {
+    let (strides, offset) = of.strides_and_offset().expect("a buffer is strided");
+    let sizes = shape::sizes_for(b, of, sizes);
+    let mut span = zip(&strides, &sizes).fold(Size::Static(1), |span, (stride, size)| {
+        span.plus(b, size.times(b, Size::Static(stride.unwrap_or(0).saturating_abs())))
+    });
+    // Each open stride steps over all that the others reach.
+    let mut steps: Vec<_> = strides.iter().map(|it| Size::Static(it.unwrap_or(0))).collect();
+    for at in (0..steps.len()).rev().filter(|&at| strides[at].is_none()) {
+        steps[at] = Size::Dynamic(span.value(b));
+        span = span.times(b, sizes[at]);
+    }
+    // An open offset leaves room for negative strides.
+    let start = offset.map_or_else(|| Size::Dynamic(span.value(b)), Size::Static);
+    let flat = allocate(b, of.element().memref_of(&[None]), &[start.plus(b, span)]);
+    let laid_out = of.element().strided_memref_of(&of.shape(), &strides, offset);
+    let layout = Slice { offsets: vec![start], sizes, steps };
+    layout.build(b, "memref.reinterpret_cast", &[flat], laid_out)
 }
 
 /// A dense buffer of the shape of `model`.
@@ -93,7 +124,10 @@ pub fn fill<'c>(b: Builder<'c>, scalar: Value<'c>, memref: Value<'c>) {
 
 /// A new buffer of type `of` with the elements of `source`, which may have any layout.
 pub fn clone_memref<'c>(b: Builder<'c>, source: Value<'c>, of: Type<'c>) -> Value<'c> {
-    let buffer = allocate_like(b, source);
+    let buffer = match admits_dense(of) {
+        true => allocate_like(b, source),
+        false => allocate_laid_out(b, of, &sizes_of(b, source)),
+    };
     match of.is_unranked() {
         true => _ = b.op("memref.copy").operands(&[source, buffer]).build(),
         false => copy(b, source, buffer),
@@ -101,17 +135,17 @@ pub fn clone_memref<'c>(b: Builder<'c>, source: Value<'c>, of: Type<'c>) -> Valu
     present(b, buffer, of)
 }
 
-/// A dense memref as the type `of`, which may have a layout or a memory space.
-pub fn present<'c>(b: Builder<'c>, dense: Value<'c>, of: Type<'c>) -> Value<'c> {
+/// A buffer as the type `of`, whose layout admits it, and which may have a memory space.
+pub fn present<'c>(b: Builder<'c>, buffer: Value<'c>, of: Type<'c>) -> Value<'c> {
     let Some((strides, offset)) = of.strides_and_offset().filter(|_| of.memory_space().is_some())
     else {
-        return shape::cast(b, dense, of);
+        return shape::cast(b, buffer, of);
     };
     let laid_out = match of.has_identity_layout() {
         true => dense_type(of),
         false => of.element().strided_memref_of(&of.shape(), &strides, offset),
     };
-    b.cast("memref.memory_space_cast", shape::cast(b, dense, laid_out), of)
+    b.cast("memref.memory_space_cast", shape::cast(b, buffer, laid_out), of)
 }
 
 /// Lets the iterations of loops share a small buffer that each would allocate and free.

@@ -91,8 +91,8 @@ struct Bufferizer<'a, 'c> {
     constants: &'a mut Constants<'c>,
     has_mutable_globals: bool,
     liveness: Liveness<'c>,
-    /// The memref into which a tensor is best computed.
-    destinations: HashMap<Value<'c>, Value<'c>>,
+    /// See [`boundary::destinations`].
+    destinations: HashMap<Value<'c>, Op<'c>>,
     tensors: HashMap<Value<'c>, Tensor<'c>>,
     storages: Vec<Storage<'c>>,
     scope: Scope,

@@ -201,6 +201,12 @@ impl<'c> Bufferizer<'_, 'c> {
             .unwrap_or_else(|| self.copy(b, value))
     }
 
+    /// A dense buffer with the elements of operand `at`, which `op` may write.
+    pub fn dense_overwritable(&mut self, b: Builder<'c>, op: Op<'c>, at: usize) -> Buffer<'c> {
+        let in_place = self.overwritable(op, at, &[]).filter(|it| it.is_dense());
+        in_place.unwrap_or_else(|| self.copy(b, op.operand(at)))
+    }
+
     /// A buffer for `result`, an update of `old` that cannot be made in place.
     pub fn elsewhere(
         &mut self,
@@ -209,8 +215,8 @@ impl<'c> Bufferizer<'_, 'c> {
         result: Value<'c>,
         keeps_elements: bool,
     ) -> Buffer<'c> {
-        let buffer = match self.destinations.get(&result) {
-            Some(&place) => {
+        let buffer = match self.destination(result) {
+            Some(place) => {
                 let memref = crate::shape::cast(b, place, dense_type(old.ty()));
                 Buffer { place, ..self.acquire(memref, Right::Write) }
             }

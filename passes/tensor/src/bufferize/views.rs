@@ -21,8 +21,7 @@ impl<'c> Bufferizer<'_, 'c> {
 
     /// `expand_shape` or `collapse_shape`.
     pub fn regroup(&mut self, b: Builder<'c>, op: Op<'c>) -> Tensor<'c> {
-        let (old, of, mut operands) =
-            (self.tensor(op.operand(0)), op.result(0).ty(), op.operands());
+        let (old, of, operands) = (self.tensor(op.operand(0)), op.result(0).ty(), op.operands());
         let product = |group: Attribute| {
             let dimensions = group.as_ints().unwrap_or_default().into_iter();
             dimensions.fold(Size::Static(1), |size, at| size.times(b, old.sizes[at as usize]))
@@ -35,9 +34,15 @@ impl<'c> Bufferizer<'_, 'c> {
         };
         let buffer = old.buffer.map(|_| {
             let buffer = self.dense(b, op.operand(0));
-            operands[0] = buffer.memref;
             let name = op.name().replace("tensor", "memref");
-            view(buffer, b.op(&name).operands(&operands).attrs(&op.attrs()).value(dense_type(of)))
+            let groups = op.attr("reassociation").expect("a reshape has groups");
+            let mut new = b.op(&name).operands(&[buffer.memref]).attr("reassociation", groups);
+            if op.is("tensor.expand_shape") {
+                // Unlike a tensor, a memref takes no operand for a size that its type gives.
+                let (list, values) = shape::split(b.ctx(), &shape::sizes_for(b, of, &sizes));
+                new = new.operands(&values).attr("static_output_shape", list);
+            }
+            view(buffer, new.value(dense_type(of)))
         });
         Tensor { sizes: refined(sizes, of), buffer, splat: old.splat }
     }
@@ -66,6 +71,10 @@ impl<'c> Bufferizer<'_, 'c> {
         let insertion = self.matching_insertion(op, &slice);
         let buffer = old.buffer.map(|whole| {
             let memref = subview(b, whole.memref, &slice, of);
+            if slice.may_repeat() {
+                // An update of one element must not show in another.
+                return self.acquire(memory::clone_memref(b, memref, dense_type(of)), Right::Own);
+            }
             let Some(insertion) = insertion else { return view(whole, memref) };
             let part = self.acquire(memref, Right::Write);
             self.lent_slices.insert(insertion, part);

@@ -56,7 +56,14 @@ pub fn forall<'c>(b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
     })
 }
 
-/// An `scf.parallel` that reduces tensors.
+/// Whether the `scf.reduce` of an `scf.parallel` combines or reads tensors.
+pub fn reduces_with_tensors(op: Op) -> bool {
+    let reduce = op.body().terminator().into_iter();
+    let ops = reduce.flat_map(|reduce| [vec![reduce], reduce.descendants()].concat());
+    ops.flat_map(Op::operands).any(|operand| operand.ty().is_tensor())
+}
+
+/// Runs the iterations of such a loop in order.
 pub fn parallel<'c>(b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
     let groups = op.operand_groups();
     let ranges = ranges([&groups[0], &groups[1], &groups[2]]);

@@ -17,7 +17,8 @@ pub fn pad<'c>(b: Builder<'c>, op: Op<'c>) -> Value<'c> {
     let body = op.body();
     let is_uniform =
         !body.arguments().into_iter().any(Value::is_used) && body.body_ops().all(Op::is_pure);
-    if is_uniform {
+    let crops = low.iter().chain(&high).any(|amount| amount.known().unwrap_or(0) < 0);
+    if is_uniform && !crops {
         let padding = splat(b, b.inline(body, &body.arguments())[0], of, &sizes);
         return Slice::at(low, inner).insert(b, source, padding);
     }
