@@ -48,6 +48,7 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
         polyhexGuardHexagonLoops(module.raw);
         dynamic_frames::align(module, target.vector_bytes);
         module.rewrite(|builder, product| bit_products::to_logic(builder, product));
+        module.rewrite(|builder, access| packed_masks::split_aggregate(builder, access));
         module.rewrite(|builder, extract| packed_masks::take_bit_from_byte(builder, extract));
         module.rewrite(|builder, access| packed_masks::access_as_integer(builder, access));
         module.rewrite(|builder, cast| packed_masks::cast_by_lanes(module, builder, cast));

@@ -5,6 +5,80 @@
 use crate::llvm::{Module, instruction::*};
 use llvm_sys::{core::*, prelude::*, *};
 
+/// Loads and stores an array or a struct that holds a mask field by field, so that the other repairs
+/// see the mask.
+pub unsafe fn split_aggregate(
+    builder: LLVMBuilderRef,
+    access: LLVMValueRef,
+) -> Option<LLVMValueRef> {
+    unsafe {
+        let (value, address) = match LLVMGetInstructionOpcode(access) {
+            LLVMOpcode::LLVMLoad => (access, LLVMGetOperand(access, 0)),
+            LLVMOpcode::LLVMStore => (LLVMGetOperand(access, 0), LLVMGetOperand(access, 1)),
+            _ => return None,
+        };
+        let (ty, stored) = (LLVMTypeOf(value), (value != access).then_some(value));
+        let is_volatile = LLVMGetVolatile(access);
+        (fields(ty).into_iter().any(|field| holds_mask(field)))
+            .then(|| access_fields(builder, ty, address, stored, is_volatile))
+    }
+}
+
+/// Returns the loaded value, or the last store.
+unsafe fn access_fields(
+    builder: LLVMBuilderRef,
+    ty: LLVMTypeRef,
+    address: LLVMValueRef,
+    stored: Option<LLVMValueRef>,
+    is_volatile: LLVMBool,
+) -> LLVMValueRef {
+    unsafe {
+        let fields = fields(ty);
+        if fields.is_empty() {
+            let access = match stored {
+                Some(value) => LLVMBuildStore(builder, value, address),
+                None => LLVMBuildLoad2(builder, ty, address, UNNAMED),
+            };
+            LLVMSetAlignment(access, 1);
+            LLVMSetVolatile(access, is_volatile);
+            return access;
+        }
+        let word = LLVMInt32TypeInContext(LLVMGetTypeContext(ty));
+        (0..).zip(fields).fold(LLVMGetPoison(ty), |whole, (number, field)| {
+            let mut path = [0, number].map(|step| constant(word, step));
+            let place = LLVMBuildGEP2(builder, ty, address, path.as_mut_ptr(), 2, UNNAMED);
+            let part = stored.map(|value| LLVMBuildExtractValue(builder, value, number, UNNAMED));
+            let done = access_fields(builder, field, place, part, is_volatile);
+            match stored {
+                Some(_) => done,
+                None => LLVMBuildInsertValue(builder, whole, done, number, UNNAMED),
+            }
+        })
+    }
+}
+
+/// Empty unless `ty` is an array or a struct.
+unsafe fn fields(ty: LLVMTypeRef) -> Vec<LLVMTypeRef> {
+    unsafe {
+        match LLVMGetTypeKind(ty) {
+            LLVMTypeKind::LLVMArrayTypeKind => {
+                vec![LLVMGetElementType(ty); LLVMGetArrayLength2(ty) as usize]
+            }
+            LLVMTypeKind::LLVMStructTypeKind => (0..LLVMCountStructElementTypes(ty))
+                .map(|number| LLVMStructGetTypeAtIndex(ty, number))
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+unsafe fn holds_mask(ty: LLVMTypeRef) -> bool {
+    unsafe {
+        packed_type(LLVMGetPoison(ty)).is_some()
+            || fields(ty).into_iter().any(|field| holds_mask(field))
+    }
+}
+
 /// If single lanes are read of a mask that is loaded or cast, the mask itself need not be built.
 pub unsafe fn take_bit_from_byte(
     builder: LLVMBuilderRef,
