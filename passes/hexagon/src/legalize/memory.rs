@@ -13,7 +13,7 @@ use super::address::{LineOffset, Span};
 use super::registers;
 use polyhex_common::Target;
 use polyhex_dialect_hvx::{Hvx, Instruction};
-use polyhex_ir::prelude::*;
+use polyhex_ir::{MemRefTypeExt, prelude::*};
 use polyhex_vector::legalize::{BOUNDARY, Contiguous, Mask};
 
 /// The first version with loads under a scalar predicate.
@@ -36,6 +36,7 @@ pub fn select(root: Op, target: &Target) {
             }
             continue;
         };
+        let access = Contiguous { memref: in_default_space(b, access.memref), ..access };
         let lines = Lines::new(b, hvx, &access, mask);
         if access.is_store {
             match lines.span.exists {
@@ -55,6 +56,20 @@ pub fn select(root: Op, target: &Target) {
         let keeps_others = data.defined_by("ub.poison").is_none();
         op.replace(&[if keeps_others { b.select(mask, loaded, data) } else { loaded }]);
     }
+}
+
+/// The instructions take plain pointers, and on Hexagon every memory space has the same addresses.
+fn in_default_space<'c>(b: Builder<'c>, memref: Value<'c>) -> Value<'c> {
+    let of = memref.ty();
+    if of.memory_space().is_none() {
+        return memref;
+    }
+    let dense = of.element().memref_of(&of.shape());
+    let plain = match of.strides_and_offset().filter(|_| !of.has_identity_layout()) {
+        Some((strides, offset)) => dense.memref_strided(&of.shape(), &strides, offset),
+        None => dense,
+    };
+    b.cast("memref.memory_space_cast", memref, plain)
 }
 
 struct Lines<'c, 'a> {

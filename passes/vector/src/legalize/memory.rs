@@ -93,8 +93,7 @@ impl<'c> Normalizer<'c, '_> {
     fn is_native(&self, access: &Contiguous<'c>, mask: &Mask<'c>) -> bool {
         let Some(bits) = access.ty.bits() else { return false };
         if self.target.is_hexagon() {
-            return in_registers(self.target, access.ty)
-                && access.memref.ty().memory_space().is_none();
+            return in_registers(self.target, access.ty);
         }
         let is_one_lane =
             access.ty.lanes() == Some(1) || mask.ends().is_some_and(|(first, last)| first == last);
