@@ -23,14 +23,25 @@ impl Pass for WidenMaskArguments {
         let convention = Convention { register_bits };
         for op in root.descendants() {
             match op.name() {
-                "func.func" => convention.change_function(op),
-                "func.call" | "func.call_indirect" | "func.return" => convention.change_call(op),
+                // An intrinsic has the signature that LLVM gives it.
+                "llvm.func" | "llvm.call" if is_intrinsic(op) => {}
+                "func.func" | "llvm.func" => convention.change_function(op),
+                "func.call" | "func.call_indirect" | "func.return" | "llvm.call" => {
+                    convention.change_call(op)
+                }
+                "llvm.return" if op.parent().is_some_and(|parent| parent.is("llvm.func")) => {
+                    convention.change_call(op)
+                }
                 "func.constant" => convention.receive(Builder::after(op), op.result(0), true),
                 _ => {}
             }
         }
         Ok(())
     }
+}
+
+fn is_intrinsic(op: Op) -> bool {
+    op.str_attr("sym_name").or(op.str_attr("callee")).is_some_and(|name| name.starts_with("llvm."))
 }
 
 struct Convention {
@@ -49,10 +60,25 @@ impl Convention {
     }
 
     fn passed_signature<'c>(&self, of: Type<'c>) -> Type<'c> {
-        let Some((inputs, results)) = of.signature() else { return of };
+        let Some((inputs, results)) = of.signature() else { return self.passed_llvm_signature(of) };
         let [inputs, results] = [inputs, results]
             .map(|types| types.into_iter().map(|of| self.passed(of)).collect::<Vec<_>>());
         of.ctx().function_type(&inputs, &results)
+    }
+
+    /// Works on the text, `!llvm.func<result (input, input)>`, in which the result and the inputs are
+    /// inside one pair of angle brackets.
+    fn passed_llvm_signature<'c>(&self, of: Type<'c>) -> Type<'c> {
+        let (old, mut new, mut depth) = (of.to_string(), String::new(), 0);
+        for word in old.split_inclusive(['<', '>', '(', ' ']) {
+            new += word;
+            depth += i32::from(word.ends_with('<')) - i32::from(word.ends_with('>'));
+            if depth == 1 && word.ends_with("xi1>") {
+                let vector = new.split_off(new.rfind("vector<").unwrap_or(0));
+                new += &self.passed(of.ctx().parse_type(&vector)).to_string();
+            }
+        }
+        if new == old { of } else { of.ctx().parse_type(&new) }
     }
 
     fn change_function(&self, function: Op) {
@@ -68,6 +94,9 @@ impl Convention {
 
     fn change_call(&self, call: Op) {
         let b = Builder::before(call);
+        if let Some(variadic) = call.attr("var_callee_type").and_then(AttributeExt::as_type) {
+            call.set_attr("var_callee_type", b.ctx().type_attr(self.passed_signature(variadic)));
+        }
         for (number, operand) in call.operands().into_iter().enumerate() {
             let is_callee = number == 0 && call.is("func.call_indirect");
             let (of, name) = match is_callee {
