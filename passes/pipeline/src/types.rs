@@ -39,9 +39,11 @@ impl Pass for CheckTypes {
 fn problem_with_op(op: Op, is_hexagon: bool) -> Option<&'static str> {
     let result = op.results().first().map(|result| result.ty());
     let is_wide = result.is_some_and(|of| of.bits() > Some(64));
-    let has_tf32 = || {
+    let computes_on_float = |bits| {
         let mut values = op.operands().into_iter().chain(op.results());
-        values.any(|value| value.ty().element().is_float() && value.ty().bits() == Some(19))
+        matches!(op.dialect(), "arith" | "math")
+            && values
+                .any(|value| value.ty().element().is_float() && value.ty().bits() == Some(bits))
     };
     Some(match op.name() {
         "vector.vscale" => "needs scalable vectors, which no target has",
@@ -65,9 +67,8 @@ fn problem_with_op(op: Op, is_hexagon: bool) -> Option<&'static str> {
         _ if is_hexagon && converts_wide_integer(op) => {
             "converts an integer of more than 128 bits, which Hexagon cannot"
         }
-        _ if matches!(op.dialect(), "arith" | "math") && has_tf32() => {
-            "computes on tf32, which no target has"
-        }
+        _ if computes_on_float(19) => "computes on tf32, which no target has",
+        _ if is_hexagon && computes_on_float(80) => "computes on f80, which Hexagon lacks",
         _ => return None,
     })
 }

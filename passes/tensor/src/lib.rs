@@ -10,6 +10,7 @@ mod generic;
 mod loops;
 mod shape;
 
+pub use bufferize::allocate_like;
 use polyhex_common::Options;
 use polyhex_ir::{Pass, Registrar};
 

@@ -1,12 +1,26 @@
 //! Allocations and transfers.
 
 use crate::views::reinterpret;
+use polyhex_common::memory::may_alias;
 use polyhex_ir::{Layout, MemRefTypeExt, prelude::*};
 use polyhex_polyhedral::affine_to_scf::Bound;
 use std::iter::zip;
 
 fn copy<'c>(b: Builder<'c>, source: Value<'c>, target: Value<'c>) {
     b.op("memref.copy").operands(&[source, target]).build();
+}
+
+/// The runtime copies between two unranked memrefs in order, so sides that may overlap need a third.
+pub fn separate_unranked_copy(op: Op) {
+    let (b, source, target) = (Builder::before(op), op.operand(0), op.operand(1));
+    let is_unranked = source.ty().is_unranked_memref() && target.ty().is_unranked_memref();
+    if is_unranked && may_alias(source, target) {
+        let saved = polyhex_tensor::allocate_like(b, source);
+        copy(b, source, saved);
+        copy(b, saved, target);
+        b.dealloc(saved);
+        op.erase();
+    }
 }
 
 /// The buffer always moves, which `realloc` allows.

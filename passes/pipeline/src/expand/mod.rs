@@ -30,6 +30,7 @@ impl Pass for ExpandOps {
         for op in root.descendants() {
             match op.name() {
                 "memref.alloc" | "memref.alloca" => buffers::allocate_flat(op),
+                "memref.copy" => buffers::separate_unranked_copy(op),
                 "memref.realloc" => buffers::expand_realloc(op),
                 "memref.dma_start" => buffers::expand_dma(op)?,
                 "memref.dma_wait" => op.erase(),

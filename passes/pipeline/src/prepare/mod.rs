@@ -22,6 +22,7 @@ impl Pass for PrepareForLlvm {
             match op.name() {
                 "memref.copy" => copies::expand(op, index_bits),
                 "memref.alloca_scope" if op.result_count() > 0 => frames::open_scope(op),
+                "memref.alloc" => allocate_one_lane(op),
                 "memref.dealloc" => free_in_default_space(op),
                 "memref.atomic_rmw" => atomics::expand_update(op, index_bits),
                 "memref.generic_atomic_rmw" => atomics::expand_generic(op, index_bits),
@@ -48,5 +49,15 @@ fn free_in_default_space(dealloc: Op) {
         let b = Builder::before(dealloc);
         let (base, plain) = (Layout::of(b, buffer).base, buffer.ty().element().memref_of(&[]));
         dealloc.set_operand(0, b.cast("memref.memory_space_cast", base, plain));
+    }
+}
+
+/// Upstream crashes on the size of a 0-D vector. One of one lane has the same form in LLVM.
+fn allocate_one_lane(alloc: Op) {
+    let (b, of) = (Builder::before(alloc), alloc.result(0).ty());
+    if of.element().is_vector() && of.element().rank() == 0 {
+        let buffer = b.op_like(alloc).operands(&alloc.operands());
+        let buffer = buffer.value(of.memref_with(of.element().with_lanes(1)));
+        alloc.replace(&[b.cast("builtin.unrealized_conversion_cast", buffer, of)]);
     }
 }

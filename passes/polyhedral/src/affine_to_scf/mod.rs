@@ -40,6 +40,7 @@ fn lower(op: Op) {
         "affine.max" => op.replace(&[Bound::of(map(), op.operands()).greatest(b)]),
         "affine.load" => lower_access(op, "memref.load", 1),
         "affine.store" => lower_access(op, "memref.store", 2),
+        "affine.vector_load" | "affine.vector_store" if is_strided(op) => lower_to_transfer(op),
         "affine.vector_load" => lower_access(op, "vector.load", 1),
         "affine.vector_store" => lower_access(op, "vector.store", 2),
         "affine.prefetch" => lower_access(op, "memref.prefetch", 1),
@@ -62,6 +63,33 @@ fn lower_access(op: Op, name: &str, kept: usize) {
     let attrs: Vec<_> = op.attrs().into_iter().filter(|&(name, _)| name != "map").collect();
     let lowered = b.op(name).operands(&operands[..kept]).operands(&indices).attrs(&attrs);
     op.replace(&lowered.results(&op.result_types()).build().results());
+}
+
+/// Whether an access is to a memref whose last stride `vector.load` and `vector.store` refuse.
+fn is_strided(access: Op) -> bool {
+    let memref = access.operand(usize::from(access.result_count() == 0));
+    let strides = memref.ty().strides_and_offset().unwrap_or_default().0;
+    strides.last().is_some_and(|&stride| stride != Some(1))
+}
+
+fn lower_to_transfer(access: Op) {
+    let (b, operands) = (Builder::before(access), access.operands());
+    let (stored, place) = operands.split_at(usize::from(access.result_count() == 0));
+    let (memref, indices) = (place[0], apply_map(b, access.attr("map"), &place[1..]));
+    let vector = stored.first().map_or_else(|| access.result(0).ty(), |value| value.ty());
+    let dimensions: Vec<_> = (0..indices.len()).map(|at| format!("d{at}")).collect();
+    let last = &dimensions[indices.len().saturating_sub(vector.rank())..];
+    let map = format!("affine_map<({}) -> ({})>", dimensions.join(", "), last.join(", "));
+    let transfer = if stored.is_empty() {
+        let padding = b.poison(memref.ty().element());
+        b.op("vector.transfer_read").operand_groups(&[&[memref], &indices, &[padding], &[]])
+    } else {
+        b.op("vector.transfer_write").operand_groups(&[stored, &[memref], &indices, &[]])
+    };
+    let transfer = transfer
+        .attr("permutation_map", b.ctx().parse_attr(&map))
+        .attr("in_bounds", b.ctx().array_attr(&vec![b.ctx().bool_attr(true); last.len()]));
+    access.replace(&transfer.results(&access.result_types()).build().results());
 }
 
 /// The lower and upper bounds of an `affine.for`, and the first carried values.

@@ -27,6 +27,7 @@ pub use memory::{allocate, clone_memref};
 use chains::Chains;
 use constants::Constants;
 use liveness::Liveness;
+pub use memory::allocate_like;
 use polyhex_ir::{ShapedExt, prelude::*};
 use std::collections::HashMap;
 use storage::{Buffer, Scope, Storage, StorageId, Tensor};
