@@ -110,6 +110,23 @@ func.func private @exposed(%t: !four) {
   return
 }
 
+func.func private @unranked(%t: tensor<*xi32>) -> tensor<*xi32> attributes {no_inline} {
+  return %t : tensor<*xi32>
+}
+
+// The descriptors of all iterations together would overflow the stack.
+func.func private @many_descriptors(%t: !four) {
+  %last = affine.for %i = 0 to 200000 iter_args(%u = %t) -> !four {
+    %any = tensor.cast %u : !four to tensor<*xi32>
+    %same = func.call @unranked(%any) : (tensor<*xi32>) -> tensor<*xi32>
+    %ranked = tensor.cast %same : tensor<*xi32> to !four
+    affine.yield %ranked : !four
+  }
+  // CHECK-NEXT: ( 1, 2, 3, 4 )
+  call @print(%last) : (!four) -> ()
+  return
+}
+
 func.func @main() {
   %t = arith.constant dense<[1, 2, 3, 4]> : !four
   %c0 = arith.constant 0 : index
@@ -120,5 +137,6 @@ func.func @main() {
   call @reduction_reads(%t, %c2, %x) : (!four, index, i32) -> ()
   call @destinations(%t) : (!four) -> ()
   call @exposed(%t) : (!four) -> ()
+  call @many_descriptors(%t) : (!four) -> ()
   return
 }

@@ -110,9 +110,20 @@ fn release_each_iteration(nest: Op) {
         }
     }
     let Some(end) = nest.body().terminator() else { return };
-    if !taken.is_empty() && !taken.into_iter().any(escapes) {
+    let (descriptors, buffers): (Vec<_>, Vec<_>) =
+        taken.iter().partition(|it| it.ty().is_unranked_memref());
+    let outlives =
+        buffers.into_iter().any(escapes) || !descriptors.is_empty() && keeps_unranked(nest);
+    if !taken.is_empty() && !outlives {
         restore_stack(nest.body(), end);
     }
+}
+
+/// Whether a loop yields or stores an unranked memref. A ranked cast of one needs no descriptor.
+fn keeps_unranked(nest: Op) -> bool {
+    let stores = nest.descendants().into_iter().filter(|op| op.name().ends_with(".store"));
+    let mut kept = stores.map(|store| store.operand(0)).chain(nest.results());
+    kept.any(|value| value.ty().is_unranked_memref())
 }
 
 /// Upstream cannot convert a `memref.alloca_scope` that yields an `index` or a memref. The
