@@ -1,9 +1,10 @@
 //! `--check-tensors`: refuses what another tool must lower first, and says which.
 
+use crate::globals::is_plain_global;
 use polyhex_ir::{ShapedExt, prelude::*};
 
 /// The dialects whose ops may have tensors.
-const KNOWN: [&str; 14] = [
+const KNOWN: [&str; 15] = [
     "affine",
     "arith",
     "bufferization",
@@ -14,6 +15,7 @@ const KNOWN: [&str; 14] = [
     "linalg",
     "math",
     "memref",
+    "ml_program",
     "scf",
     "tensor",
     "ub",
@@ -31,6 +33,9 @@ impl Pass for CheckTensors {
         // An op names the cause better than the signature of its function.
         for &op in &ops {
             let is_known = KNOWN.contains(&op.dialect()) && !op.name().contains("winograd");
+            if op.is("ml_program.global") && !is_plain_global(op) {
+                return Err(op.error("must be a tensor of a static shape, with its first value"));
+            }
             if !is_known && types(op).into_iter().any(TypeExt::is_tensor) {
                 return Err(refuse(op));
             }

@@ -7,6 +7,7 @@ mod bufferize;
 mod check;
 mod decompose;
 mod generic;
+mod globals;
 mod loops;
 mod shape;
 

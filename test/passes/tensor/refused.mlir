@@ -33,3 +33,8 @@ func.func @choose() -> ((tensor<4xf32>) -> ()) {
   %f = func.constant @scribble : (tensor<4xf32>) -> ()
   return %f : (tensor<4xf32>) -> ()
 }
+
+// -----
+
+// expected-error @+1 {{'ml_program.global' op must be a tensor of a static shape, with its first value}}
+ml_program.global private @weights(#ml_program.extern<tensor<4xi32>>) : tensor<4xi32>

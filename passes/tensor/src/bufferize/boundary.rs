@@ -142,6 +142,21 @@ impl<'c> Bufferizer<'_, 'c> {
         op.erase();
     }
 
+    /// A load of an `ml_program.global`, which is a `memref.global` by now.
+    pub fn read_global(&mut self, b: Builder<'c>, op: Op<'c>) -> Tensor<'c> {
+        let global = get_global(b, op, op.result(0).ty());
+        let buffer = match op.is("ml_program.global_load_const") {
+            true => self.add_storage(global),
+            false => self.acquire(memory::clone_memref(b, global, global.ty()), Right::Own),
+        };
+        Tensor::stored(buffer, sizes_of(b, global))
+    }
+
+    pub fn write_global(&mut self, b: Builder<'c>, op: Op<'c>) {
+        self.tensor(op.operand(0)).write_to(b, get_global(b, op, op.operand(0).ty()));
+        op.erase();
+    }
+
     /// `to_buffer`. The buffer lives to the end of the block, unless memref code takes it over.
     pub fn expose(&mut self, b: Builder<'c>, op: Op<'c>) {
         let (tensor, exposed) = (op.operand(0), op.result(0));
@@ -173,6 +188,11 @@ impl<'c> Bufferizer<'_, 'c> {
         self.hold(storage);
         self.pinned.push(storage);
     }
+}
+
+fn get_global<'c>(b: Builder<'c>, access: Op<'c>, tensor: Type<'c>) -> Value<'c> {
+    let name = access.attr("global").expect("an access names its global");
+    b.op("memref.get_global").attr("name", name).value(dense_type(tensor))
 }
 
 fn is_memref(value: Value) -> bool {

@@ -24,6 +24,7 @@ mod views;
 
 pub use memory::{allocate, clone_memref};
 
+use crate::globals::{is_plain_global, lower_global};
 use chains::Chains;
 use constants::Constants;
 use liveness::Liveness;
@@ -39,6 +40,7 @@ impl Pass for BufferizeTensors {
     const SUMMARY: &str = "Give each tensor a buffer, update it in place where nothing reads the old value, and free it after its last use";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
+        root.children().filter(|&op| is_plain_global(op)).for_each(lower_global);
         let functions: Vec<_> = root.children().filter_map(Function::of).collect();
         let has_tensors = |function: &Function| {
             let inner = function.descendants().into_iter().flat_map(Op::result_types);

@@ -39,6 +39,7 @@ impl<'c> Bufferizer<'_, 'c> {
             "tensor.extract_slice" => self.extract_slice(b, op),
             "tensor.insert_slice" => self.insert_slice(b, op),
             "bufferization.to_tensor" => self.read_memref(b, op),
+            "ml_program.global_load" | "ml_program.global_load_const" => self.read_global(b, op),
             _ if chains::destination(op).is_some() => self.update(b, op),
             _ => return self.reader(b, op),
         };
@@ -55,6 +56,7 @@ impl<'c> Bufferizer<'_, 'c> {
             "bufferization.materialize_in_destination" if op.result_count() == 0 => {
                 self.write_memref(b, op)
             }
+            "ml_program.global_store" => self.write_global(b, op),
             _ if needs_only_sizes(op) => op.replace(&[self.size(b, op)]),
             "tensor.dim" | "tensor.rank" | "tensor.extract" => {
                 let splat = self.tensors[&op.operand(0)].splat.filter(|_| op.is("tensor.extract"));

@@ -15,6 +15,7 @@ mod layout;
 mod placement;
 mod softmax;
 
+use crate::globals;
 use polyhex_ir::{ShapedExt, prelude::*};
 
 pub struct DecomposeTensors;
@@ -45,6 +46,7 @@ fn gives_tensor(op: Op) -> bool {
 fn decompose(op: Op) {
     let b = Builder::before(op);
     let results = match op.name() {
+        "arith.constant" | "memref.global" => return globals::expand_resource(op).unwrap_or(()),
         "linalg.softmax" => softmax::softmax(b, op),
         "bufferization.clone" => vec![bufferization::clone(b, op)],
         "bufferization.dealloc" => bufferization::dealloc(b, op),
