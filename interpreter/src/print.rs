@@ -32,6 +32,8 @@ pub struct Vague {
 pub(crate) enum Notation {
     Signed(u32),
     Unsigned,
+    /// Extended by sign to 64 bits and then unsigned, so that every target prints the same.
+    Index,
     Character,
     Float(Format),
     Complex(Format),
@@ -43,7 +45,7 @@ impl Notation {
         let of = of.element();
         Some(match of.bits() {
             _ if of.is_float() => Self::Float(Format::of(of)?),
-            _ if of.is_index() => Self::Unsigned,
+            _ if of.is_index() => Self::Index,
             Some(65..) => return None,
             Some(bits) if bits == 1 || of.is_unsigned() => Self::Unsigned,
             Some(bits) => Self::Signed(bits),
@@ -93,6 +95,7 @@ impl Machine {
         let (text, float) = match notation {
             Notation::Signed(bits) => (i128::from(lane.bits).signed(bits).to_string().into(), None),
             Notation::Unsigned => (lane.bits.to_string().into(), None),
+            Notation::Index => ((self.signed_index(lane.bits) as u64).to_string().into(), None),
             Notation::Character => (vec![lane.bits as u8], None),
             Notation::Float(of) => (general(of.to_f64(lane.bits)).into(), Some(of.bits())),
             Notation::Complex(of) => {
