@@ -200,7 +200,7 @@ class Arithmetic:
         if op != "ipowi":
             self.keep(self.apply(lambda x: f"math.{op} {x} : {of}", [self.value(of)], of), of)
             return
-        base = self.f.arith("ori", self.value(of), self.number(self.rng.choice([1, 1, 1 << width(of) - 1]), of), of)
+        base = self.f.arith("ori", self.value(of), self.number(self.rng.choice([1, -1, 1 << width(of) - 1]), of), of)
         self.keep(self.apply(lambda x, y: f"math.ipowi {x}, {y} : {of}", [base, self.value(of)], of), of)
 
     def resize(self, of: str) -> None:

@@ -64,7 +64,8 @@ fn split(all: Bound, group_sizes: Option<Vec<i64>>) -> Vec<Bound> {
 #[derive(Clone, Copy)]
 enum Identity {
     Zero,
-    Int(i64),
+    One,
+    AllOnes,
     Float(f64),
     SignedMin,
     SignedMax,
@@ -72,13 +73,16 @@ enum Identity {
 
 impl Identity {
     fn build<'c>(self, b: Builder<'c>, of: Type<'c>) -> Value<'c> {
-        let signed_max = || b.shrui(b.int(of, -1), b.int(of, 1));
+        // `int` extends by zeros past 64 bits.
+        let ones = || b.subi(b.zero(of), b.int(of, 1));
+        let signed_max = || b.shrui(ones(), b.int(of, 1));
         match self {
             Self::Zero => b.zero(of),
-            Self::Int(value) => b.int(of, value),
+            Self::One => b.int(of, 1),
+            Self::AllOnes => ones(),
             Self::Float(value) => b.float(of, value),
             Self::SignedMax => signed_max(),
-            Self::SignedMin => b.not(signed_max()),
+            Self::SignedMin => b.xori(signed_max(), ones()),
         }
     }
 }
@@ -87,7 +91,7 @@ impl Identity {
 const REDUCTIONS: [(&str, Identity); 16] = [
     ("arith.addf", Identity::Zero),
     ("arith.addi", Identity::Zero),
-    ("arith.andi", Identity::Int(-1)),
+    ("arith.andi", Identity::AllOnes),
     ("", Identity::Zero),
     ("arith.maximumf", Identity::Float(f64::NEG_INFINITY)),
     ("arith.maxnumf", Identity::Float(f64::NAN)),
@@ -96,9 +100,9 @@ const REDUCTIONS: [(&str, Identity); 16] = [
     ("arith.minimumf", Identity::Float(f64::INFINITY)),
     ("arith.minnumf", Identity::Float(f64::NAN)),
     ("arith.minsi", Identity::SignedMax),
-    ("arith.minui", Identity::Int(-1)),
+    ("arith.minui", Identity::AllOnes),
     ("arith.mulf", Identity::Float(1.0)),
-    ("arith.muli", Identity::Int(1)),
+    ("arith.muli", Identity::One),
     ("arith.ori", Identity::Zero),
     ("arith.xori", Identity::Zero),
 ];
