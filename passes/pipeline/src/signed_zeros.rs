@@ -15,6 +15,13 @@ impl Pass for OrderSignedZeros {
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         for op in root.descendants() {
+            match op.name() {
+                "arith.maximumf" if is_wide(op) => End::Max.expand_propagating(op),
+                "arith.minimumf" if is_wide(op) => End::Min.expand_propagating(op),
+                _ => {}
+            }
+        }
+        for op in root.descendants() {
             let Some(end) = End::of(op).filter(|_| !has_fast_math(op, "nsz")) else { continue };
             let b = Builder::before(op);
             op.replace(&[match op.is("vector.reduction") {
@@ -24,6 +31,11 @@ impl Pass for OrderSignedZeros {
         }
         Ok(())
     }
+}
+
+/// LLVM cannot select a `maximumf` or `minimumf` of such floats.
+fn is_wide(op: Op) -> bool {
+    op.result(0).ty().bits() > Some(64)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +75,16 @@ impl End {
         let tied = b.cast("arith.bitcast", b.binary(join, bits(b, x), bits(b, y)), x.ty());
         let ordered = b.select(compare(b, Test::Equal, x, y), tied, picked);
         b.select(compare(b, Test::Unordered, y, y), x, ordered)
+    }
+
+    /// Like [`End::pick`], but a NaN wins.
+    fn expand_propagating(self, op: Op) {
+        let (b, x, y) = (Builder::before(op), op.operand(0), op.operand(1));
+        op.replace(&[b.select(
+            compare(b, Test::Unordered, x, y),
+            b.addf(x, y),
+            self.pick(b, x, y),
+        )]);
     }
 
     fn reduce<'c>(self, b: Builder<'c>, op: Op<'c>) -> Value<'c> {
