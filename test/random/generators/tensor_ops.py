@@ -37,7 +37,7 @@ class Ops(Values):
             return self.cast(self.rng.choice(same), of.hidden)
         if larger and of.element == self.element and of.shape and self.f.chance(0.5):
             whole = self.rng.choice(larger)
-            return self.cast(self.extract(whole, self.slice(whole, of.shape, repeats=True)), of.hidden)
+            return self.cast(self.extract(whole, self.slice(whole, of.shape, repeats=0.1)), of.hidden)
         return self.source(of)
 
     def output(self, of: Tensor) -> Tensor:
@@ -50,7 +50,8 @@ class Ops(Values):
     def element_of(self, tensor: Tensor) -> str:
         return self.f.op(f"tensor.extract {tensor.name}[{self.position(tensor)}] : {tensor.type}")
 
-    def slice(self, whole: Tensor, shape: Sequence[int] | None = None, repeats: bool = False) -> Slice:
+    def slice(self, whole: Tensor, shape: Sequence[int] | None = None, repeats: float = 0) -> Slice:
+        """`repeats` is the chance of a step of 0."""
         rng, chance = self.rng, self.f.chance
         part = self.like(
             [rng.choice([1, size, rng.randint(1, size)]) for size in whole.shape] if shape is None else shape
@@ -58,7 +59,7 @@ class Ops(Values):
         offsets, sizes, steps = [], [], []
         for at, (room, size) in enumerate(zip(whole.shape, part.shape, strict=True)):
             step = rng.choice([1, (room - 1) // (size - 1) if size > 1 else 2])
-            if repeats and chance(0.2):
+            if chance(repeats):
                 step = 0
             slack = room - 1 - (size - 1) * step
             offsets.append(self.up_to(slack) if chance(0.3) else str(rng.randint(0, slack)))
@@ -74,7 +75,12 @@ class Ops(Values):
         return self.make(at.part, f"tensor.extract_slice {whole.name}{at.text} : {whole.type} to {at.part.type}")
 
     def extract_any(self, tensor: Tensor) -> Tensor:
-        return self.extract(tensor, self.slice(tensor, repeats=True))
+        return self.extract(tensor, self.slice(tensor, repeats=0.1))
+
+    def update_repeated(self, tensor: Tensor) -> Tensor:
+        """Updates a slice that has one element several times, of a tensor that nothing else holds."""
+        whole = self.insert_element(tensor)
+        return self.insert_element(self.extract(whole, self.slice(whole, whole.shape, repeats=0.7)))
 
     def insert(self, part: Tensor, whole: Tensor, at: Slice) -> Tensor:
         return self.make(
@@ -108,7 +114,7 @@ class Ops(Values):
             self.convert,
             self.read_vector,
         ]
-        kinds += [self.extract_any] * 2
+        kinds += [self.extract_any] * 2 + [self.update_repeated]
         self.pool.append(
             self.rng.choice(kinds)(tensor) if 0 < tensor.rank < 5 and math.prod(tensor.shape) < 100 else tensor
         )
