@@ -62,7 +62,7 @@ def call(library: ctypes.CDLL, kernel: Kernel, before: list[bytes]) -> list[byte
     return [ctypes.string_at(pointer, len(data)) for pointer, data in zip(pointers, before, strict=True)]
 
 
-def make_cases(kernel: Kernel) -> list[Case]:
+def make_cases(kernel: Kernel, count: int) -> list[Case]:
     with scratch() as folder:
         path = Path(folder) / "reference.so"
         # Unoptimised, so that the reference shares no optimiser with the contenders.
@@ -70,7 +70,7 @@ def make_cases(kernel: Kernel) -> list[Case]:
         run(LLVM / "clang", *flags, "-xc", "-", "-o", path, stdin=emit_c(kernel).encode())
         library = ctypes.CDLL(str(path))
     made = []
-    for number, style in enumerate(STYLES):
+    for number, style in enumerate(STYLES[:count]):
         rng = random.Random(f"{kernel.name} {number}")
         before = [contents(buffer, style, rng) for buffer in kernel.arguments]
         made.append(Case(f"{style} data #{number}", before, call(library, kernel, before)))
@@ -82,7 +82,7 @@ def identity(kernel: Kernel) -> object:
     return emit_c(kernel), kernel.buffers, sources("reference.py")
 
 
-def cases(kernel: Kernel) -> list[Case]:
-    path = cached(identity(kernel), lambda: pickle.dumps(make_cases(kernel)))
+def cases(kernel: Kernel, count: int = len(STYLES)) -> list[Case]:
+    path = cached((identity(kernel), count), lambda: pickle.dumps(make_cases(kernel, count)))
     loaded: list[Case] = pickle.loads(path.read_bytes())
     return loaded
