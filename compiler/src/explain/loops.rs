@@ -67,26 +67,38 @@ impl Loops {
         loops
     }
 
-    /// The optimizer never meets these as loops that it could take, so no pass speaks of them.
-    fn note_control_flow(&mut self, op: Op) {
-        let mut leave = |looped: Op, why: String| {
-            let position = looped.location().position();
-            self.note(position.as_ref(), NoteKind::Missed, format!("runs as written: {why}"));
-            let advice = "put the work in counted loops inside this one: those are optimized";
-            if !looped.descendants().into_iter().any(is_loop) {
-                self.note(position.as_ref(), NoteKind::Advice, advice.to_owned());
-            }
-        };
-        if op.is("scf.while") || op.is("ctl.while") {
-            leave(op, "the number of its iterations is not known when it starts".to_owned());
+    /// The optimizer never meets this as a loop that it could take, so no pass speaks of it.
+    fn note_as_written(&mut self, looped: Op, why: &str) {
+        let position = looped.location().position();
+        self.note(position.as_ref(), NoteKind::Missed, format!("runs as written: {why}"));
+        let advice = "put the work in counted loops inside this one: those are optimized";
+        if !looped.descendants().into_iter().any(is_loop) {
+            self.note(position.as_ref(), NoteKind::Advice, advice.to_owned());
         }
+    }
+
+    /// For the source's `while` loops that normalization has left as they are.
+    pub fn note_uncounted(&mut self, module: Op) {
+        for op in module.descendants().into_iter().filter(|op| op.is("scf.while")) {
+            let position = op.location().position();
+            let source = position.and_then(|at| self.owner(&at).filter(|it| it.position == at));
+            if source.is_some_and(|source| source.op.ends_with(".while")) {
+                self.note_as_written(
+                    op,
+                    "the number of its iterations is not known when it starts",
+                );
+            }
+        }
+    }
+
+    fn note_control_flow(&mut self, op: Op) {
         if let Some(exit) = Exit::of(op) {
             let crossed = op.ancestors().take_while(|&around| Some(around) != exit.target());
             let left = crossed.chain(exit.target().filter(|_| exit.kind == ExitKind::Break));
             for looped in left.filter(|around| around.is("ctl.for")) {
-                leave(
+                self.note_as_written(
                     looped,
-                    format!("{} can leave it early", line(op.location().position().as_ref())),
+                    &format!("{} can leave it early", line(op.location().position().as_ref())),
                 );
             }
         }

@@ -103,6 +103,7 @@ pub fn explain(
             "poly-to-scf" => read(module, |module| {
                 schedules = studies.conclude(module, &mut loops, with_schedules)
             })?,
+            "affine-to-poly" => read(module, |module| loops.note_uncounted(module))?,
             "scf-to-cf" => read(module, |module| instructions::list(module, &mut loops))?,
             _ => {}
         }

@@ -50,6 +50,7 @@ pub fn register_passes() -> &'static Registrar {
         let mut registrar = Registrar::new(&dialects());
         polyhex_control::register(&mut registrar);
         polyhex_tensor::register(&mut registrar);
+        polyhex_normalize::register(&mut registrar);
         polyhex_polyhedral::register(&mut registrar);
         polyhex_vector::register(&mut registrar);
         polyhex_hexagon::register(&mut registrar);

@@ -54,7 +54,9 @@ fn to_loops(options: &Options) -> Vec<&'static str> {
     let expansions = ["expand-ops", "expand-complex", "expand-small-floats", "pin-rounding"];
     let mut passes = [lower::AFTER_TENSORS, &expansions].concat();
     if options.optimize {
-        passes.extend(["inline-into-loops", CANONICALIZE, "cse", "drop-invariant-assumptions"]);
+        passes.extend([polyhex_normalize::STRUCTURE, "inline-into-loops"]);
+        passes.extend(polyhex_normalize::PASSES);
+        passes.push("drop-invariant-assumptions");
     }
     passes
 }

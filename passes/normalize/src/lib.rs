@@ -1,0 +1,96 @@
+//! Brings the spellings of a computation to one form: counted loops on `index`, subscripts on one
+//! shape for each buffer, scalars as values, and reductions as single ops.
+#![forbid(unsafe_code)]
+
+mod branches;
+mod index_ops;
+mod loops;
+mod ranges;
+mod reductions;
+mod scalars;
+mod views;
+
+use polyhex_common::{CANONICALIZE, attributes::DISJOINT};
+use polyhex_ir::prelude::*;
+
+pub fn register(registrar: &mut Registrar) {
+    registrar.add::<branches::StructureBranches>();
+    registrar.add::<index_ops::IndexToArith>();
+    registrar.add::<scalars::PromoteScalars>();
+    registrar.add::<loops::CountLoops>();
+    registrar.add::<views::FoldViews>();
+    registrar.add::<reductions::NormalizeReductions>();
+}
+
+/// Turns branches into the loops that they spell, for the passes that ask what is in a loop.
+pub const STRUCTURE: &str = "structure-branches";
+
+/// The rest of the stage, in the syntax of `--pass-pipeline`.
+pub const PASSES: &[&str] = &[
+    "index-to-arith",
+    "promote-scalars",
+    CANONICALIZE,
+    "cse",
+    "count-loops",
+    CANONICALIZE,
+    "fold-views",
+    "cse",
+    "normalize-reductions",
+    CANONICALIZE,
+];
+
+/// Whether `op` holds code that is already scheduled, for the very accesses that are in it.
+fn is_sealed(op: Op) -> bool {
+    op.is("poly.scop") || op.has_attr(DISJOINT)
+}
+
+/// The ops in `root` that may be rewritten, in source order.
+fn open_ops(root: Op<'_>) -> Vec<Op<'_>> {
+    let (mut found, mut pending) = (Vec::new(), Vec::from_iter(root.children().rev()));
+    while let Some(op) = pending.pop() {
+        if op.region_count() == 0 || !is_sealed(op) {
+            found.push(op);
+            pending.extend(op.children().rev());
+        }
+    }
+    found
+}
+
+/// Whether the op has a mark, such as `polyhex.threads`, that speaks of it as it is.
+fn is_marked(op: Op) -> bool {
+    op.discardable_attrs().iter().any(|(name, _)| name.starts_with("polyhex."))
+}
+
+/// Whether `arith` has constants of this scalar type.
+fn is_number(of: Type) -> bool {
+    of.is_index() || of.is_float() || of.bits().is_some_and(|bits| of == of.ctx().int_type(bits))
+}
+
+fn is_loop(op: Op) -> bool {
+    matches!(
+        op.name(),
+        "scf.for" | "scf.while" | "scf.parallel" | "scf.forall" | "affine.for" | "affine.parallel"
+    )
+}
+
+/// The loops round `op`, innermost first.
+fn loops_around(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+    op.ancestors().skip(1).filter(|&outer| is_loop(outer))
+}
+
+/// `left + right` or `left * right`, which the caller knows not to overflow if `exact`.
+fn arithmetic<'c>(
+    b: Builder<'c>,
+    name: &str,
+    [left, right]: [Value<'c>; 2],
+    exact: bool,
+) -> Value<'c> {
+    let neutral = Some(i64::from(name == "arith.muli"));
+    if right.constant_int() == neutral {
+        return left;
+    } else if left.constant_int() == neutral && name != "arith.subi" {
+        return right;
+    }
+    let flags = exact.then(|| ("overflowFlags", b.ctx().parse_attr("#arith.overflow<nsw>")));
+    b.op(name).operands(&[left, right]).attrs(flags.as_slice()).value(left.ty())
+}

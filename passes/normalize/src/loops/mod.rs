@@ -1,0 +1,84 @@
+//! `--count-loops`: a loop that counts becomes an `scf.for` on `index` that carries no counter.
+//!
+//! ```text
+//! i = 0; p = q
+//! while (i != 64) {               =>    for i = 0 to 64 {
+//!   a[p] = b[i]; p += 3; i++              a[q + 3 * i] = b[i]
+//! }                                     }
+//! ```
+//!
+//! Each loop runs its body for the same values in the same order, also where a counter wraps.
+
+mod coalesced;
+mod inductions;
+mod trip_count;
+mod whiles;
+mod widen;
+
+pub use coalesced::split;
+
+use crate::{is_marked, open_ops, ranges::Ranges};
+use polyhex_common::TARGET_OPTIONS;
+use polyhex_ir::{deeper, prelude::*};
+use polyhex_polyhedral::affine_to_scf::lower_all;
+
+pub struct CountLoops;
+
+impl Pass for CountLoops {
+    const NAME: &str = "count-loops";
+    const SUMMARY: &str = "Turn each loop that counts into an scf.for on index with one counter";
+    const OPTIONS: &[PassOption] = TARGET_OPTIONS;
+
+    fn run(root: Op, given: &PassOptions) -> Result<()> {
+        let named = |name: &str| -> Vec<_> {
+            open_ops(root).into_iter().filter(|&op| op.is(name) && !is_marked(op)).collect()
+        };
+        // A loop's counter may be one that the loops in it advance, and its bounds may need the
+        // range of an outer counter. So a loop that fails is tried again once others have changed.
+        for round in 0..MOST_ROUNDS {
+            let ranges = Ranges::new(root, given)?;
+            let counted =
+                named("scf.while").into_iter().filter_map(|op| whiles::count(op, &ranges));
+            if counted.count() == 0 && round > 0 {
+                break;
+            }
+            for nest in open_ops(root).into_iter().rev().filter(|&op| !is_marked(op)) {
+                inductions::remove(nest, &ranges);
+            }
+        }
+        let ranges = Ranges::new(root, given)?;
+        named("scf.for").into_iter().filter_map(For::of).for_each(|it| widen::counter(it, &ranges));
+        widen::subscripts(&open_ops(root), &ranges);
+        // Counters outlive their loops, which a split round them may lower.
+        let nests = [named("scf.for"), named("affine.for")].concat();
+        let counters: Vec<_> = nests.into_iter().map(|nest| nest.body().argument(0)).collect();
+        counters.into_iter().for_each(|counter| coalesced::separate(counter, &ranges));
+        Ok(())
+    }
+}
+
+/// One for each level of a nest whose loops all test one pointer.
+const MOST_ROUNDS: usize = 4;
+
+/// The loop of a counter, after lowering it if it is affine. The affine ops in it are lowered too,
+/// since they may need the counter to be a dimension.
+fn lowered(counter: Value<'_>) -> Option<For<'_>> {
+    let nest = counter.block().parent()?;
+    lower_all(&[vec![nest], nest.descendants()].concat());
+    For::of_induction(counter)
+}
+
+/// Moves the pure ops that compute `value` in front of `nest`, if it is the same in all iterations.
+fn hoist<'c>(value: Value<'c>, nest: Op<'c>) -> bool {
+    if !value.is_defined_in(nest) {
+        return true;
+    }
+    let is_movable =
+        |op: &Op| op.region_count() == 0 && op.is_pure() && !op.result(0).ty().is_memref();
+    let Some(op) = value.definer().filter(is_movable) else { return false };
+    let is_invariant = op.operands().into_iter().all(|operand| deeper(|| hoist(operand, nest)));
+    if is_invariant {
+        op.move_before(nest);
+    }
+    is_invariant
+}

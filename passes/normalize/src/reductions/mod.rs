@@ -1,0 +1,74 @@
+//! `--normalize-reductions`: each way to write the update of an accumulator becomes one op.
+//!
+//! ```text
+//! if (a[i] < m) { m = a[i] }        =>    m = min(m, a[i])
+//! s = a[i] + s                      =>    s = s + a[i]
+//! ```
+//!
+//! A conditional store becomes a plain one only where the source writes that element anyway.
+
+mod branches;
+mod extremes;
+
+use crate::{is_marked, loops_around, open_ops, ranges::Ranges};
+use branches::{choose_results, is_same_element, reuse_loads, store_always};
+use polyhex_common::TARGET_OPTIONS;
+use polyhex_ir::prelude::*;
+use polyhex_polyhedral::model::ElementAccess;
+
+const COMMUTATIVE: [&str; 11] = [
+    "arith.addi",
+    "arith.muli",
+    "arith.andi",
+    "arith.ori",
+    "arith.xori",
+    "arith.minsi",
+    "arith.maxsi",
+    "arith.minui",
+    "arith.maxui",
+    "arith.addf",
+    "arith.mulf",
+];
+
+pub struct NormalizeReductions;
+
+impl Pass for NormalizeReductions {
+    const NAME: &str = "normalize-reductions";
+    const SUMMARY: &str =
+        "Spell each update of an accumulator as one op, with the accumulator first";
+    const OPTIONS: &[PassOption] = TARGET_OPTIONS;
+
+    fn run(root: Op, given: &PassOptions) -> Result<()> {
+        let ranges = Ranges::new(root, given)?;
+        let in_loops =
+            || open_ops(root).into_iter().filter(|&op| loops_around(op).next().is_some());
+        for branch in in_loops().filter_map(If::of).filter(|branch| !is_marked(branch.op())) {
+            reuse_loads(branch);
+            choose_results(branch).or_else(|| store_always(branch, &ranges));
+        }
+        for select in in_loops().filter(|op| op.is("arith.select")) {
+            if let Some(extreme) = extremes::of_select(select) {
+                select.replace(&[extreme]);
+            }
+        }
+        for op in in_loops().filter(|op| COMMUTATIVE.contains(&op.name())) {
+            if is_accumulator(op, op.operand(1)) && !is_accumulator(op, op.operand(0)) {
+                op.set_operands(&[op.operand(1), op.operand(0)]);
+            }
+        }
+        in_loops().for_each(|op| _ = extremes::narrow(op));
+        Ok(())
+    }
+}
+
+/// Whether `operand` is a carried value, or is loaded from where the result of `op` is stored.
+fn is_accumulator<'c>(op: Op<'c>, operand: Value<'c>) -> bool {
+    let Some(definer) = operand.definer() else {
+        let is_for = |nest: Op| nest.is("scf.for") || nest.is("affine.for");
+        return operand.number() > 0 && operand.block().parent().is_some_and(is_for);
+    };
+    ElementAccess::of(definer).is_some_and(|load| {
+        let mut stores = op.result(0).users().into_iter().filter_map(ElementAccess::of);
+        stores.any(|store| store.stored.is_some() && is_same_element(&store, &load))
+    })
+}
