@@ -148,8 +148,10 @@ fn sides(graph: &mut Graph, nest: &Loop, a: Id, b: Id) -> Option<[Linear; 2]> {
     });
     let end = graph.linear(nest.upper);
     let is_size = |id| graph.facts(id).min >= -SMALL || end.factor(id) > 0;
+    // A width that is rounded to whole blocks is a large multiple of their number, in the end too.
+    let is_few = |id, factor: i64| factor.unsigned_abs() / end.factor(id).max(1) as u64 <= 16;
     let safe = |side: &Linear| {
-        let sizes = side.terms.iter().all(|term| is_size(term.0) && term.1.unsigned_abs() <= 16);
+        let sizes = side.terms.iter().all(|&(id, factor)| is_size(id) && is_few(id, factor));
         sizes && (-SMALL..SMALL).contains(&side.constant)
             || graph.exact_range(side).is_some_and(|range| range.fits(graph.index_bits - 2))
     };

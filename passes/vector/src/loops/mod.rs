@@ -9,10 +9,12 @@ mod bridge;
 mod cost;
 mod dependence;
 mod distribute;
+mod initializers;
 mod model;
 mod plan;
 mod reshape;
 mod reuse;
+mod reverse;
 mod short_rows;
 mod stages;
 mod tidy;
@@ -100,7 +102,8 @@ fn vectorize<'c>(options: &Options, nests: &[For<'c>]) {
     let mut distributed = Vec::new();
     let mut prepare = |nest| {
         let nest = distribute::distribute(&mut graph, nest, &mut distributed);
-        tidy::tidy(&mut graph, &nest, Default::default())
+        let nest = tidy::tidy(&mut graph, &nest, Default::default());
+        reverse::reverse_loops(&mut graph, &nest)
     };
     let promoted: Vec<_> = lifted.iter().map(&mut prepare).collect();
     let pruned = tidy::prune_scratch(&graph, &promoted.iter().collect::<Vec<_>>());

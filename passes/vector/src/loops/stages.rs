@@ -4,7 +4,10 @@
 //! Inlining it into the loads of that buffer makes the buffer and the nest disappear, and carried
 //! vectors then save most of what would be computed twice.
 
+use itertools::Itertools;
+
 use super::{
+    initializers::sink_initializer,
     model::{Access, Block, Graph, Id, Linear, Loop, Rewriter, Source, Stmt},
     plan::{Plan, Planner},
 };
@@ -15,11 +18,11 @@ const INLINED_SIZE: usize = 1200;
 /// A plan for each of the consecutive `nests`.
 pub fn plan_stages(graph: &mut Graph, planner: &Planner, mut nests: Vec<Block>) -> Vec<Plan> {
     let mut plans: Vec<Plan> = nests.iter().map(|nest| planner.plan(graph, nest)).collect();
-    if !planner.options.target.is_hexagon() {
-        return plans;
-    }
-    for producer in 0..nests.len() {
-        let Some((source, inlined)) = inline_stage(graph, &nests, producer) else { continue };
+    let fusions = [sink_initializer, inline_stage];
+    let fusions = &fusions[..if planner.options.target.is_hexagon() { 2 } else { 1 }];
+    // A reduction that has taken in its initializer is a stage in its turn.
+    for (producer, fuse) in (0..nests.len()).cartesian_product(fusions) {
+        let Some((source, inlined)) = fuse(graph, &nests, producer) else { continue };
         let fused: Vec<Plan> = inlined.iter().map(|(_, nest)| planner.plan(graph, nest)).collect();
         let before =
             plans[producer].cost + inlined.iter().map(|&(n, _)| plans[n].cost).sum::<f64>();
@@ -38,17 +41,17 @@ pub fn plan_stages(graph: &mut Graph, planner: &Planner, mut nests: Vec<Block>) 
 }
 
 /// A rectangular nest whose only store is `buffer[counters + constants] = value`.
-struct Stage<'a> {
-    /// For each subscript, its loop and its constant.
-    axes: Vec<(&'a Loop, i64)>,
+pub struct Stage<'a> {
+    /// For each subscript, its loop, if it has one, and its constant.
+    pub axes: Vec<(Option<&'a Loop>, i64)>,
     /// The statements that compute the value.
     computation: &'a [Stmt],
     value: Id,
-    store: &'a Access,
+    pub store: &'a Access,
 }
 
 impl<'a> Stage<'a> {
-    fn of(graph: &Graph, nest: &'a Block) -> Option<Stage<'a>> {
+    pub fn of(graph: &Graph, nest: &'a Block) -> Option<Stage<'a>> {
         let (mut loops, mut body) = (Vec::new(), nest);
         while let [Stmt::For(inner)] = &body.stmts[..] {
             loops.push(inner);
@@ -63,25 +66,28 @@ impl<'a> Stage<'a> {
                 && nest.inits.is_empty()
                 && !graph.depends(&[nest.lower, nest.upper], &variables)
         };
-        if !loops.iter().all(rectangular)
-            || !graph.memory(store.memory).scratch
-            || loops.len() != store.subscripts.len()
-        {
+        if !loops.iter().all(rectangular) {
             return None;
         }
         let axes = store.subscripts.iter().map(|&subscript| {
             let subscript = graph.linear(subscript);
-            let at = loops.iter().position(|nest| subscript.terms == [(nest.counter, 1)])?;
-            Some((loops.remove(at), subscript.constant))
+            let at = loops.iter().position(|nest| subscript.terms == [(nest.counter, 1)]);
+            (at.is_some() || subscript.terms.is_empty())
+                .then(|| (at.map(|at| loops.remove(at)), subscript.constant))
         });
-        Some(Stage { axes: axes.collect::<Option<_>>()?, computation, value: *value, store })
+        let axes = axes.collect::<Option<_>>()?;
+        loops.is_empty().then_some(Stage { axes, computation, value: *value, store })
     }
 
     /// The value of the element that `load` reads, if the stage surely writes it.
-    fn evaluate(&self, graph: &mut Graph, load: &Access, out: &mut Block) -> Option<Id> {
+    pub fn evaluate(&self, graph: &mut Graph, load: &Access, out: &mut Block) -> Option<Id> {
         let mut rewriter = Rewriter::default();
         for (&(nest, constant), &subscript) in self.axes.iter().zip(&load.subscripts) {
             let counter = graph.linear(subscript).plus(&Linear::constant(constant), -1);
+            let Some(nest) = nest else {
+                (counter.as_constant() == Some(0)).then_some(())?;
+                continue;
+            };
             let [lower, upper] = [nest.lower, nest.upper]
                 .map(|bound| counter.clone().plus(&graph.linear(bound), -1));
             if graph.extreme(lower, false)? < 0 || graph.extreme(upper, true)? >= 0 {
@@ -127,7 +133,8 @@ fn inline_stage(
     nests: &[Block],
     producer: usize,
 ) -> Option<(Source, Vec<(usize, Block)>)> {
-    let stage = Stage::of(graph, &nests[producer])?;
+    let stage =
+        Stage::of(graph, &nests[producer]).filter(|it| graph.memory(it.store.memory).scratch)?;
     let buffer = stage.store.memory;
     let touches =
         |nest: &Block| nest.accesses().iter().filter(|(access, _)| access.memory == buffer).count();

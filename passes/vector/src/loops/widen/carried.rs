@@ -37,6 +37,11 @@ pub fn roles(graph: &Graph, nest: &Loop) -> Result<Vec<Role>, Refusal> {
     nest.arguments.iter().enumerate().map(role).collect()
 }
 
+/// Whether the carried values end the same in any order of the iterations.
+pub fn only_reduces(graph: &Graph, nest: &Loop) -> bool {
+    roles(graph, nest).is_ok_and(|all| all.iter().all(|role| matches!(role, Role::Reduction(_))))
+}
+
 fn growth(graph: &Graph, argument: Id, next: Id) -> Option<i64> {
     match graph.as_op(next) {
         Some((&Opcode::ADD, &[from, by])) if from == argument => graph.as_int(by),

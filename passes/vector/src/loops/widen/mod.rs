@@ -10,6 +10,8 @@ mod body;
 mod carried;
 mod memory;
 
+pub use carried::only_reduces;
+
 use std::fmt;
 
 use polyhex_target::Target;
