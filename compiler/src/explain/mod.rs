@@ -6,8 +6,10 @@ mod instructions;
 mod loops;
 mod remarks;
 mod scops;
+mod scripts;
 
 pub use polyhex_polyhedral::study::{Arrow, DependenceKind, Grid, Picture, SourceLoop};
+pub use scripts::{Script, scripts};
 
 use crate::{Error, Options, Result, Severity, run_passes};
 use loops::Loops;

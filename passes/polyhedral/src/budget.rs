@@ -17,3 +17,6 @@ pub const PRIVATIZE: u64 = 500_000;
 
 /// Finding the rows and columns of one flat array.
 pub const DELINEARIZE: u64 = 500_000;
+
+/// Finding what to copy into the packed buffers of one scop.
+pub const PACK: u64 = 3_000_000;

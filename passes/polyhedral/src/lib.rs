@@ -2,7 +2,9 @@
 #![forbid(unsafe_code)]
 
 pub mod affine_to_scf;
+mod apply;
 mod budget;
+mod choose;
 mod codegen;
 mod delinearize;
 pub mod dependences;
@@ -14,20 +16,20 @@ mod loop_bounds;
 pub mod model;
 mod privatize;
 mod raise;
-mod schedule;
 pub mod study;
 mod threads;
-mod transform;
 pub mod tree;
 
 use polyhex_ir::Registrar;
+
+pub use apply::applied_script;
 
 pub fn register(registrar: &mut Registrar) {
     registrar.add::<raise::AffineToPoly>();
     registrar.add::<delinearize::PolyDelinearize>();
     registrar.add::<privatize::PolyPrivatize>();
-    registrar.add::<transform::PolyTransform>();
-    registrar.add::<schedule::PolySchedule>();
+    registrar.add::<apply::PolyTransform>();
+    registrar.add::<choose::PolySchedule>();
     registrar.add::<loop_bounds::SecureLoopBounds>();
     registrar.add::<threads::ThreadsToOmp>();
     registrar.add::<codegen::PolyToScf>();

@@ -27,6 +27,10 @@ pub struct Target {
     pub vector_registers: usize,
     /// The sizes of the first, second and third data cache in bytes; 0 for one that is absent.
     pub cache_bytes: [usize; 3],
+    /// The nearest cache that vector loads and stores go through, counted from 1.
+    pub vector_cache_level: usize,
+    /// Whether the core reorders instructions as it runs. A VLIW core runs them as they are packed.
+    pub is_out_of_order: bool,
     /// The element widths, in bits, for which one instruction does a masked load or store.
     pub masked_element_bits: Option<RangeInclusive<u32>>,
     pub has_gather: bool,
@@ -121,6 +125,8 @@ impl Target {
             vector_bytes,
             vector_registers,
             cache_bytes: [32 * KIB, second_cache, 8192 * KIB],
+            vector_cache_level: 1,
+            is_out_of_order: true,
             masked_element_bits,
             has_gather: level >= 3,
             has_scatter: level >= 4,
@@ -137,6 +143,8 @@ impl Target {
             vector_bytes: 16,
             vector_registers: 32,
             cache_bytes: [32 * KIB, 512 * KIB, 4096 * KIB],
+            vector_cache_level: 1,
+            is_out_of_order: true,
             masked_element_bits: None,
             has_gather: false,
             has_scatter: false,
@@ -152,8 +160,9 @@ impl Target {
             index_bits: 32,
             vector_bytes,
             vector_registers: 32,
-            // HVX loads bypass the first cache.
             cache_bytes: [16 * KIB, 512 * KIB, 0],
+            vector_cache_level: 2,
+            is_out_of_order: false,
             masked_element_bits: None,
             has_gather: false,
             has_scatter: false,

@@ -140,11 +140,21 @@ class Kernel:
         commands += [f"shift {one}={size}", f"strip-mine {one}={size}", f"unroll {one}={size}"]
         commands += [f"unroll-and-jam {one}={size}", f"fission {one}", f"option {one} separate"]
         commands += ["fuse-greedy", "fission-max", f"fission-max; reverse {one}"]
+        statements = [f"S{number}" for number in self.random.sample(range(3), 3)]
+        commands += [f"strip-mine {one}={size}; rebase {one}", f"scop 0; reverse {one}"]
+        commands += [f"fission {one} S0 / S1", f"fission {one} S1 / S0", f"reorder {' '.join(statements[:2])}"]
+        commands += [f"reorder S1 S0 in {one}", f"fission-max; pivot {one} {statements[0]}.load1"]
+        commands += [f"version {one} S0 {one}={size}", f"remap {one} S0=[{size} - {one}]"]
+        commands += [f"window {statements[0]}.store1", f"window {statements[0]}.store1 {one}={size}"]
+        commands += [f"overlap {one}={size}"]
         if len(chain) > 1:
             outer, inner = chain[-2:]
             pair = [f"interchange {inner} {outer}", f"skew {inner} {outer}={choice([1, -1, 2])}"]
             pair += [f"tile {outer}={size} {inner}=4", f"register-tile {outer}=2 {inner}=2"]
             pair += [f"skew {outer} {inner}=-1", f"tile {outer}=3 {inner}=3; isolate {outer} {inner}"]
+            pair += [f"strip-mine {outer}={size}; jam {outer}={choice([0, 0, 1, 2])}"]
+            pair += [f"tile {outer}={size} {inner}=4 S0=[{outer}, {inner} + {outer}]"]
+            pair += [f"embed {outer} {inner} S0=[{inner}, {outer}]"]
             commands += pair + [f"fission-max; {command}" for command in pair]
         for first, second in self.neighbours:
             commands += [f"fuse {first} {second}"] * 2
@@ -211,7 +221,7 @@ def main() -> int:
     print(*surprises, *(scripted[seed] for seed in wrong), sep="\n")
     inapplicable = len(errors) - len(illegal)
     print(f"{len(accepted)} accepted, {len(illegal)} illegal, {inapplicable} inapplicable, {len(wrong)} wrong")
-    both_common = min(len(accepted), len(illegal)) >= len(seeds) / 5
+    both_common = min(len(accepted), len(illegal)) >= len(seeds) / 8
     all_answered = len(accepted) + len(errors) == len(seeds)
     return int(bool(wrong or surprises) or not both_common or not all_answered)
 

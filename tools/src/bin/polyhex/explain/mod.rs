@@ -4,7 +4,7 @@ mod html;
 use crate::input::Input;
 use polyhex::{
     Result, Source,
-    explain::{Explanation, LoopReport, Note, NoteKind, explain},
+    explain::{Explanation, LoopReport, Note, NoteKind, Script, explain, scripts},
     write_output,
 };
 use std::{
@@ -23,14 +23,26 @@ pub struct Arguments {
     /// Also write one page with the source, the schedule trees and the iteration spaces
     #[arg(long, value_name = "OUT.html")]
     html: Option<PathBuf>,
+    /// Print the scheduler's decisions instead, as a `poly.script` attribute for each function
+    #[arg(long, conflicts_with = "html")]
+    script: bool,
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let options = arguments.input.options()?;
     arguments.input.refuse_as_output(arguments.html.as_deref())?;
     let (context, source) = (polyhex::context(), arguments.input.read()?);
-    let explanation = explain(&mut source.parse(&context)?, &options, arguments.html.is_some())?;
     let standard_output = Path::new("-");
+    if arguments.script {
+        let scripts = scripts(&mut source.parse(&context)?, &options)?;
+        let text = match scripts.is_empty() {
+            true => format!("// no loops of {} are scheduled\n", source.name),
+            false => scripts.iter().map(attribute).collect::<Vec<_>>().join("\n"),
+        };
+        write_output(standard_output, text.as_bytes())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let explanation = explain(&mut source.parse(&context)?, &options, arguments.html.is_some())?;
     if let Some(path) = &arguments.html {
         write_output(path, html::page(source, &options, &explanation).as_bytes())?;
     }
@@ -38,6 +50,18 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
         write_output(standard_output, text(source, &explanation).as_bytes())?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// In MLIR's syntax, one command to a line.
+fn attribute(script: &Script) -> String {
+    let escaped = |c: char| match c {
+        '"' | '\\' | '\0'..='\x1f' => format!("\\{:02X}", c as u32),
+        _ => c.to_string(),
+    };
+    let line =
+        |command: &String| format!("  \"{}\"", command.chars().map(escaped).collect::<String>());
+    let lines: Vec<_> = script.commands.iter().map(line).collect();
+    format!("// @{}\npoly.script = [\n{}\n]\n", script.function.escape_debug(), lines.join(",\n"))
 }
 
 fn text(source: &Source, explanation: &Explanation) -> String {

@@ -1,0 +1,186 @@
+//! Loop order: the loop with the cheapest strides goes innermost, and the rest keep their order.
+//! Where two arrays want different innermost loops, those two loops are tiled.
+
+use super::machine::LINE_BYTES;
+use super::nest::{Axis, Loop, Nest, Part};
+use super::plan::Planner;
+use super::profile::Pattern;
+use polyhex_isl::Result;
+
+/// Costs of an innermost loop, in units of one contiguous access.
+const SCATTERED_READ: i64 = 8;
+const SCATTERED_WRITE: i64 = 10;
+/// A serial loop runs several rows side by side, in scalars, and so strides matter little to it.
+const SERIAL: i64 = 5;
+const SCATTERED_SCALAR: i64 = 3;
+/// Strides up to this many elements are shuffles of contiguous loads.
+const DENSE_STRIDE: i64 = 4;
+const MAX_TAPS: i64 = 32;
+
+impl Planner<'_, '_> {
+    /// The source loops that are still open and that all statements are in, outermost first.
+    pub fn shared_loops(&self, nest: &Nest) -> Vec<Loop> {
+        let Some(first) = nest.parts.first() else { return Vec::new() };
+        let shared = |&iterator: &usize| {
+            let source_loop = self.profile(first).loops[iterator]?;
+            let counter = |part: &Part| {
+                let counts = |&&own: &&usize| self.profile(part).loops[own] == Some(source_loop);
+                Some((part.statement, *part.open.iter().find(counts)?))
+            };
+            nest.parts.iter().map(counter).collect::<Option<Axis>>()
+        };
+        let with_level = |axis| Loop { level: nest.hyperplane(&axis), axis };
+        first.open.iter().filter_map(shared).map(with_level).collect()
+    }
+
+    /// Chooses the outermost loop of statements that cannot be separated. `None` if they keep their
+    /// source order, or have been planned as a whole.
+    pub fn order_loops(&mut self, nest: &Nest, earlier: &[usize]) -> Result<Option<Loop>> {
+        let mut candidates = self.shared_loops(nest);
+        if self.reorder_reduction(nest, &candidates, earlier)? {
+            return Ok(None);
+        }
+        let is_perfect = nest.parts.iter().all(|part| part.open.len() == candidates.len());
+        let has_short_end = candidates.last().is_some_and(|last| self.is_short(&last.axis))
+            || nest.parts.iter().any(|part| self.sums_a_window(part));
+        if !self.machine.is_out_of_order {
+            candidates.splice(..0, self.results_first(nest, &candidates).into_iter().take(1));
+        } else if is_perfect && candidates.len() > 1 && !has_short_end {
+            let mut best = (i64::MAX, 0);
+            for position in (0..candidates.len()).rev() {
+                let cost = self.innermost_cost(nest, &candidates, position, best.0)?;
+                if cost < best.0 {
+                    best = (cost, position);
+                }
+            }
+            let innermost = candidates.remove(best.1);
+            if let Some(position) = self.crossing_loop(nest, &innermost, &candidates) {
+                let across = candidates.remove(position);
+                if candidates.is_empty()
+                    && self.attempt_apart(nest, earlier, |this| {
+                        this.tile_transposition(nest, &across, &innermost)
+                    })?
+                {
+                    return Ok(None);
+                }
+                candidates.push(across);
+            }
+            candidates.push(innermost);
+        }
+        for candidate in candidates {
+            if nest.permits(&candidate.level)? {
+                return Ok(Some(candidate));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The innermost loops sum a small window of a contiguous row, as a filter does. The vectorizer
+    /// unrolls them where they are.
+    pub fn sums_a_window(&self, part: &Part) -> bool {
+        let profile = self.profile(part);
+        let Some(result) = profile.write() else { return false };
+        let Some(position) = part.open.iter().rposition(|&iterator| result.varies(iterator)) else {
+            return false;
+        };
+        let (column, window) = (part.open[position], &part.open[position + 1..]);
+        let taps =
+            window.iter().try_fold(1i64, |taps, &sum| taps.checked_mul(profile.bounds[sum]?));
+        let is_dense = profile.accesses.iter().all(|access| access.strides[column] <= DENSE_STRIDE);
+        let slides = |access: &Pattern| {
+            let moves =
+                |subscript: &Vec<i64>| part.open.iter().filter(|&&i| subscript[i] != 0).count();
+            access.varies(column)
+                && access.coefficients.iter().any(|subscript| moves(subscript) > 1)
+        };
+        taps.is_some_and(|taps| (2..=MAX_TAPS).contains(&taps))
+            && is_dense
+            && profile.accesses.iter().any(slides)
+    }
+
+    /// Dependences are looked at only if the strides cost less than `to_beat`.
+    fn innermost_cost(
+        &self,
+        nest: &Nest,
+        all: &[Loop],
+        chosen: usize,
+        to_beat: i64,
+    ) -> Result<i64> {
+        if self.is_short(&all[chosen].axis) {
+            return Ok(i64::MAX);
+        }
+        let (mut cost, mut serial_cost) = (0, SERIAL);
+        for (&statement, &iterator) in &all[chosen].axis {
+            for access in &self.profiles[statement].accesses {
+                let own = match access.strides[iterator] {
+                    // The layout of a temporary follows from the schedule.
+                    _ if self.scop.arrays[access.array].temporary => 0,
+                    stride if stride <= DENSE_STRIDE => stride,
+                    _ if access.writes => SCATTERED_WRITE,
+                    _ => SCATTERED_READ,
+                };
+                cost += own;
+                serial_cost += own.min(SCATTERED_SCALAR);
+            }
+        }
+        if cost.min(serial_cost) >= to_beat {
+            return Ok(cost);
+        }
+        let mut others = all.iter().enumerate().filter(|&(position, _)| position != chosen);
+        let row = others.try_fold(nest.clone(), |nest, (_, other)| nest.within(&other.level))?;
+        Ok(if row.is_parallel(&all[chosen].level)? { cost } else { serial_cost })
+    }
+
+    /// The loop along which an access is contiguous that `innermost` takes across cache lines.
+    fn crossing_loop(&self, nest: &Nest, innermost: &Loop, others: &[Loop]) -> Option<usize> {
+        if self.order_only || nest.tiled || self.footprint(nest) <= self.machine.l1_bytes {
+            return None;
+        }
+        others.iter().position(|other| {
+            let crosses = |(statement, &along): (&usize, &usize)| {
+                self.profiles[*statement].accesses.iter().any(|access| {
+                    let step = access.strides[innermost.axis[statement]];
+                    let is_real = !self.scop.arrays[access.array].temporary;
+                    is_real
+                        && access.strides[along] == 1
+                        && step >= LINE_BYTES / access.element_bytes
+                })
+            };
+            !self.is_short(&other.axis) && other.axis.iter().any(crosses)
+        })
+    }
+
+    fn tile_transposition(&mut self, nest: &Nest, across: &Loop, along: &Loop) -> Result<bool> {
+        if !nest.within(&across.level)?.is_parallel(&along.level)?
+            || !nest.permits(&across.level)?
+            || !nest.permits(&along.level)?
+        {
+            return Ok(false);
+        }
+        let accesses = nest.parts.iter().flat_map(|part| &self.profile(part).accesses);
+        let bytes = accesses.map(|access| access.element_bytes).max().unwrap_or(1);
+        // A strip crosses no more lines than a cache set holds, whatever the stride.
+        let strip = 8;
+        let block = 4 * (LINE_BYTES / bytes).max(strip);
+        let rows = self.make_outermost(nest, across)?;
+        let row = nest.inside(across, &rows)?;
+        let columns = self.make_outermost(&row, along)?;
+        self.plan(&row.inside(along, &columns)?)?;
+        let [blocks, row_blocks, strips] = [
+            self.strip_mine(&columns, block)?,
+            self.strip_mine(&rows, block)?,
+            self.strip_mine(&columns, strip)?,
+        ];
+        self.interchange(&[&blocks, &row_blocks, &strips, &rows, &columns])?;
+        self.run(format!("rebase {columns}"))?;
+        self.run(format!("vectorize {columns}={strip}"))?;
+        if self.takes_threads(nest, &along.level.tile(block)?, self.trips(&along.axis) / block)? {
+            self.share_among_threads(&blocks)?;
+        }
+        self.remark(
+            nest,
+            format!("tiled {block}x{block}: its arrays are walked in different orders"),
+        );
+        Ok(true)
+    }
+}

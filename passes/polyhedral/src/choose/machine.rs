@@ -1,0 +1,184 @@
+//! The cost model: sizes of register tiles and cache blocks, from the target's description.
+
+use polyhex_target::Options;
+
+/// Cycles until the result of a vector addition or multiply-add can be used.
+const LATENCY: f64 = 4.0;
+/// Vector loads, and vector multiply-adds, that start in one cycle.
+const PORTS: f64 = 2.0;
+/// Bytes per cycle that a core streams from the third cache.
+const THIRD_CACHE_BANDWIDTH: f64 = 16.0;
+const MAX_BLOCK_BYTES: i64 = 1 << 20;
+/// The number of threads to plan for when that is left to the run time.
+const LIKELY_CORES: i64 = 8;
+
+pub const LINE_BYTES: i64 = 64;
+
+pub struct Machine {
+    pub vector_bytes: i64,
+    pub registers: i64,
+    pub l1_bytes: i64,
+    pub l2_bytes: i64,
+    pub l3_bytes: i64,
+    /// Without that, there is no nearby cache to tile for.
+    pub vectors_use_l1: bool,
+    /// The core overlaps iterations by itself, and hides the loads and stores of an accumulator.
+    pub is_out_of_order: bool,
+    pub threads: i64,
+    pub threads_are_known: bool,
+    /// A product needs no register of its own before it is added.
+    pub fuses_products: bool,
+}
+
+/// What one step of a contraction needs, per vector of one row.
+pub struct KernelNeeds {
+    pub element_bytes: i64,
+    /// Vectors that all rows share.
+    pub shared_vectors: i64,
+    /// Scalars that all vectors of a row share.
+    pub row_scalars: i64,
+    /// Scalars that the whole tile shares.
+    pub constants: i64,
+    /// Vectors that nothing shares.
+    pub own_vectors: i64,
+    pub rows: i64,
+    pub columns: i64,
+}
+
+/// Accumulators that stay in registers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RegisterTile {
+    pub rows: i64,
+    /// A whole number of registers.
+    pub columns: i64,
+}
+
+impl Machine {
+    pub fn new(options: &Options) -> Self {
+        let target = &options.target;
+        Self {
+            vector_bytes: target.vector_bytes as i64,
+            registers: target.vector_registers as i64,
+            l1_bytes: target.cache_bytes[0] as i64,
+            l2_bytes: target.cache_bytes[1] as i64,
+            l3_bytes: target.cache_bytes[2] as i64,
+            vectors_use_l1: target.vector_cache_level == 1,
+            is_out_of_order: target.is_out_of_order,
+            threads: if options.threads == 0 { LIKELY_CORES } else { options.threads.into() },
+            threads_are_known: options.threads != 0,
+            fuses_products: options.fast_math && target.has_fma,
+        }
+    }
+
+    pub fn lanes(&self, element_bytes: i64) -> i64 {
+        (self.vector_bytes / element_bytes).max(1)
+    }
+
+    /// The tile that covers the whole result in the fewest cycles without spilling.
+    pub fn register_tile(&self, needs: &KernelNeeds) -> Option<RegisterTile> {
+        let lanes = self.lanes(needs.element_bytes);
+        let scratch = i64::from(!self.fuses_products) + i64::from(needs.row_scalars > 1);
+        let fits = |&(rows, vectors): &(i64, i64)| {
+            let operands = vectors * needs.shared_vectors
+                + needs.row_scalars
+                + needs.constants
+                + needs.own_vectors;
+            rows * vectors + operands + scratch <= self.registers
+        };
+        // The loads count a little even where arithmetic hides them.
+        let step = |rows: i64, vectors: i64| {
+            let products = (needs.shared_vectors + needs.own_vectors).max(1);
+            let arithmetic = (rows * vectors * products) as f64 / PORTS;
+            let loads = vectors * (needs.shared_vectors + rows * needs.own_vectors)
+                + rows * needs.row_scalars
+                + needs.constants;
+            let loads = loads as f64 / PORTS;
+            arithmetic.max(loads).max(LATENCY) + loads / 4.0 + 0.5
+        };
+        // Rows that fill no tile run one at a time, and so cost a step each.
+        let cycles = |&(rows, vectors): &(i64, i64)| {
+            let strips = (needs.rows / rows) as f64 * step(rows, vectors);
+            let left_over = (needs.rows % rows) as f64 * step(1, vectors);
+            (strips + left_over) * ceiling(needs.columns, vectors * lanes) as f64
+        };
+        // More than eight rows run out of address registers, and LLVM breaks up an accumulator of
+        // three registers.
+        let shapes =
+            [1, 2, 4].into_iter().flat_map(|vectors| (2..=8).map(move |rows| (rows, vectors)));
+        let (rows, vectors) = shapes.filter(fits).min_by(|a, b| cycles(a).total_cmp(&cycles(b)))?;
+        Some(RegisterTile { rows, columns: vectors * lanes })
+    }
+
+    /// How many steps of a sum run between loading and storing the accumulators: as many as keep
+    /// the operands of one register tile in the first cache.
+    pub fn steps_per_block(&self, step_bytes: i64) -> i64 {
+        (self.l1_bytes / step_bytes.max(1)).clamp(64, 384)
+    }
+
+    /// The bytes of shared vectors in a block. Wide blocks read the other operand fewer times, so
+    /// they spill into the third cache where that can feed the tile.
+    pub fn block_bytes(&self, tile: RegisterTile) -> i64 {
+        let bytes_per_cycle = self.vector_bytes as f64 * PORTS / tile.rows as f64;
+        let share = if bytes_per_cycle <= THIRD_CACHE_BANDWIDTH { self.l3_bytes / 16 } else { 0 };
+        share.min(MAX_BLOCK_BYTES).max(self.l2_bytes / 2)
+    }
+
+    /// No thread waits long for the others if they share so many equal iterations.
+    pub fn divides_evenly(&self, trips: i64) -> bool {
+        trips >= 4 * self.threads || (trips >= self.threads && trips % self.threads == 0)
+    }
+}
+
+impl RegisterTile {
+    /// About `wanted`, and if possible a whole number of tiles each way: isl then has far fewer
+    /// cases to tell apart where blocks meet a diagonal.
+    pub fn square_side(self, wanted: i64) -> i64 {
+        let is_whole = |side: &i64| side % self.rows == 0 && side % self.columns == 0;
+        (1..=wanted).rfind(is_whole).unwrap_or(wanted)
+    }
+}
+
+pub fn ceiling(dividend: i64, divisor: i64) -> i64 {
+    (dividend - 1) / divisor + 1
+}
+
+/// The size of equal blocks, no larger than `most`, that cover `extent`.
+pub fn even_blocks(extent: i64, most: i64) -> i64 {
+    ceiling(extent, ceiling(extent, most.max(1)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use polyhex_target::Target;
+
+    fn product_tile(target: &str, rows: i64, columns: i64) -> (i64, i64) {
+        let machine = Machine::new(&Options::new(Target::new(target, 128).unwrap()));
+        let (shared_vectors, row_scalars, constants, own_vectors) = (1, 1, 0, 0);
+        let needs = KernelNeeds {
+            element_bytes: 8,
+            shared_vectors,
+            row_scalars,
+            constants,
+            own_vectors,
+            rows,
+            columns,
+        };
+        let tile = machine.register_tile(&needs).unwrap();
+        (tile.rows, tile.columns)
+    }
+
+    #[test]
+    fn tiles_follow_the_registers() {
+        assert_eq!(product_tile("x86-64-v2", 1200, 1200), (6, 4));
+        assert_eq!(product_tile("x86-64-v3", 1200, 1200), (6, 8));
+        assert_eq!(product_tile("x86-64-v4", 1200, 960), (6, 32));
+        assert_eq!(product_tile("aarch64", 1200, 1200), (6, 8));
+    }
+
+    #[test]
+    fn tiles_divide_small_results() {
+        assert_eq!(product_tile("x86-64-v3", 10, 8), (5, 8));
+        assert_eq!(product_tile("x86-64-v3", 64, 4), (8, 4));
+    }
+}

@@ -1,0 +1,103 @@
+//! `--poly-schedule`: chooses a script for each scop, and has `apply` carry it out.
+//!
+//! `plan` works from the outermost loop in, and picks among the strategies in the other files. They
+//! transform nothing themselves: all they can do is write commands that a user could have written.
+
+mod band;
+mod blocking;
+mod commands;
+mod contraction;
+mod fusion;
+mod interchange;
+mod jam;
+mod machine;
+mod nest;
+mod pivot;
+mod plan;
+mod profile;
+mod reductions;
+mod register_tile;
+mod stencil;
+mod windows;
+
+use crate::apply::{self, editor::Editor};
+use crate::dependences::Reductions;
+use crate::model::{Origin, Scop};
+use crate::tree::Tree;
+use machine::Machine;
+use nest::Nest;
+use plan::{Draft, Planner};
+use polyhex_common::{HVX_LENGTH_OPTION, TARGET_OPTION, options_of};
+use polyhex_ir::prelude::*;
+use polyhex_isl as isl;
+use profile::Profile;
+
+pub struct PolySchedule;
+
+impl Pass for PolySchedule {
+    const NAME: &str = "poly-schedule";
+    const SUMMARY: &str = "Reorder, tile and fuse the loops of each poly.scop for the target";
+    const OPTIONS: &[PassOption] = &[
+        TARGET_OPTION,
+        HVX_LENGTH_OPTION,
+        PassOption {
+            name: "budget",
+            default: "3000000",
+            help: "The most isl operations for one attempt at one scop",
+        },
+    ];
+
+    fn run(root: Op, given: &PassOptions) -> Result<()> {
+        let (machine, budget) =
+            (Machine::new(&options_of(root, given)?), given.get(root, "budget")?);
+        for op in apply::scheduled_scops(root) {
+            let mut scop = Scop::read(op).map_err(|error| op.error(error))?;
+            if scop.origin != Origin::Raised
+                || scop.statements.iter().any(|statement| statement.opaque)
+            {
+                continue;
+            }
+            match choose(&scop, &machine, budget) {
+                Ok((draft, tree)) => {
+                    for (statement, iterator, text) in &draft.remarks {
+                        let op = scop.statements[*statement].op;
+                        let place = iterator.map(|at| op.body().argument(at).location());
+                        place.unwrap_or(op.location()).remark_done(text);
+                    }
+                    apply::install(&mut scop, &draft.editor, tree)?
+                }
+                Err(error) => op.location().remark(format!("loops left in source order: {error}")),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A script and its checked tree. If the full plan costs too much, the loops are only split and
+/// interchanged.
+fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tree)> {
+    let editor = Editor::new(scop)?;
+    let dependences =
+        scop.ctx.with_budget(budget, || editor.dependences(scop, Reductions::InOrder))?;
+    let plan = |order_only| {
+        let domains: Vec<_> = scop.statements.iter().map(|own| own.domain.clone()).collect();
+        let nest = Nest::new(&scop.ctx, &domains, &dependences.all()?)?;
+        let (profiles, draft) = (&Profile::of_each(scop, &scop.tree)?, Draft::new(editor.clone()));
+        let mut planner = Planner { scop, machine, profiles, order_only, draft };
+        planner.plan(&nest)?;
+        let mut tree = planner.draft.editor.assemble()?;
+        match editor.check(scop, &mut tree)? {
+            None => Ok((planner.draft, tree)),
+            Some(violation) => {
+                Err(isl::Error::Invalid(format!("the planned order is illegal: {violation}")))
+            }
+        }
+    };
+    if machine.vectors_use_l1 {
+        match scop.ctx.with_budget(budget, || plan(false)) {
+            Err(error) => scop.op.location().remark_missed(format!("loops not tiled: {error}")),
+            planned => return planned,
+        }
+    }
+    scop.ctx.with_budget(budget, || plan(true))
+}

@@ -1,0 +1,243 @@
+//! Plans the loops from the outside in.
+//!
+//! At each depth the statements are split as far as their dependences allow. Each group either has
+//! a structure that is tiled as a whole, or offers one loop. Neighbours whose loops walk the same
+//! data are fused again, and the same is done inside each loop.
+
+use super::contraction::Contraction;
+use super::machine::Machine;
+use super::nest::{Axis, Loop, Nest, Part};
+use super::profile::Profile;
+use crate::apply::editor::Editor;
+use crate::apply::hyperplane::Hyperplane;
+use crate::model::Scop;
+use itertools::Itertools;
+use polyhex_isl::{Dim, Result};
+
+/// The fewest statement instances that pay for waking other threads.
+pub const THREAD_WORK: i64 = 100_000;
+/// Iterations of an innermost loop that a thread takes at a time.
+const THREAD_CHUNK: i64 = 4096;
+
+pub struct Planner<'a, 'c> {
+    pub scop: &'a Scop<'c>,
+    pub machine: &'a Machine,
+    pub profiles: &'a [Profile],
+    /// Only split, fuse and interchange loops, and leave all else to the vectorizer.
+    pub order_only: bool,
+    pub draft: Draft,
+}
+
+/// What has been decided so far.
+#[derive(Clone)]
+pub struct Draft {
+    /// It has the script, and the loops as the script leaves them.
+    pub editor: Editor,
+    /// The arrays that have been chosen for a window.
+    pub windowed: Vec<usize>,
+    /// What was done, by statement and, where it concerns one loop, by iterator.
+    pub remarks: Vec<(usize, Option<usize>, String)>,
+}
+
+impl Draft {
+    pub fn new(editor: Editor) -> Self {
+        Self { editor, windowed: Vec::new(), remarks: Vec::new() }
+    }
+}
+
+/// Statements that run together, before the next stage starts.
+pub struct Stage {
+    pub statements: Vec<usize>,
+    /// Their outermost loop. `None` if nothing is left to plan.
+    pub outer: Option<Loop>,
+}
+
+impl Planner<'_, '_> {
+    /// `nest` is all that its parent holds.
+    pub fn plan(&mut self, nest: &Nest) -> Result<()> {
+        let stages = self.stages(nest)?;
+        self.arrange(nest, &stages.iter().map(|stage| stage.statements.clone()).collect_vec())?;
+        for Stage { statements, outer } in stages {
+            if let Some(outer) = outer {
+                let part = nest.only(&statements);
+                let name = self.make_outermost(&part, &outer)?;
+                self.plan_loop(&part, &outer, &name)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn stages(&mut self, nest: &Nest) -> Result<Vec<Stage>> {
+        let (mut stages, mut earlier) = (Vec::<Stage>::new(), Vec::new());
+        for statements in nest.components(&self.bonds(nest)) {
+            let component = nest.only(&statements);
+            if component.depth() == 0 {
+                let alone = component.components(&[]).into_iter();
+                stages.extend(alone.map(|statements| Stage { statements, outer: None }));
+            } else {
+                let stage = Stage { outer: self.outer_loop(&component, &earlier)?, statements };
+                if !stages.last_mut().map_or(Ok(false), |last| self.fuse(nest, last, &stage))? {
+                    stages.push(stage);
+                }
+            }
+            earlier.extend(component.statements());
+        }
+        Ok(stages)
+    }
+
+    /// `None` if a strategy has planned the whole nest, or if it keeps its source order.
+    fn outer_loop(&mut self, nest: &Nest, earlier: &[usize]) -> Result<Option<Loop>> {
+        if !self.order_only && !nest.tiled {
+            if let Some(contraction) = Contraction::find(self, nest) {
+                if let Some(spare) = self.spare_loop(nest, &contraction)? {
+                    return Ok(Some(spare));
+                }
+                if let Some(blocking) = self.blocking(nest, &contraction)?
+                    && self.attempt_apart(nest, earlier, |this| {
+                        this.tile_registers(nest, &contraction, &blocking).map(|()| true)
+                    })?
+                {
+                    return Ok(None);
+                }
+            }
+            if self.is_repeated_stencil(nest)?
+                && self.attempt_apart(nest, earlier, |this| this.tile_time(nest))?
+            {
+                return Ok(None);
+            }
+        }
+        self.order_loops(nest, earlier)
+    }
+
+    /// Attempts a strategy for all loops of `nest`, once it shares none with the statements that run
+    /// `earlier` or later.
+    pub fn attempt_apart(
+        &mut self,
+        nest: &Nest,
+        earlier: &[usize],
+        strategy: impl FnOnce(&mut Self) -> Result<bool>,
+    ) -> Result<bool> {
+        self.attempt(|this| {
+            this.separate(nest, &[earlier.to_vec(), nest.statements()])?;
+            strategy(this)
+        })
+    }
+
+    /// `outer` is the nest's outermost loop, and is called `name`.
+    fn plan_loop(&mut self, nest: &Nest, outer: &Loop, name: &str) -> Result<()> {
+        let inside = nest.inside(outer, name)?;
+        if self.order_only {
+            return self.plan(&inside);
+        }
+        if inside.depth() == 0 {
+            self.plan(&inside)?;
+            return self.plan_innermost(nest, outer, name);
+        }
+        let windows = self.choose_windows(nest, outer, name)?;
+        // A strip of rows would not fit a window that holds only the rows between two stages.
+        if windows.iter().any(|window| window.rows > 1) {
+            if self.attempt(|this| this.overlap_tiles(nest, outer, name, &windows))? {
+                return Ok(());
+            }
+        } else if inside.depth() == 1
+            && (self.attempt(|this| this.jam(nest, outer, name, &inside))?
+                || self.attempt(|this| this.share_round_pivot(nest, outer, name))?)
+        {
+            return self.slide(&windows, false);
+        }
+        let is_shared = self.takes_threads(nest, &outer.level, self.trips(&outer.axis))?;
+        if is_shared {
+            self.share_among_threads(name)?;
+        }
+        self.plan(&Nest { threaded: nest.threaded || is_shared, ..inside })?;
+        self.slide(&windows, false)
+    }
+
+    fn plan_innermost(&mut self, nest: &Nest, only: &Loop, name: &str) -> Result<()> {
+        if !nest.is_parallel(&only.level)? {
+            return self.split_at_pivot(nest, only, name);
+        }
+        // A very short loop is better unrolled, with a loop further out in the lanes.
+        if self.is_short(&only.axis) {
+            return Ok(());
+        }
+        let chunks = self.trips(&only.axis) / THREAD_CHUNK;
+        if self.takes_threads(nest, &only.level.tile(THREAD_CHUNK)?, chunks)? {
+            let chunks = self.strip_mine(name, THREAD_CHUNK)?;
+            self.share_among_threads(&chunks)?;
+        }
+        self.run(format!("vectorize {name}"))
+    }
+
+    /// The loop is parallel, divides evenly enough and has the work to pay for threads. Remarks on it.
+    pub fn takes_threads(&mut self, nest: &Nest, level: &Hyperplane, trips: i64) -> Result<bool> {
+        let pays = self.wants_threads(nest)
+            && self.machine.divides_evenly(trips)
+            && nest.is_parallel(level)?;
+        if pays {
+            self.remark_on_loop(nest, level, "runs on several threads")?;
+        }
+        Ok(pays)
+    }
+
+    pub fn wants_threads(&self, nest: &Nest) -> bool {
+        let work = nest.parts.iter().map(|part| self.work(part)).fold(0, i64::saturating_add);
+        self.machine.threads > 1 && !nest.threaded && !nest.tiled && work >= THREAD_WORK
+    }
+
+    pub fn profile(&self, part: &Part) -> &Profile {
+        &self.profiles[part.statement]
+    }
+
+    /// Roughly how many instances there are.
+    pub fn work(&self, part: &Part) -> i64 {
+        let extents = &self.profile(part).extents;
+        part.open.iter().map(|&iterator| extents[iterator]).fold(1, i64::saturating_mul)
+    }
+
+    /// The first of the deepest statements with the most instances.
+    pub fn heaviest<'n>(&self, nest: &'n Nest) -> Option<&'n Part> {
+        nest.parts.iter().rev().max_by_key(|part| (part.open.len(), self.work(part)))
+    }
+
+    pub fn trips(&self, axis: &Axis) -> i64 {
+        let extent =
+            |(&statement, &iterator): (&usize, &usize)| self.profiles[statement].extents[iterator];
+        axis.iter().map(extent).max().unwrap_or(1)
+    }
+
+    /// Known to have too few iterations to be worth a vector.
+    pub fn is_short(&self, axis: &Axis) -> bool {
+        self.trips(axis) <= 4
+    }
+
+    /// The bytes that the nest touches.
+    pub fn footprint(&self, nest: &Nest) -> i64 {
+        let mut by_array = vec![0; self.scop.arrays.len()];
+        for part in &nest.parts {
+            let profile = self.profile(part);
+            for access in &profile.accesses {
+                let bytes = access.footprint(&part.open, &profile.extents);
+                by_array[access.array] = bytes.max(by_array[access.array]);
+            }
+        }
+        by_array.into_iter().fold(0, i64::saturating_add)
+    }
+
+    pub fn remark(&mut self, nest: &Nest, text: impl Into<String>) {
+        if let Some(part) = self.heaviest(nest) {
+            self.draft.remarks.push((part.statement, None, text.into()));
+        }
+    }
+
+    /// At the outermost source loop that `level` counts.
+    pub fn remark_on_loop(&mut self, nest: &Nest, level: &Hyperplane, text: &str) -> Result<()> {
+        if let Some(part) = self.heaviest(nest) {
+            let value = level.of(part.statement)?;
+            let counts = |&iterator: &usize| value.involves_dims(Dim::In, iterator, 1) == Ok(true);
+            let iterator = part.open.iter().copied().find(counts);
+            self.draft.remarks.push((part.statement, iterator, text.into()));
+        }
+        Ok(())
+    }
+}
