@@ -2,7 +2,11 @@
 
 use super::Module;
 use llvm_sys::{LLVMInlineAsmDialect, LLVMTypeKind, core::*, prelude::*};
-use std::{array, ffi::c_char, iter, slice};
+use std::{
+    array,
+    ffi::{CStr, c_char},
+    iter, slice,
+};
 
 pub const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -109,22 +113,36 @@ pub unsafe fn set_flag(function: LLVMValueRef, name: &str) {
 }
 
 /// Integers after an empty assembly statement, which the back end cannot look through.
-pub unsafe fn hidden(builder: LLVMBuilderRef, mut value: LLVMValueRef) -> LLVMValueRef {
+pub unsafe fn hidden(builder: LLVMBuilderRef, value: LLVMValueRef) -> LLVMValueRef {
     unsafe {
         let mut ty = LLVMTypeOf(value);
         let signature = LLVMFunctionType(ty, &mut ty, 1, 0);
         let tied = if lanes(value).is_some() { c"=v,0" } else { c"=r,0" };
+        assembly(builder, signature, c"", tied, &mut [value])
+    }
+}
+
+/// An assembly statement. One that has any text has side effects.
+pub unsafe fn assembly(
+    builder: LLVMBuilderRef,
+    signature: LLVMTypeRef,
+    text: &CStr,
+    constraints: &CStr,
+    arguments: &mut [LLVMValueRef],
+) -> LLVMValueRef {
+    unsafe {
         let statement = LLVMGetInlineAsm(
             signature,
-            c"".as_ptr(),
-            0,
-            tied.as_ptr(),
-            tied.count_bytes(),
-            0,
+            text.as_ptr(),
+            text.count_bytes(),
+            constraints.as_ptr(),
+            constraints.count_bytes(),
+            (!text.is_empty()).into(),
             0,
             LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
             0,
         );
-        LLVMBuildCall2(builder, signature, statement, &mut value, 1, UNNAMED)
+        let count = arguments.len() as u32;
+        LLVMBuildCall2(builder, signature, statement, arguments.as_mut_ptr(), count, UNNAMED)
     }
 }

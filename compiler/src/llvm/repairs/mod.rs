@@ -16,6 +16,7 @@ mod shift_amounts;
 mod short_loads;
 mod short_products;
 mod single_lanes;
+mod traps;
 
 use super::Module;
 use crate::Target;
@@ -47,6 +48,7 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
         }
         polyhexGuardHexagonLoops(module.raw);
         dynamic_frames::align(module, target.vector_bytes);
+        module.rewrite(|builder, call| traps::to_assembly(builder, call));
         module.rewrite(|builder, product| bit_products::to_logic(builder, product));
         module.rewrite(|builder, access| packed_masks::split_aggregate(builder, access));
         module.rewrite(|builder, extract| packed_masks::take_bit_from_byte(builder, extract));
