@@ -26,6 +26,8 @@ pub fn prepare(
     optimize: bool,
 ) -> Result<Module> {
     let module = Module::translate(source, machine)?;
+    // No back end selects `llvm.matrix.*`.
+    machine.run(&module, c"function(lower-matrix-intrinsics<minimal>)")?;
     libm_calls::keep(&module);
     library_names::withhold_from_optimizer(&module);
     if optimize {
