@@ -220,9 +220,13 @@ class Function:
     def finish(self) -> Program:
         prologue = [f"  {line}" for make in self._prologue if (line := make())]
         promises = [] if self.overlap else ["llvm.noalias"] * self.chance(0.4)
-        promises += [] if self.overlap else [f"llvm.align = {LINE} : i64"] * self.chance(0.4)
-        attributes = f" {{{join(promises)}}}" if promises else ""
-        arguments = [f"{b.name}: {b.type}{attributes}" for b in self.buffers]
+        all_aligned = not self.overlap and self.chance(0.4)
+
+        def attributes(buffer: Buffer) -> str:
+            own = promises + [f"llvm.align = {LINE} : i64"] * (all_aligned or buffer.aligned)
+            return f" {{{join(own)}}}" if own else ""
+
+        arguments = [f"{b.name}: {b.type}{attributes(b)}" for b in self.buffers]
         arguments += [f"{s.name}: i32" for s in self.scalars]
         lines = [f"// RANGE: {s.name} {s.low} {s.high}" for s in self.scalars]
         lines += [f"// SHAPE: {b.name} {' '.join(map(str, b.shape))}" for b in self.buffers if b.dynamic]

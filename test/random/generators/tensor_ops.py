@@ -31,8 +31,9 @@ class Ops(Values):
 
     def alike(self, of: Tensor) -> Tensor:
         """A tensor of this type: an old one, a part of an old one, or a new one."""
-        same = [old for old in self.pool if old.shape == of.shape and old.element == of.element]
-        larger = [old for old in self.pool if old.rank == of.rank and all(map(int.__ge__, old.shape, of.shape))]
+        olds = [old for old in self.pool if old.element == of.element]
+        same = [old for old in olds if old.shape == of.shape]
+        larger = [old for old in olds if old.rank == of.rank and all(map(int.__ge__, old.shape, of.shape))]
         if same and self.f.chance(0.6):
             return self.cast(self.rng.choice(same), of.hidden)
         if larger and of.element == self.element and of.shape and self.f.chance(0.5):

@@ -71,6 +71,7 @@ class Views:
         self.element = self.rng.choice(["i8", "i16", "i32", "i32", "i64"])
         self.roots = [self.argument(self.element, ELEMENTS) for _ in range(2)]
         self.bytes = self.argument("i8", ELEMENTS * 8)
+        f.buffers[-1].aligned = True  # it is viewed as wider elements
         self.results, self.stored = f.buffer([1], 32), 0
         self.zero = f.index(f.scalar(0, 0))
         self.open_share = self.rng.choice([0.1, 0.4, 0.8])
