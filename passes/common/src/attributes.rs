@@ -28,3 +28,6 @@ pub const ACCUMULATOR: &str = "polyhex.accumulator";
 
 /// On a `memref.alloca`: a pass added this buffer, and `--limit-stack` may move it to the heap.
 pub const SCRATCH: &str = "polyhex.scratch";
+
+/// On a function: the user's schedule for its scops.
+pub const SCRIPT: &str = "poly.script";

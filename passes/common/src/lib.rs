@@ -16,6 +16,3 @@ pub use options::{
     HVX_LENGTH_OPTION, TARGET_OPTION, TARGET_OPTIONS, options_of, record_options, recorded_options,
 };
 pub use polyhex_target::{Architecture, Options, Target};
-
-/// The pass that stands in for upstream's canonicalizer, whose folders and patterns change results.
-pub const CANONICALIZE: &str = "simplify";

@@ -3,19 +3,17 @@
 #![forbid(unsafe_code)]
 
 mod branches;
-mod index_ops;
 mod loops;
 mod ranges;
 mod reductions;
 mod scalars;
 mod views;
 
-use polyhex_common::{CANONICALIZE, attributes::DISJOINT};
+use polyhex_common::attributes::{DISJOINT, SCRIPT};
 use polyhex_ir::prelude::*;
 
 pub fn register(registrar: &mut Registrar) {
     registrar.add::<branches::StructureBranches>();
-    registrar.add::<index_ops::IndexToArith>();
     registrar.add::<scalars::PromoteScalars>();
     registrar.add::<loops::CountLoops>();
     registrar.add::<views::FoldViews>();
@@ -27,21 +25,27 @@ pub const STRUCTURE: &str = "structure-branches";
 
 /// The rest of the stage, in the syntax of `--pass-pipeline`.
 pub const PASSES: &[&str] = &[
-    "index-to-arith",
     "promote-scalars",
-    CANONICALIZE,
+    "simplify",
     "cse",
     "count-loops",
-    CANONICALIZE,
+    "simplify",
     "fold-views",
     "cse",
     "normalize-reductions",
-    CANONICALIZE,
+    "simplify",
 ];
 
-/// Whether `op` holds code that is already scheduled, for the very accesses that are in it.
+/// Whether `op` holds code that is already scheduled, for the very loops and accesses that are in it.
 fn is_sealed(op: Op) -> bool {
-    op.is("poly.scop") || op.has_attr(DISJOINT)
+    op.is("poly.scop") || op.has_attr(DISJOINT) || op.attr(SCRIPT).is_some_and(names_source_loops)
+}
+
+/// A script speaks of the loops as written, unless it starts with `scop`, as the scheduler's do.
+fn names_source_loops(script: Attribute) -> bool {
+    let first = script.as_list().map_or(Some(script), |lines| lines.first().copied());
+    let command = first.and_then(|line| line.as_str()?.split_whitespace().next());
+    command.is_some_and(|command| command != "scop")
 }
 
 /// The ops in `root` that may be rewritten, in source order.

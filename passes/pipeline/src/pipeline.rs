@@ -1,7 +1,7 @@
 //! `--polyhex-pipeline`: which passes run, and in what order.
 
 use crate::configure;
-use polyhex_common::{CANONICALIZE, Options};
+use polyhex_common::Options;
 use polyhex_ir::{PassOption, PassOptions, Pipeline};
 use polyhex_vector::lower;
 
@@ -73,7 +73,7 @@ fn schedule(options: &Options) -> Vec<&'static str> {
             "secure-loop-bounds",
             "poly-to-scf",
             "affine-to-scf",
-            CANONICALIZE,
+            "simplify",
             "cse",
         ]
     } else {

@@ -1,5 +1,5 @@
 // A loop that counts becomes an scf.for on index. One that may wrap, or stop early, stays.
-// RUN: polyhex-opt %s --polyhex-configure=target=hexagon-v66 --ctl-to-scf --structure-branches --index-to-arith \
+// RUN: polyhex-opt %s --polyhex-configure=target=hexagon-v66 --ctl-to-scf --structure-branches --lower-index \
 // RUN:   --promote-scalars --simplify --cse --count-loops --simplify | FileCheck %s
 // RUN: polyhex check %s --target hexagon-v66 --rounds 3
 // RUN: polyhex check %s --rounds 3

@@ -33,11 +33,9 @@ use crate::model::{Origin, Scop, scops};
 use crate::tree::Tree;
 use editor::Editor;
 use itertools::Itertools;
+use polyhex_common::attributes::SCRIPT;
 use polyhex_ir::prelude::*;
 use script::Command;
-
-/// On a function: the script for its scops, which `polyhex compile` obeys too.
-const SCRIPT_ATTRIBUTE: &str = "poly.script";
 
 /// On a scop: the commands that made its tree.
 const APPLIED_ATTRIBUTE: &str = "poly.applied";
@@ -66,14 +64,12 @@ impl Pass for PolyTransform {
         scops(root).into_iter().for_each(|scop| scop.remove_attr(APPLIED_ATTRIBUTE));
         let functions =
             std::iter::once(root).chain(root.descendants()).filter_map(Function::of).collect_vec();
-        for function in functions.iter().filter(|function| function.has_attr(SCRIPT_ATTRIBUTE)) {
-            let script = lines_of(function.op(), SCRIPT_ATTRIBUTE).ok_or_else(|| {
-                function.error(format!(
-                    "needs a string, or a list of them, as its '{SCRIPT_ATTRIBUTE}'"
-                ))
+        for function in functions.iter().filter(|function| function.has_attr(SCRIPT)) {
+            let script = lines_of(function.op(), SCRIPT).ok_or_else(|| {
+                function.error(format!("needs a string, or a list of them, as its '{SCRIPT}'"))
             })?;
             run_script(function.op(), &script.join("\n"))?;
-            function.remove_attr(SCRIPT_ATTRIBUTE);
+            function.remove_attr(SCRIPT);
         }
 
         let [script, file, only] =
