@@ -72,8 +72,8 @@ fn define<'c>(b: Builder<'c>, name: &str, types: [Type<'c>; 2]) {
         b.divf(one, power)
     } else {
         // Only 1 and -1 have an inverse that is not cut to 0.
-        let is_unit = b.cmpi(Predicate::Eq, b.cast("math.absi", base, of), one);
-        b.select(is_unit, power, b.zero(of))
+        let is = |unit| b.cmpi(Predicate::Eq, base, b.int(of, unit));
+        b.select(b.ori(is(1), is(-1)), power, b.zero(of))
     };
     b.func_return(&[b.select(is_inverse, inverse, power)]);
 }

@@ -201,10 +201,14 @@ pub trait TypeExt<'c>: Copy {
         }
     }
 
-    /// An integer of this type, cut to its width, or a splat of it for a vector type.
+    /// An integer of this type, cut or sign-extended to its width, or a splat of it for a vector type.
     fn int_attr(self, value: i64) -> Attribute<'c> {
         let element = self.element();
         assert!(element.is_int_or_index(), "{element} is no integer type");
+        if value < 0 && element.bits() > Some(64) && !element.is_unsigned() {
+            // The C API would extend it by zeros.
+            return self.splat_attr(self.ctx().parse_attr(&format!("{value} : {element}")));
+        }
         self.splat_attr(attr(unsafe { mlirIntegerAttrGet(element.raw(), value) }))
     }
 

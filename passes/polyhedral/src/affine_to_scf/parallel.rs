@@ -64,8 +64,7 @@ fn split(all: Bound, group_sizes: Option<Vec<i64>>) -> Vec<Bound> {
 #[derive(Clone, Copy)]
 enum Identity {
     Zero,
-    One,
-    AllOnes,
+    Int(i64),
     Float(f64),
     SignedMin,
     SignedMax,
@@ -73,16 +72,13 @@ enum Identity {
 
 impl Identity {
     fn build<'c>(self, b: Builder<'c>, of: Type<'c>) -> Value<'c> {
-        // `int` extends by zeros past 64 bits.
-        let ones = || b.subi(b.zero(of), b.int(of, 1));
-        let signed_max = || b.shrui(ones(), b.int(of, 1));
+        let signed_max = || b.shrui(b.int(of, -1), b.int(of, 1));
         match self {
             Self::Zero => b.zero(of),
-            Self::One => b.int(of, 1),
-            Self::AllOnes => ones(),
+            Self::Int(value) => b.int(of, value),
             Self::Float(value) => b.float(of, value),
             Self::SignedMax => signed_max(),
-            Self::SignedMin => b.xori(signed_max(), ones()),
+            Self::SignedMin => b.not(signed_max()),
         }
     }
 }
@@ -91,7 +87,7 @@ impl Identity {
 const REDUCTIONS: [(&str, Identity); 16] = [
     ("arith.addf", Identity::Zero),
     ("arith.addi", Identity::Zero),
-    ("arith.andi", Identity::AllOnes),
+    ("arith.andi", Identity::Int(-1)),
     ("", Identity::Zero),
     ("arith.maximumf", Identity::Float(f64::NEG_INFINITY)),
     ("arith.maxnumf", Identity::Float(f64::NAN)),
@@ -100,9 +96,9 @@ const REDUCTIONS: [(&str, Identity); 16] = [
     ("arith.minimumf", Identity::Float(f64::INFINITY)),
     ("arith.minnumf", Identity::Float(f64::NAN)),
     ("arith.minsi", Identity::SignedMax),
-    ("arith.minui", Identity::AllOnes),
+    ("arith.minui", Identity::Int(-1)),
     ("arith.mulf", Identity::Float(1.0)),
-    ("arith.muli", Identity::One),
+    ("arith.muli", Identity::Int(1)),
     ("arith.ori", Identity::Zero),
     ("arith.xori", Identity::Zero),
 ];
