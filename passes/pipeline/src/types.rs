@@ -1,6 +1,6 @@
 //! `--check-types`: refuses, at its place, a type, or an op on one, that would stall or crash a later step.
 
-use polyhex_common::{limits::MAX_VECTOR_ELEMENTS, recorded_options};
+use polyhex_common::{Architecture, limits::MAX_VECTOR_ELEMENTS, recorded_options};
 use polyhex_ir::prelude::*;
 
 /// LLVM's work on a product grows with the square of its width.
@@ -16,6 +16,8 @@ impl Pass for CheckTypes {
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         let is_hexagon = recorded_options(root).is_ok_and(|options| options.target.is_hexagon());
+        let is_x86 =
+            recorded_options(root).is_ok_and(|it| it.target.architecture == Architecture::X86);
         for op in root.descendants() {
             if let Some(problem) = problem_with_op(op, is_hexagon) {
                 return Err(op.error(problem));
@@ -27,6 +29,11 @@ impl Pass for CheckTypes {
             }
             types.extend(global_type(op));
             for of in types {
+                if is_x86 && is_in_x86_segment(of) {
+                    let problem =
+                        "is in a memory space that LLVM reserves on x86: choose another number";
+                    return Err(op.location().error(format!("{of} {problem}")));
+                }
                 if let Some(problem) = problem_with(of).or_else(|| problem_with_global(op, of)) {
                     return Err(op.location().error(format!("{of} {problem}")));
                 }
@@ -76,6 +83,11 @@ fn problem_with_op(op: Op, is_hexagon: bool) -> Option<&'static str> {
 fn converts_wide_integer(op: Op) -> bool {
     matches!(op.name(), "arith.sitofp" | "arith.uitofp" | "arith.fptosi" | "arith.fptoui")
         && op.operand(0).ty().bits().max(op.result(0).ty().bits()) > Some(128)
+}
+
+/// These spaces stand for segment registers, and for pointers of other widths.
+fn is_in_x86_segment(of: Type) -> bool {
+    matches!(of.memory_space().and_then(|space| space.as_int()), Some(256..=258 | 270..=272))
 }
 
 fn global_type(op: Op) -> Option<Type> {
