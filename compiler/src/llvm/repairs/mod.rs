@@ -11,7 +11,7 @@ mod dynamic_frames;
 mod float_tests;
 mod hvx_lanes;
 mod mask_sums;
-mod packed_masks;
+mod packed_lanes;
 mod shift_amounts;
 mod short_loads;
 mod short_products;
@@ -31,6 +31,7 @@ pub fn apply(module: &Module, target: &Target) {
     // SAFETY: each repair gets an instruction of the live module, and a builder that stands before it.
     unsafe {
         module.rewrite(|builder, any| bf16_rounding::round_once(module, builder, any));
+        unpack_lanes(module, target.is_hexagon());
         match target.architecture {
             Architecture::Hexagon => repair_hexagon(module, target),
             Architecture::X86 => repair_x86(module, target),
@@ -38,6 +39,18 @@ pub fn apply(module: &Module, target: &Target) {
                 module.rewrite(|builder, any| bf16_vectors::widen(builder, any))
             }
         }
+    }
+}
+
+unsafe fn unpack_lanes(module: &Module, masks_too: bool) {
+    unsafe {
+        let chosen = |any| (masks_too || packed_lanes::has_odd_lanes(any)).then_some(any);
+        module.rewrite(|builder, access| packed_lanes::split_aggregate(builder, access));
+        if masks_too {
+            module.rewrite(|builder, extract| packed_lanes::take_bit_from_byte(builder, extract));
+        }
+        module.rewrite(|builder, any| packed_lanes::access_as_integer(builder, chosen(any)?));
+        module.rewrite(|builder, any| packed_lanes::cast_by_lanes(module, builder, chosen(any)?));
     }
 }
 
@@ -50,13 +63,9 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
         dynamic_frames::align(module, target.vector_bytes);
         module.rewrite(|builder, call| traps::to_assembly(builder, call));
         module.rewrite(|builder, product| bit_products::to_logic(builder, product));
-        module.rewrite(|builder, access| packed_masks::split_aggregate(builder, access));
-        module.rewrite(|builder, extract| packed_masks::take_bit_from_byte(builder, extract));
-        module.rewrite(|builder, access| packed_masks::access_as_integer(builder, access));
-        module.rewrite(|builder, cast| packed_masks::cast_by_lanes(module, builder, cast));
         let bits = 8 * target.vector_bytes as u32;
         module.rewrite(|builder, load| short_loads::load_lines(module, builder, load, bits / 8));
-        module.rewrite(|builder, insert| packed_masks::insert_as_integer(builder, insert, bits));
+        module.rewrite(|builder, insert| packed_lanes::insert_as_integer(builder, insert, bits));
         module.rewrite(|builder, any| hvx_lanes::repair(module, builder, any, bits));
         module.rewrite(|builder, funnel| shift_amounts::expand_odd_funnel(builder, funnel));
         module.rewrite(|builder, shift| shift_amounts::pin(module, builder, shift));

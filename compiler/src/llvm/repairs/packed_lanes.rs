@@ -1,12 +1,14 @@
 //! In LLVM IR a mask lies in memory, and casts to an integer, as one bit for each lane. Hexagon's back
 //! end moves the bits of the predicate register instead, of which a lane may have several. The optimizer
 //! makes such masks out of the bits of integers.
+//!
+//! Lanes of odd widths, such as `i3`, are packed too. Every back end may access the wrong bytes for them.
 
 use crate::llvm::{Module, instruction::*};
 use llvm_sys::{core::*, prelude::*, *};
 
-/// Loads and stores an array or a struct that holds a mask field by field, so that the other repairs
-/// see the mask.
+/// Loads and stores an array or a struct that holds packed lanes field by field, so that the other
+/// repairs see them.
 pub unsafe fn split_aggregate(
     builder: LLVMBuilderRef,
     access: LLVMValueRef,
@@ -19,7 +21,7 @@ pub unsafe fn split_aggregate(
         };
         let (ty, stored) = (LLVMTypeOf(value), (value != access).then_some(value));
         let is_volatile = LLVMGetVolatile(access);
-        (fields(ty).into_iter().any(|field| holds_mask(field)))
+        (fields(ty).into_iter().any(|field| holds_packed(field)))
             .then(|| access_fields(builder, ty, address, stored, is_volatile))
     }
 }
@@ -72,10 +74,10 @@ unsafe fn fields(ty: LLVMTypeRef) -> Vec<LLVMTypeRef> {
     }
 }
 
-unsafe fn holds_mask(ty: LLVMTypeRef) -> bool {
+unsafe fn holds_packed(ty: LLVMTypeRef) -> bool {
     unsafe {
         packed_type(LLVMGetPoison(ty)).is_some()
-            || fields(ty).into_iter().any(|field| holds_mask(field))
+            || fields(ty).into_iter().any(|field| holds_packed(field))
     }
 }
 
@@ -110,7 +112,7 @@ pub unsafe fn take_bit_from_byte(
     }
 }
 
-/// Loads and stores an integer in place of a mask.
+/// Loads and stores an integer in place of packed lanes.
 pub unsafe fn access_as_integer(
     builder: LLVMBuilderRef,
     access: LLVMValueRef,
@@ -137,7 +139,7 @@ pub unsafe fn access_as_integer(
     }
 }
 
-/// Casts between a mask and its bits lane by lane.
+/// Casts between packed lanes and their bits, lane by lane.
 pub unsafe fn cast_by_lanes(
     module: &Module,
     builder: LLVMBuilderRef,
@@ -147,20 +149,21 @@ pub unsafe fn cast_by_lanes(
         (LLVMGetInstructionOpcode(cast) == LLVMOpcode::LLVMBitCast).then_some(())?;
         let ([source], ty) = (operands(cast), LLVMTypeOf(cast));
         let packed = packed_type(source).xor(packed_type(cast))?;
-        let numbers = 0..LLVMGetIntTypeWidth(packed);
+        let (count, width) = lanes(if packed_type(source).is_some() { source } else { cast })?;
+        let (numbers, place) = (0..count, |number| constant(packed, number * width));
         let lane = |number| constant(module.word(), number);
         if packed_type(source).is_some() {
             let bits = numbers.fold(LLVMConstNull(packed), |bits, number| {
                 let bit = LLVMBuildExtractElement(builder, source, lane(number), UNNAMED);
                 let bit = LLVMBuildZExtOrBitCast(builder, bit, packed, UNNAMED);
-                let placed = LLVMBuildShl(builder, bit, constant(packed, number), UNNAMED);
+                let placed = LLVMBuildShl(builder, bit, place(number), UNNAMED);
                 LLVMBuildOr(builder, bits, placed, UNNAMED)
             });
             return Some(LLVMBuildBitCast(builder, bits, ty, UNNAMED));
         }
         let bits = LLVMBuildBitCast(builder, source, packed, UNNAMED);
         Some(numbers.fold(LLVMGetPoison(ty), |mask, number| {
-            let lowest = LLVMBuildLShr(builder, bits, constant(packed, number), UNNAMED);
+            let lowest = LLVMBuildLShr(builder, bits, place(number), UNNAMED);
             let bit = LLVMBuildTruncOrBitCast(builder, lowest, element(ty), UNNAMED);
             LLVMBuildInsertElement(builder, mask, bit, lane(number), UNNAMED)
         }))
@@ -195,10 +198,23 @@ pub unsafe fn insert_as_integer(
     }
 }
 
-/// The integer type with a bit for each lane, if `value` is a mask.
+/// Whether a load, store or cast is of packed lanes other than a mask's.
+pub unsafe fn has_odd_lanes(instruction: LLVMValueRef) -> bool {
+    unsafe {
+        let first = (LLVMGetNumOperands(instruction) > 0).then(|| LLVMGetOperand(instruction, 0));
+        let mut widths = first.into_iter().chain([instruction]).filter_map(|value| lanes(value));
+        widths.any(|(_, width)| width > 1 && is_packed(width))
+    }
+}
+
+fn is_packed(width: u32) -> bool {
+    width < 8 || !width.is_power_of_two()
+}
+
+/// The integer type with the bits of all lanes, if `value` is a vector of packed lanes.
 unsafe fn packed_type(value: LLVMValueRef) -> Option<LLVMTypeRef> {
     unsafe {
-        let (count, 1) = lanes(value)? else { return None };
-        Some(LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)), count))
+        let (count, width) = lanes(value).filter(|&(_, width)| is_packed(width))?;
+        Some(LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)), count * width))
     }
 }
