@@ -10,9 +10,6 @@ impl Pass for LowerAffineOnTensors {
     const SUMMARY: &str = "Lower the affine ops that yield tensors to scf";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
-        let yields_tensor = |op: &Op| {
-            op.dialect() == "affine" && op.result_types().into_iter().any(TypeExt::is_tensor)
-        };
         // Bufferization knows only `scf` loops.
         for op in root.descendants().into_iter().filter(yields_tensor) {
             if !op.is_erased() {
@@ -21,4 +18,8 @@ impl Pass for LowerAffineOnTensors {
         }
         Ok(())
     }
+}
+
+pub fn yields_tensor(op: &Op) -> bool {
+    op.dialect() == "affine" && op.result_types().into_iter().any(TypeExt::is_tensor)
 }

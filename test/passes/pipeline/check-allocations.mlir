@@ -4,7 +4,7 @@
 // RUN: polyhex compile %s --target hexagon-v66 --emit llvm | FileCheck %s --check-prefix=HEXAGON
 
 // HEXAGON: icmp eq ptr {{.*}}, null
-// HEXAGON: call void @llvm.trap()
+// HEXAGON: call void asm sideeffect "r1:0 = memd(##0xbadc0fee)"
 
 // CHECK-LABEL: func @reverse
 // CHECK:         %[[COPY:.*]] = memref.alloc()

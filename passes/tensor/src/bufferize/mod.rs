@@ -40,6 +40,9 @@ impl Pass for BufferizeTensors {
     const SUMMARY: &str = "Give each tensor a buffer, update it in place where nothing reads the old value, and free it after its last use";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
+        if let Some(op) = root.descendants().into_iter().find(crate::affine::yields_tensor) {
+            return Err(op.error("yields a tensor: run --lower-affine-on-tensors first"));
+        }
         root.children().filter(|&op| is_plain_global(op)).for_each(lower_global);
         let functions: Vec<_> = root.children().filter_map(Function::of).collect();
         let has_tensors = |function: &Function| {
