@@ -6,7 +6,11 @@
 mod emit;
 mod header;
 
-use std::{env, fs, path::PathBuf, process::Command};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 const HEADERS: &str = "aff ast ast_build constraint fixed_box flow id ilp local_space map options \
     point schedule schedule_node set space stride_info union_map union_set val";
@@ -38,6 +42,24 @@ fn main() {
 
     println!("cargo::rerun-if-changed=build");
     println!("cargo::rerun-if-changed={}", library.display());
-    println!("cargo::rustc-link-search=native={}", prefix.join("lib").display());
-    println!("cargo::rustc-link-lib=static=PollyISL");
+    copy_repaired(&library, &prefix.join("bin"), &out);
+    println!("cargo::rustc-link-search=native={}", out.display());
+    println!("cargo::rustc-link-lib=static=polyhex_repaired_isl");
+}
+
+/// Copies the library, with one call of its solver redirected to `src/repair.rs`.
+fn copy_repaired(library: &Path, tools: &Path, out: &Path) {
+    const COPY: &str = "libpolyhex_repaired_isl.a";
+    const SOLVER: &str = "isl_tab_pip.c.o";
+    const REDIRECT: &str = "--redefine-sym=isl_basic_set_sort_divs=polyhex_isl_sort_distinct_divs";
+    fs::write(out.join(COPY), fs::read(library).expect("isl is readable"))
+        .expect("OUT_DIR is writable");
+    for (tool, arguments) in [
+        ("llvm-ar", &["x", COPY, SOLVER][..]),
+        ("llvm-objcopy", &[REDIRECT, SOLVER]),
+        ("llvm-ar", &["rs", COPY, SOLVER]),
+    ] {
+        let status = Command::new(tools.join(tool)).args(arguments).current_dir(out).status();
+        assert!(status.is_ok_and(|status| status.success()), "{tool} {arguments:?} failed");
+    }
 }

@@ -21,6 +21,7 @@
 mod ast_hooks;
 mod ctx;
 mod extras;
+mod repair;
 #[macro_use]
 mod macros;
 
