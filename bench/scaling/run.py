@@ -1,4 +1,4 @@
-"""Measures the CPU time and memory of `polyhex compile` on a small and a ten times larger input of each shape."""
+"""Measures the CPU time and memory of `polyhex compile` on 10, 100 and 1,000 of each shape."""
 
 from __future__ import annotations
 
@@ -80,14 +80,14 @@ def conditional_stores(count: int, rows: int) -> str:
     return f"func.func @f(%a: {source}, %b: {result}) {{\n{loop}return\n}}\n"
 
 
-SHAPES: dict[str, tuple[Callable[[int], str], int, str]] = {
-    "kernels": (kernels, 100, "kernels in a module"),
-    "statements": (statements, 100, "statements in one loop body"),
-    "loops": (loops, 100, "statements in a nest, each in its own inner loop"),
-    "nests": (nests, 100, "nests in a function"),
-    "arrays": (arrays, 100, "array arguments in one loop"),
-    "cases": (lambda count: conditional_stores(count, 1), 100, "conditional stores to one element"),
-    "conditions": (lambda count: conditional_stores(count, count), 100, "conditional stores to different rows"),
+SHAPES: dict[str, tuple[Callable[[int], str], str]] = {
+    "kernels": (kernels, "kernels in a module"),
+    "statements": (statements, "statements in one loop body"),
+    "loops": (loops, "statements in a nest, each in its own inner loop"),
+    "nests": (nests, "nests in a function"),
+    "arrays": (arrays, "array arguments in one loop"),
+    "cases": (lambda count: conditional_stores(count, 1), "conditional stores to one element"),
+    "conditions": (lambda count: conditional_stores(count, count), "conditional stores to different rows"),
 }
 
 
@@ -119,12 +119,12 @@ def main() -> None:
     print("| --- |" + " ---: |" * len(options.targets))
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder) / "input.mlir"
-        for generate, small, title in map(SHAPES.__getitem__, options.shapes):
-            for count in (small, 10 * small):
+        for generate, title in map(SHAPES.__getitem__, options.shapes):
+            for count in (10, 100, 1000):
                 source.write_text(generate(count))
                 command = [str(options.polyhex), "compile", str(source), "-o", os.devnull, "--target"]
                 costs = [measure([*command, target], options.seconds, options.memory) for target in options.targets]
-                cells = " | ".join(f"{seconds:.1f} s, {memory} MiB" for seconds, memory in costs)
+                cells = " | ".join(f"{seconds:.2f} s, {memory} MiB" for seconds, memory in costs)
                 print(f"| {count:,} {title} | {cells} |", flush=True)
 
 
