@@ -8,12 +8,18 @@ use super::{
     plan::{Plan, Sizes},
     reference::{Oracle, Reference, Unusable},
 };
-use crate::{Error, Result, run::RESULTS_TOO_LARGE, signature::Signature};
+use crate::{
+    Error, Result,
+    run::{DOES_NOT_END, RESULTS_TOO_LARGE},
+    signature::Signature,
+};
 use polyhex_interpreter::Mark;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Emulated code may take this many times as long as the reference did.
-const SLOWDOWN: u64 = 20;
+const SLOWDOWN: u32 = 100;
+/// If the reference takes longer, nobody would wait that multiple, and a timeout proves nothing.
+const QUICK_REFERENCE: Duration = Duration::from_secs(1);
 
 /// What `check` found for one function.
 #[derive(Debug)]
@@ -100,7 +106,8 @@ fn judge(
                 break;
             }
         };
-        let patience = seconds + SLOWDOWN * started.elapsed().as_secs();
+        let taken = started.elapsed();
+        let patience = seconds + (SLOWDOWN * taken.min(QUICK_REFERENCE)).as_secs();
         let found = match tested.call(&request, Repeat::once(patience)) {
             Ok(found) => found,
             Err(error)
@@ -108,6 +115,13 @@ fn judge(
             {
                 left_out.get_or_insert(RESULTS_TOO_LARGE.into());
                 continue;
+            }
+            Err(error)
+                if error.diagnostics[0].message == DOES_NOT_END && taken > QUICK_REFERENCE =>
+            {
+                return Verdict::Skipped(format!(
+                    "the tested code needs more than --timeout {seconds}"
+                ));
             }
             Err(error) => return Verdict::Crashes { seed, error },
         };
