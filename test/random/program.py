@@ -117,7 +117,7 @@ class Function:
         self.buffers: list[Buffer] = []
         self.scalars: list[Scalar] = []
         self.overlap = False
-        self.symbols: list[str] = []  # private functions and globals, with names that start with the function's
+        self.symbols: list[str] = []  # other functions, and globals, with names that start with the function's
         self._locals: list[Buffer] = []
         self._prologue: list[Callable[[], str]] = []
         self._constants: dict[str, str] = {}

@@ -246,15 +246,23 @@ class Chains(Accesses):
     def control(self) -> Value:
         f, a = self.f, self.pick()
         result, inner = (Value(f.fresh(), a.shape, a.element) for _ in range(2))
-        form = self.rng.choice(["for", "affine", "if", "branches", "call"])
+        form = self.rng.choice(["for", "affine", "if", "branches", "call", "call", "call"])
         if form == "call":
             name, zero = f"@{f.name}_{result.name[1:]}", "0.0" if is_float(a.element) else "0"
             body = f"%z = arith.constant dense<{zero}> : {a.type}\n  %r = arith.select %on, %a, %z : {vector(a.sizes, 'i1')}, {a.type}"
-            types = f"{a.type}, {vector(a.sizes, 'i1')}"
-            f.symbols.append(
-                f"func.func private {name}(%a: {a.type}, %on: {vector(a.sizes, 'i1')}) -> {a.type} {{\n  {body}\n  return %r : {a.type}\n}}"
+            # Enough scalars before them push the vectors to the stack, if LLVM keeps the call.
+            words = self.rng.choice([0, 6, 6])
+            types = ["i32"] * words + [a.type, vector(a.sizes, "i1")]
+            names = [f"%w{number}" for number in range(words)] + ["%a", "%on"]
+            declared = join([f"{own}: {of}" for own, of in zip(names, types, strict=True)])
+            visibility, kept = (
+                ("", ' attributes {no_inline, passthrough = ["noinline"]}') if words else ("private ", "")
             )
-            return self.op(f"func.call {name}({a}, {self.mask(a.sizes)}) : ({types}) -> $", a.shape, a.element)
+            f.symbols.append(
+                f"func.func {visibility}{name}({declared}) -> {a.type}{kept} {{\n  {body}\n  return %r : {a.type}\n}}"
+            )
+            given = [*(self.like(None, "i32") for _ in range(words)), a, self.mask(a.sizes)]
+            return self.op(f"func.call {name}({join(given)}) : ({join(types)}) -> $", a.shape, a.element)
         if form == "branches":
             condition = self.like(None, "i1")
             with f.region(f"{result} = scf.execute_region -> {a.type}"):
