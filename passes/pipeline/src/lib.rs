@@ -15,7 +15,6 @@ mod floats;
 mod inline;
 mod invariants;
 pub mod library_names;
-mod mask_arguments;
 mod outline;
 mod pipeline;
 mod powers;
@@ -26,6 +25,7 @@ mod simplify;
 mod stack;
 pub mod symbols;
 mod types;
+mod vector_arguments;
 mod views;
 
 pub use bounds::EXIT_OUT_OF_BOUNDS;
@@ -75,7 +75,7 @@ pub fn register_passes() -> &'static Registrar {
         registrar.add::<stack::LimitStack>();
         registrar.add::<allocations::CheckAllocations>();
         registrar.add::<allocations::CheckReturnedDescriptors>();
-        registrar.add::<mask_arguments::WidenMaskArguments>();
+        registrar.add::<vector_arguments::LegalizeVectorArguments>();
         registrar.add::<outline::OutlineLongBlocks>();
         registrar.add::<c_abi::ExportCAbi>();
         registrar.add::<check::CheckLowered>();

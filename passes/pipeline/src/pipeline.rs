@@ -100,7 +100,7 @@ fn select(options: &Options) -> Vec<&'static str> {
 fn legalize(options: &Options) -> Vec<&'static str> {
     let mut passes = vec!["hvx-expand{only-missing}"];
     if options.target.is_hexagon() {
-        passes.push("widen-mask-arguments");
+        passes.push("legalize-vector-arguments");
         passes.extend(["split-vectors", "legalize-masked-memory", "legalize-shuffles", "cse"]);
         if options.optimize {
             passes.extend(["hoist-invariants", "hvx-fill-packets"]);

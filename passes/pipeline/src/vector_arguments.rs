@@ -1,5 +1,5 @@
-//! `--widen-mask-arguments`: LLVM's Hexagon back end cannot put a mask on the stack, where late
-//! arguments and large results go. So a mask crosses each call as a vector of integers.
+//! `--legalize-vector-arguments`: LLVM's Hexagon back end cannot put a mask, or a vector of `f16`, on
+//! the stack, where late arguments and large results go. So they cross each call as vectors of integers.
 //!
 //! ```text
 //! call @f(%m) : (vector<4xi1>) -> ()   becomes   %w = arith.extsi %m : ... to vector<4xi16>
@@ -11,11 +11,11 @@
 use polyhex_common::{TARGET_OPTIONS, options_of};
 use polyhex_ir::prelude::*;
 
-pub struct WidenMaskArguments;
+pub struct LegalizeVectorArguments;
 
-impl Pass for WidenMaskArguments {
-    const NAME: &str = "widen-mask-arguments";
-    const SUMMARY: &str = "Pass and return vectors of i1 as vectors of wider integers";
+impl Pass for LegalizeVectorArguments {
+    const NAME: &str = "legalize-vector-arguments";
+    const SUMMARY: &str = "Pass and return vectors of i1 or f16 as vectors of integers";
     const OPTIONS: &[PassOption] = TARGET_OPTIONS;
 
     fn run(root: Op, given: &PassOptions) -> Result<()> {
@@ -49,8 +49,11 @@ struct Convention {
 }
 
 impl Convention {
-    /// For a mask, the lanes that its predicate register stands for.
+    /// For a mask, the lanes that its predicate register stands for; for halves, their bits.
     fn passed<'c>(&self, of: Type<'c>) -> Type<'c> {
+        if of.is_vector() && of.element() == of.ctx().parse_type("f16") {
+            return of.with_bits(16);
+        }
         if !of.is_vector() || of.bits() != Some(1) {
             return of;
         }
@@ -73,7 +76,7 @@ impl Convention {
         for word in old.split_inclusive(['<', '>', '(', ' ']) {
             new += word;
             depth += i32::from(word.ends_with('<')) - i32::from(word.ends_with('>'));
-            if depth == 1 && word.ends_with("xi1>") {
+            if depth == 1 && (word.ends_with("xi1>") || word.ends_with("xf16>")) {
                 let vector = new.split_off(new.rfind("vector<").unwrap_or(0));
                 new += &self.passed(of.ctx().parse_type(&vector)).to_string();
             }
@@ -101,6 +104,9 @@ impl Convention {
             let is_callee = number == 0 && call.is("func.call_indirect");
             let (of, name) = match is_callee {
                 true => (self.passed_signature(operand.ty()), RETYPE),
+                false if operand.ty().element().is_float() => {
+                    (self.passed(operand.ty()), "arith.bitcast")
+                }
                 false => (self.passed(operand.ty()), "arith.extsi"),
             };
             if of != operand.ty() {
@@ -122,6 +128,7 @@ impl Convention {
         value.set_type(new);
         let restored = match is_function {
             true => b.cast(RETYPE, value, old),
+            false if old.element().is_float() => b.cast("arith.bitcast", value, old),
             false => b.cmpi(Predicate::Slt, value, b.zero(new)),
         };
         uses.into_iter().for_each(|found| found.user.set_operand(found.index, restored));
