@@ -78,7 +78,7 @@ unsafe extern "C" fn translate(op: MlirOperation, append: Append, to: *mut c_voi
 }
 
 fn llvm_text(module: &mut Module) -> Result<String> {
-    let options = with_module(module, |module| Ok(polyhex_common::recorded_options(module)));
+    let options = with_module(module, |module| Ok(polyhex_analysis::recorded_options(module)));
     let options =
         options.unwrap_or_else(|_| Err("cannot read the options".into())).map_err(Error::new)?;
     let machine = llvm::Machine::new(&options.target, llvm::Effort::of(&options))?;

@@ -1,7 +1,7 @@
 //! The signatures of a module's public functions, as plain data.
 
 use polyhex_ir::{Extent, SourcePosition, prelude::*};
-use polyhex_pipeline::has_c_signature;
+use polyhex_llvm::has_c_signature;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {

@@ -5,7 +5,7 @@ use super::{
     loops::{Loops, is_loop},
 };
 use itertools::Itertools;
-use polyhex_common::attributes::AS_WRITTEN;
+use polyhex_analysis::attributes::AS_WRITTEN;
 use polyhex_dialect_hvx::HvxOp;
 use polyhex_ir::{SourcePosition, prelude::*};
 use std::collections::{BTreeMap, BTreeSet};

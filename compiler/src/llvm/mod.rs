@@ -16,7 +16,7 @@ pub use module::Module;
 
 use crate::{Error, Result, diagnostics::inspect};
 use polyhex_ir::prelude::LocationExt;
-use polyhex_pipeline::library_names::hiding_message;
+use polyhex_llvm::library_names::hiding_message;
 use std::ffi::{CStr, c_char};
 
 /// LLVM IR for a module in the LLVM dialect, ready for the machine's code generator.

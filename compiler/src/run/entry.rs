@@ -3,7 +3,7 @@
 use crate::{Error, Result, Target, diagnostics::inspect};
 use melior::ir::Module;
 use polyhex_ir::prelude::*;
-use polyhex_pipeline::{library_names, symbols};
+use polyhex_llvm::{library_names, symbols};
 
 /// Refuses a module that has no `@main` to run.
 pub fn check_main(module: &mut Module) -> Result<()> {

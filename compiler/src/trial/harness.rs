@@ -94,7 +94,7 @@ impl<'a> Harness<'a> {
         let (status, printed) = self.program.output_with(theirs, repeat.timeout_seconds)?;
         match status {
             0 => {}
-            polyhex_pipeline::EXIT_OUT_OF_BOUNDS => {
+            polyhex_normalize::EXIT_OUT_OF_BOUNDS => {
                 return Err(Error::new(
                     String::from_utf8_lossy(&printed).lines().last().unwrap_or(""),
                 ));

@@ -1,16 +1,18 @@
-//! Lowers structured control flow: `ctl` to `scf`, and both to branches.
+//! Lowers structured control flow: `ctl` and `affine` to `scf`, and that to branches.
 #![forbid(unsafe_code)]
 
+pub mod affine_to_scf;
 mod counter;
 mod ctl_to_scf;
+mod invariants;
+pub mod parallel;
 mod scf_to_cf;
-
-pub use ctl_to_scf::CtlToScf;
-pub use scf_to_cf::ScfToCf;
 
 use polyhex_ir::Registrar;
 
 pub fn register(registrar: &mut Registrar) {
-    registrar.add::<CtlToScf>();
-    registrar.add::<ScfToCf>();
+    registrar.add::<affine_to_scf::AffineToScf>();
+    registrar.add::<ctl_to_scf::CtlToScf>();
+    registrar.add::<invariants::HoistInvariants>();
+    registrar.add::<scf_to_cf::ScfToCf>();
 }

@@ -5,8 +5,8 @@
 //! An empty `asm` between the two ends the packet. It goes outside any loop that does not need it.
 
 use indexmap::IndexSet;
-use polyhex_common::memory::{may_alias_in, root};
-use polyhex_common::recorded_options;
+use polyhex_analysis::memory::{may_alias_in, root};
+use polyhex_analysis::recorded_options;
 use polyhex_ir::{EffectKind, deeper, prelude::*};
 
 pub struct OrderStores;

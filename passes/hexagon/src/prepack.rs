@@ -11,7 +11,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
-use polyhex_common::{
+use polyhex_analysis::{
     TARGET_OPTIONS,
     attributes::{AS_WRITTEN, SCRATCH},
     memory::is_constant_in,

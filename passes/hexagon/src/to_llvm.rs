@@ -8,7 +8,7 @@
 //!
 //! Intrinsics know only words and byte predicates. The casts cost no instruction.
 
-use polyhex_common::{TARGET_OPTIONS, Target, options_of};
+use polyhex_analysis::{TARGET_OPTIONS, Target, options_of};
 use polyhex_dialect_hvx::{Hvx, HvxOp, Instruction, Kind, Slot};
 use polyhex_ir::prelude::*;
 use std::iter::zip;

@@ -11,8 +11,8 @@
 
 use crate::open_ops;
 use indexmap::IndexSet;
+use polyhex_control::affine_to_scf::lower_all;
 use polyhex_ir::prelude::*;
-use polyhex_polyhedral::affine_to_scf::lower_all;
 use std::collections::HashMap;
 use std::iter::zip;
 

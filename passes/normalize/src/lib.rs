@@ -1,18 +1,40 @@
-//! Brings the spellings of a computation to one form: counted loops on `index`, subscripts on one
-//! shape for each buffer, scalars as values, and reductions as single ops.
+//! Checks the input, expands its rarer ops, and brings the spellings of a computation to one form:
+//! counted loops on `index`, subscripts on one shape for each buffer, scalars as values, and
+//! reductions as single ops.
 #![forbid(unsafe_code)]
 
+mod assumptions;
 mod branches;
+mod check;
+pub mod configure;
+mod expand;
+mod inline;
 mod loops;
 mod ranges;
 mod reductions;
 mod scalars;
+mod simplify;
+pub mod view_ops;
 mod views;
 
-use polyhex_common::attributes::{DISJOINT, SCRIPT};
+pub use check::bounds::EXIT_OUT_OF_BOUNDS;
+pub use expand::repeated_squaring;
+
+use polyhex_analysis::attributes::{DISJOINT, SCRIPT};
 use polyhex_ir::prelude::*;
 
 pub fn register(registrar: &mut Registrar) {
+    registrar.add::<configure::Configure>();
+    registrar.add::<check::types::CheckTypes>();
+    registrar.add::<check::bounds::CheckBounds>();
+    registrar.add::<expand::LowerIndex>();
+    registrar.add::<expand::ExpandOps>();
+    registrar.add::<expand::ExpandSmallFloats>();
+    registrar.add::<expand::PinRounding>();
+    registrar.add::<simplify::EraseUnreachableBlocks>();
+    registrar.add::<simplify::Simplify>();
+    registrar.add::<inline::InlineIntoLoops>();
+    registrar.add::<assumptions::DropInvariantAssumptions>();
     registrar.add::<branches::StructureBranches>();
     registrar.add::<scalars::PromoteScalars>();
     registrar.add::<loops::CountLoops>();

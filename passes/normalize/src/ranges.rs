@@ -1,8 +1,8 @@
 //! Interval analysis of scalar integers, read as signed numbers of the target's widths.
 
-use polyhex_common::{Linear, flags::has_overflow, options_of};
+use polyhex_analysis::affine::{Bound, for_operands};
+use polyhex_analysis::{Linear, flags::has_overflow, options_of};
 use polyhex_ir::{AffineExpr, AffineOperator, deeper, prelude::*};
-use polyhex_polyhedral::affine_to_scf::{Bound, for_operands};
 use std::{cell::RefCell, collections::HashMap};
 
 /// The integers from `low` to `high`, both included.

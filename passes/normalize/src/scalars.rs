@@ -11,8 +11,9 @@
 
 use crate::{is_loop, is_marked, is_number, is_sealed, open_ops};
 use indexmap::IndexSet;
+use polyhex_analysis::affine::Bound;
 use polyhex_ir::{AffineExpr, deeper, prelude::*};
-use polyhex_polyhedral::{affine_to_scf::Bound, model::ElementAccess};
+use polyhex_polyhedral::model::ElementAccess;
 use std::collections::{BTreeSet, HashMap};
 use std::iter::zip;
 

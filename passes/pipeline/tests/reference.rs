@@ -1,6 +1,6 @@
 //! Generates `docs/passes.md` from the passes' own definitions.
 
-use polyhex_common::{Options, Target};
+use polyhex_analysis::{Options, Target};
 use std::{env, fs};
 
 fn page() -> String {

@@ -1,7 +1,6 @@
 //! Raises loop nests to the poly dialect, schedules them, and generates loops again.
 #![forbid(unsafe_code)]
 
-pub mod affine_to_scf;
 mod apply;
 mod budget;
 mod choose;
@@ -33,5 +32,4 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<loop_bounds::SecureLoopBounds>();
     registrar.add::<threads::ThreadsToOmp>();
     registrar.add::<codegen::PolyToScf>();
-    registrar.add::<affine_to_scf::AffineToScf>();
 }

@@ -9,9 +9,11 @@
 //! Afterwards no `index` counter overflows, and bounds that differ by a constant
 //! differ by it without wrapping. Each later pass keeps that true of the loops that it makes.
 
-use crate::affine_to_scf::{Bound, for_operands, lower_all};
 use crate::index::{Interval, Widths};
-use polyhex_common::{Linear, parallel::sequentialize};
+use polyhex_analysis::Linear;
+use polyhex_analysis::affine::{Bound, for_operands};
+use polyhex_control::affine_to_scf::lower_all;
+use polyhex_control::parallel::sequentialize;
 use polyhex_ir::prelude::*;
 
 /// No buffer comes within so many bytes of the greatest `index`.

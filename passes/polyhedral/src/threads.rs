@@ -7,8 +7,8 @@
 //!
 //! The scheduler has to guess run-time sizes, so the work is estimated again when they are known.
 
-use polyhex_common::attributes::THREADS;
-use polyhex_common::{Options, TARGET_OPTIONS, options_of};
+use polyhex_analysis::attributes::THREADS;
+use polyhex_analysis::{Options, TARGET_OPTIONS, options_of};
 use polyhex_ir::{deeper, prelude::*};
 
 /// The fewest loads, stores and vector operations that pay for waking other threads.

@@ -1,7 +1,7 @@
 //! `--lower-affine-on-tensors`.
 
+use polyhex_control::affine_to_scf::lower_all;
 use polyhex_ir::prelude::*;
-use polyhex_polyhedral::affine_to_scf::lower_all;
 
 pub struct LowerAffineOnTensors;
 

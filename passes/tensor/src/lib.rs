@@ -12,7 +12,7 @@ mod loops;
 mod shape;
 
 pub use bufferize::allocate_like;
-use polyhex_common::Options;
+use polyhex_analysis::Options;
 use polyhex_ir::{Pass, Registrar};
 
 pub fn register(registrar: &mut Registrar) {

@@ -26,7 +26,7 @@ mod views;
 pub use affine::{AffineExpr, AffineMap, AffineOperator, IntegerSet};
 pub use attribute::AttributeExt;
 pub use block::{Block, Region};
-pub use builder::{Builder, Layout, Mapping, NewOp, Predicate};
+pub use builder::{Builder, FloatTest, Layout, Mapping, NewOp, Predicate};
 pub use context::Ctx;
 pub use data::{constant_bytes, indexing_maps};
 pub use diagnostic::{Failed, LocationExt, Result, SourcePosition};
@@ -54,8 +54,8 @@ pub mod hooks {
 /// What most passes need.
 pub mod prelude {
     pub use crate::{
-        Access, Attribute, AttributeExt, Block, Builder, Ctx, Failed, For, Function, If, Location,
-        LocationExt, Mapping, Op, Pass, PassOption, PassOptions, Predicate, Region, Registrar,
-        Result, Type, TypeExt, Value,
+        Access, Attribute, AttributeExt, Block, Builder, Ctx, Failed, FloatTest, For, Function, If,
+        Location, LocationExt, Mapping, Op, Pass, PassOption, PassOptions, Predicate, Region,
+        Registrar, Result, Type, TypeExt, Value,
     };
 }

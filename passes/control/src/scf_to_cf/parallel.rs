@@ -1,6 +1,6 @@
 //! `scf.parallel` and `scf.forall` run in order, as nests of `scf.for`.
 
-use polyhex_common::parallel::sequentialize;
+use crate::parallel::sequentialize;
 use polyhex_ir::prelude::*;
 
 pub(super) fn check_bufferized(op: Op) -> Result<()> {

@@ -12,7 +12,7 @@ mod product;
 
 use crate::to_llvm::{on_target, requirement};
 use lanes::LanesExt;
-use polyhex_common::{HVX_LENGTH_OPTION, TARGET_OPTION, options_of};
+use polyhex_analysis::{HVX_LENGTH_OPTION, TARGET_OPTION, options_of};
 use polyhex_dialect_hvx::{HvxOp, Kind, Sign, Slot};
 use polyhex_ir::prelude::*;
 

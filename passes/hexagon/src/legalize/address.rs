@@ -1,6 +1,6 @@
 //! Where an access lies: in its aligned line, and in its buffer.
 
-use polyhex_common::{Linear, memory::alignment};
+use polyhex_analysis::{Linear, memory::alignment};
 use polyhex_dialect_hvx::Hvx;
 use polyhex_ir::{Layout, prelude::*};
 use polyhex_vector::legalize::{Contiguous, Mask};

@@ -11,7 +11,7 @@
 
 use super::address::{LineOffset, Span};
 use super::registers;
-use polyhex_common::Target;
+use polyhex_analysis::Target;
 use polyhex_dialect_hvx::{Hvx, Instruction};
 use polyhex_ir::{MemRefTypeExt, prelude::*};
 use polyhex_vector::legalize::{BOUNDARY, Contiguous, Mask};

@@ -7,7 +7,7 @@ mod permute;
 mod shuffles;
 mod trace;
 
-use polyhex_common::Target;
+use polyhex_analysis::Target;
 use polyhex_dialect_hvx::Hvx;
 use polyhex_ir::prelude::*;
 use polyhex_vector::legalize::{Backend, erase_dead_vector_ops};

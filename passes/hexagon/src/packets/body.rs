@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use polyhex_common::attributes::INDEPENDENT;
+use polyhex_analysis::attributes::INDEPENDENT;
 use polyhex_dialect_hvx::HvxOp;
 use polyhex_ir::{EffectKind, prelude::*};
 

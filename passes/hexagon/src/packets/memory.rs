@@ -1,6 +1,6 @@
 //! Whether a loop's loads can move ahead of its stores.
 
-use polyhex_common::{Linear, memory::may_alias_in};
+use polyhex_analysis::{Linear, memory::may_alias_in};
 use polyhex_ir::{EffectKind, prelude::*};
 
 /// Whether no load reads what an earlier store of the loop wrote.

@@ -15,7 +15,7 @@ mod unroll;
 
 use std::collections::HashMap;
 
-use polyhex_common::{TARGET_OPTIONS, Target, options_of};
+use polyhex_analysis::{TARGET_OPTIONS, Target, options_of};
 use polyhex_dialect_hvx::Hvx;
 use polyhex_ir::prelude::*;
 

@@ -8,7 +8,7 @@
 //! `skip` is the distance from `p` to a line boundary. If it is zero, `next` is the vector itself,
 //! so every line that is read holds a byte that the source reads.
 
-use polyhex_common::{Linear, memory::is_constant_in};
+use polyhex_analysis::{Linear, memory::is_constant_in};
 use polyhex_dialect_hvx::{Hvx, Instruction};
 use polyhex_ir::prelude::*;
 

@@ -7,7 +7,7 @@
 
 use std::collections::HashSet;
 
-use polyhex_common::memory::may_alias_in;
+use polyhex_analysis::memory::may_alias_in;
 use polyhex_dialect_hvx::{Hvx, Instruction};
 use polyhex_ir::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Gathers from small tables, as lookups in registers.
 
-use polyhex_common::{lifetime, memory};
+use polyhex_analysis::{lifetime, memory};
 use polyhex_dialect_hvx::{Hvx, Instruction};
 use polyhex_ir::prelude::*;
 use polyhex_vector::integer::{Import, Int, integer_bits};

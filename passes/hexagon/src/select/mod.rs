@@ -27,7 +27,7 @@ mod registers;
 mod sum;
 mod word;
 
-use polyhex_common::{TARGET_OPTIONS, options_of};
+use polyhex_analysis::{TARGET_OPTIONS, options_of};
 use polyhex_dialect_hvx::Hvx;
 use polyhex_ir::prelude::*;
 use polyhex_vector::integer::{Import, functions_with_integer_vectors, narrow_carried_values};

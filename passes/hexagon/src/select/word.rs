@@ -1,6 +1,6 @@
 //! The scalar word of coefficients that a multiply takes.
 
-use polyhex_common::{Linear, memory};
+use polyhex_analysis::{Linear, memory};
 use polyhex_ir::{EffectKind, prelude::*};
 use polyhex_vector::integer::{Id, Import, Int, Node, Portable};
 

@@ -19,7 +19,7 @@ mod tile;
 
 use itertools::Itertools;
 use nest::{Nest, Site, perfect_loops};
-use polyhex_common::{Linear, TARGET_OPTIONS, attributes, options_of};
+use polyhex_analysis::{Linear, TARGET_OPTIONS, attributes, options_of};
 use polyhex_dialect_hvx::Hvx;
 use polyhex_ir::prelude::*;
 use sweep::Sweep;

@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use polyhex_common::{Linear, layout::has_distinct_elements, memory::may_alias_in};
+use polyhex_analysis::{Linear, layout::has_distinct_elements, memory::may_alias_in};
 use polyhex_ir::prelude::*;
 use std::iter::{once, zip};
 

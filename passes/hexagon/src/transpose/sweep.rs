@@ -13,7 +13,7 @@
 //! The copies are plain nests, which the rest of the pass turns into tiles.
 
 use itertools::Itertools;
-use polyhex_common::{Linear, attributes, memory::may_alias_in};
+use polyhex_analysis::{Linear, attributes, memory::may_alias_in};
 use polyhex_dialect_hvx::Hvx;
 use polyhex_ir::prelude::*;
 use std::{collections::HashSet, ops::Range};

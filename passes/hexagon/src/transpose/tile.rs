@@ -7,7 +7,7 @@
 //! that is larger than the register file takes two passes.
 
 use super::nest::{Site, Subscript};
-use polyhex_common::{Linear, memory};
+use polyhex_analysis::{Linear, memory};
 use polyhex_dialect_hvx::{Hvx, Instruction};
 use polyhex_ir::prelude::*;
 use std::iter::zip;

@@ -6,8 +6,8 @@
 
 use super::lowered;
 use crate::{arithmetic, is_marked, ranges::Ranges};
+use polyhex_analysis::affine::for_operands;
 use polyhex_ir::{AffineExpr, AffineOperator, deeper, prelude::*};
-use polyhex_polyhedral::affine_to_scf::for_operands;
 
 /// A shorter period is a step within a row, which the vectorizer unrolls.
 const SHORTEST_ROW: i64 = 16;

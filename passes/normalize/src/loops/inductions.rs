@@ -9,7 +9,7 @@
 
 use super::{hoist, lowered};
 use crate::{arithmetic, ranges::Ranges};
-use polyhex_common::{Linear, flags::has_overflow};
+use polyhex_analysis::{Linear, flags::has_overflow};
 use polyhex_ir::prelude::*;
 
 /// A counter is advanced by a few additions, however it is spelled.

@@ -18,9 +18,9 @@ mod widen;
 pub use coalesced::split;
 
 use crate::{is_marked, open_ops, ranges::Ranges};
-use polyhex_common::TARGET_OPTIONS;
+use polyhex_analysis::TARGET_OPTIONS;
+use polyhex_control::affine_to_scf::lower_all;
 use polyhex_ir::{deeper, prelude::*};
-use polyhex_polyhedral::affine_to_scf::lower_all;
 
 pub struct CountLoops;
 

@@ -2,7 +2,7 @@
 
 use super::{hoist, inductions::build, whiles::While};
 use crate::ranges::{Interval, Ranges};
-use polyhex_common::Linear;
+use polyhex_analysis::Linear;
 use polyhex_ir::prelude::*;
 
 /// The greatest step, or distance between a counter and a subscript.

@@ -4,9 +4,10 @@ use crate::{
     is_marked,
     ranges::{Interval, Ranges},
 };
-use polyhex_common::{memory, memory::Origin};
+use polyhex_analysis::affine::for_operands;
+use polyhex_analysis::{memory, memory::Origin};
 use polyhex_ir::{AffineExpr, EffectKind, prelude::*};
-use polyhex_polyhedral::{affine_to_scf::for_operands, model::ElementAccess};
+use polyhex_polyhedral::model::ElementAccess;
 use std::iter::successors;
 
 /// How many ops are searched for an earlier access, in each block.

@@ -1,6 +1,6 @@
 //! Minima and maxima: as one op, in the width of the elements that they choose among.
 
-use polyhex_common::flags::has_fast_math;
+use polyhex_analysis::flags::has_fast_math;
 use polyhex_ir::prelude::*;
 
 /// `a < b ? a : b` is a minimum, also if the comparison is of extensions of `a` and `b`.

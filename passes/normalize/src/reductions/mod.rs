@@ -12,7 +12,7 @@ mod extremes;
 
 use crate::{is_marked, loops_around, open_ops, ranges::Ranges};
 use branches::{choose_results, is_same_element, reuse_loads, store_always};
-use polyhex_common::TARGET_OPTIONS;
+use polyhex_analysis::TARGET_OPTIONS;
 use polyhex_ir::prelude::*;
 use polyhex_polyhedral::model::ElementAccess;
 

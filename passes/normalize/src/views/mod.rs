@@ -18,7 +18,7 @@ mod shape;
 use crate::{open_ops, ranges::Ranges};
 use indexmap::IndexMap;
 use place::Place;
-use polyhex_common::{TARGET_OPTIONS, memory};
+use polyhex_analysis::{TARGET_OPTIONS, memory};
 use polyhex_ir::prelude::*;
 use polyhex_polyhedral::model::ElementAccess;
 use std::collections::HashSet;

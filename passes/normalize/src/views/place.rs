@@ -3,7 +3,7 @@
 //! An access lies within its view, and a view within its source, so no sum here overflows.
 
 use crate::{arithmetic, loops_around};
-use polyhex_common::memory::view_source;
+use polyhex_analysis::memory::view_source;
 use polyhex_ir::prelude::*;
 use polyhex_polyhedral::model::ElementAccess;
 use std::iter::zip;

@@ -4,9 +4,9 @@ use super::place::{Place, window};
 use crate::arithmetic;
 use crate::ranges::{Interval, Ranges};
 use indexmap::IndexMap;
-use polyhex_common::{Linear, memory, memory::Origin};
+use polyhex_analysis::affine::apply_map;
+use polyhex_analysis::{Linear, memory, memory::Origin};
 use polyhex_ir::{Extent, prelude::*};
-use polyhex_polyhedral::affine_to_scf::apply_map;
 
 /// `constant + Σ factor × value`, exactly, whenever the access runs.
 #[derive(Clone, Default)]

@@ -19,7 +19,7 @@ use super::tile_parts::{Tiling, tile_parts};
 use crate::model::{Scop, Statement};
 use crate::tree::LoopMark;
 use itertools::Itertools;
-use polyhex_common::limits::MAX_VECTOR_ELEMENTS;
+use polyhex_analysis::limits::MAX_VECTOR_ELEMENTS;
 use polyhex_isl::{Aff, AstLoopType, Dim, Set};
 
 /// The instances of one statement that run in register tiles.

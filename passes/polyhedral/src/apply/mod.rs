@@ -33,7 +33,7 @@ use crate::model::{Origin, Scop, scops};
 use crate::tree::Tree;
 use editor::Editor;
 use itertools::Itertools;
-use polyhex_common::attributes::SCRIPT;
+use polyhex_analysis::attributes::SCRIPT;
 use polyhex_ir::prelude::*;
 use script::Command;
 

@@ -10,7 +10,7 @@ use super::storage::find_band;
 use super::tile_sums;
 use crate::model::Scop;
 use crate::tree::{Band, LoopMark, Member, Node, Reach, Tree};
-use polyhex_common::attributes::ACCUMULATOR;
+use polyhex_analysis::attributes::ACCUMULATOR;
 use polyhex_isl::{Aff, Dim, Map, MultiAff, PwAff, Result, Set, UnionMap, UnionPwAff, UnionSet};
 
 #[derive(Clone)]

@@ -4,7 +4,7 @@
 //! of expressions each, as in `S0=[t, 2t + i]`.
 
 use itertools::Itertools;
-use polyhex_common::limits::MAX_VECTOR_ELEMENTS;
+use polyhex_analysis::limits::MAX_VECTOR_ELEMENTS;
 use std::{
     fs::File,
     io::{self, Read},

@@ -1,7 +1,7 @@
 //! Fixes the grouping of a register tile's float sums. A tile has chains enough, so each term goes
 //! straight to its accumulator, where it can be a multiply-add and needs no register of its own.
 
-use polyhex_common::{attributes::ACCUMULATOR, flags::has_fast_math};
+use polyhex_analysis::{attributes::ACCUMULATOR, flags::has_fast_math};
 use polyhex_ir::prelude::*;
 
 /// `body` is a statement's, with its accumulators marked.

@@ -27,7 +27,7 @@ use crate::tree::Tree;
 use machine::Machine;
 use nest::Nest;
 use plan::{Draft, Planner};
-use polyhex_common::{HVX_LENGTH_OPTION, TARGET_OPTION, options_of};
+use polyhex_analysis::{HVX_LENGTH_OPTION, TARGET_OPTION, options_of};
 use polyhex_ir::prelude::*;
 use polyhex_isl as isl;
 use profile::Profile;

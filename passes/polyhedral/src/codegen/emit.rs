@@ -5,12 +5,12 @@ use super::expr::Expr;
 use super::program::{Code, Instance, Loop, Place, Program, instances};
 use super::promote;
 use super::storage::{MAX_REGISTERS, Subscript};
-use crate::affine_to_scf;
 use crate::model::{ElementAccess, Scop, element_bytes};
 use crate::raise::stack_builder;
 use crate::tree::LoopMark;
 use indexmap::IndexMap;
-use polyhex_common::attributes::{AS_WRITTEN, INDEPENDENT, SCRATCH, THREADS, VECTORIZE};
+use polyhex_analysis::attributes::{AS_WRITTEN, INDEPENDENT, SCRATCH, THREADS, VECTORIZE};
+use polyhex_control::affine_to_scf;
 use polyhex_ir::{deeper, prelude::*};
 
 /// A larger buffer goes on the heap.

@@ -18,7 +18,7 @@ use crate::index::{Parameter, Widths};
 use crate::legality;
 use crate::model::{Origin, Scop, scops};
 use crate::tree::Tree;
-use polyhex_common::{TARGET_OPTIONS, options_of};
+use polyhex_analysis::{TARGET_OPTIONS, options_of};
 use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, AstLoopType};
 use program::Program;

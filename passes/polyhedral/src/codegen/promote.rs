@@ -1,7 +1,7 @@
 //! Turns scalar slots into SSA values, which `scf.for` and `scf.if` carry where they are written.
 
 use indexmap::IndexSet;
-use polyhex_common::attributes::{INDEPENDENT, THREADS, VECTORIZE};
+use polyhex_analysis::attributes::{INDEPENDENT, THREADS, VECTORIZE};
 use polyhex_ir::{deeper, prelude::*};
 use std::collections::{HashMap, HashSet};
 

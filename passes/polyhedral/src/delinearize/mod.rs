@@ -11,7 +11,7 @@ use crate::index::{Indices, Parameters, iterator};
 use crate::model::{Array, ElementAccess, Origin, Parameter, Scop, Spelling, raised_scops};
 use crate::{budget, codegen};
 use itertools::Itertools;
-use polyhex_common::{TARGET_OPTIONS, options_of};
+use polyhex_analysis::{TARGET_OPTIONS, options_of};
 use polyhex_ir::{DYNAMIC, prelude::*};
 use polyhex_isl::{self as isl, Set, Space};
 use polynomial::Polynomial;

@@ -1,7 +1,7 @@
 //! A subscript as a sum of affine functions, each times a product of values from outside the scop.
 
-use crate::affine_to_scf::Bound;
 use crate::index::{Affine, Indices, Stop, optional};
+use polyhex_analysis::affine::Bound;
 use polyhex_ir::{AffineExpr, AffineOperator, prelude::*};
 use polyhex_isl::{self as isl, PwAff, Val};
 use std::collections::BTreeMap;

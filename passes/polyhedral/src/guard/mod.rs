@@ -16,7 +16,7 @@ mod spans;
 
 use crate::model::{Access, Scop, element_bytes};
 use itertools::Itertools;
-use polyhex_common::{
+use polyhex_analysis::{
     attributes::{DISJOINT, IN_RANGE},
     layout::doubtful_layout,
     memory,

@@ -1,6 +1,6 @@
 //! Tests that ranges of addresses do not meet, in code that grows no faster than their number.
 
-use polyhex_common::attributes::{AS_WRITTEN, SCRATCH};
+use polyhex_analysis::attributes::{AS_WRITTEN, SCRATCH};
 use polyhex_ir::prelude::*;
 
 use crate::raise::stack_builder;

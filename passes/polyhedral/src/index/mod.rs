@@ -11,7 +11,7 @@ mod wrapping;
 pub use parameters::{Interval, Parameter, Parameters, Widths};
 pub use wrapping::Assumption;
 
-use polyhex_common::flags::has_overflow;
+use polyhex_analysis::flags::has_overflow;
 use polyhex_ir::{AffineExpr, AffineOperator, IntegerSet, deeper, prelude::*};
 use polyhex_isl::{self as isl, Dim, Id, LocalSpace, PwAff, Set, Val};
 use std::collections::{HashMap, HashSet};

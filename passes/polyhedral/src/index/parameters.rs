@@ -1,8 +1,9 @@
 //! The values from outside a scop that its isl text names, and the ranges in which they lie.
 
 use super::Assumption;
-use crate::{affine_to_scf::Bound, raise::Loop};
-use polyhex_common::{Target, attributes::OPTIONS};
+use crate::raise::Loop;
+use polyhex_analysis::affine::Bound;
+use polyhex_analysis::{Target, attributes::OPTIONS};
 use polyhex_ir::{AffineExpr, prelude::*};
 use polyhex_isl::{self as isl, Dim, Set, Val};
 

@@ -4,7 +4,7 @@ use super::place::{ElementAccess, is_measurable, known_effects, locate};
 use super::{Access, AccessKind, Array, Statement};
 use crate::index::{Indices, Parameters, iterator};
 use indexmap::IndexMap;
-use polyhex_common::memory::{self, Origin};
+use polyhex_analysis::memory::{self, Origin};
 use polyhex_ir::{EffectKind, prelude::*};
 use polyhex_isl::{self as isl, Dim, Map, MultiAff, PwAff, Set, Space, Val};
 use std::collections::{HashMap, HashSet};

@@ -5,7 +5,7 @@
 
 use super::{Access, Array, ElementAccess, Parameter, Scop, Statement};
 use itertools::Itertools;
-use polyhex_common::memory::{self, Origin};
+use polyhex_analysis::memory::{self, Origin};
 use polyhex_ir::{Extent, prelude::*};
 use polyhex_isl::{self as isl, Aff, Dim, Map, MultiAff, PwAff, Set, UnionMap};
 

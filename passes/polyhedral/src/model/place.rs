@@ -1,8 +1,8 @@
 //! Which memory an op touches.
 
-use crate::affine_to_scf::Bound;
 use crate::index::{Affine, Indices, Widths, optional};
-use polyhex_common::memory;
+use polyhex_analysis::affine::Bound;
+use polyhex_analysis::memory;
 use polyhex_ir::{AffineExpr, DYNAMIC, Effect, prelude::*};
 use polyhex_isl::{self as isl, PwAff, Val};
 

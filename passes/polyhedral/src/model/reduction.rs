@@ -1,7 +1,7 @@
 //! Recognises statements that fold a value into one element.
 
 use super::{AccessKind, Reduction, Statement};
-use polyhex_common::flags::{has_fast_math, has_overflow};
+use polyhex_analysis::flags::{has_fast_math, has_overflow};
 use polyhex_ir::prelude::*;
 
 /// The operator of which `op` is a form, and whether reordering it keeps the bits.

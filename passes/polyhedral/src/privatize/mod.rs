@@ -9,7 +9,7 @@ mod search;
 
 use crate::budget;
 use crate::model::{Origin, Scop, Spelling, raised_scops, retarget};
-use polyhex_common::{layout::doubtful_layout, memory};
+use polyhex_analysis::{layout::doubtful_layout, memory};
 use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Dim, Map, MultiAff, Set};
 use search::Private;

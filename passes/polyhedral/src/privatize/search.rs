@@ -2,7 +2,7 @@
 
 use crate::model::{AccessKind, ElementAccess, Scop, Statement};
 use itertools::Itertools;
-use polyhex_common::{lifetime, memory};
+use polyhex_analysis::{lifetime, memory};
 use polyhex_ir::prelude::{Op, TypeExt, Value};
 use polyhex_isl::{Dim, Map, Result, Set, UnionAccessInfo, UnionMap, UnionSet};
 

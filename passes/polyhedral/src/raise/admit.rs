@@ -2,7 +2,7 @@
 
 use super::loops::LETTERS;
 use crate::model::{ElementAccess, known_effects};
-use polyhex_common::memory;
+use polyhex_analysis::memory;
 use polyhex_ir::{EffectKind, prelude::*};
 use std::collections::HashSet;
 

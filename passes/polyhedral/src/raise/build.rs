@@ -7,11 +7,11 @@
 use super::admit::{is_allocation, is_loop};
 use super::plan::{Piece, Plan, Step};
 use super::split::{MAX_REPEATED_OPS, is_cheap};
-use crate::affine_to_scf::Bound;
 use crate::index::Parameters;
 use crate::model::{ElementAccess, Origin, Scop, Spelling, known_effects, retarget};
-use polyhex_common::attributes::{AS_WRITTEN, IN_RANGE};
-use polyhex_common::memory;
+use polyhex_analysis::affine::Bound;
+use polyhex_analysis::attributes::{AS_WRITTEN, IN_RANGE};
+use polyhex_analysis::memory;
 use polyhex_dialect_poly::Notation;
 use polyhex_ir::{EffectKind, deeper, prelude::*};
 use polyhex_isl as isl;

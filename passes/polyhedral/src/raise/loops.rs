@@ -1,6 +1,6 @@
 //! `affine.for` and `scf.for` under one view, and the names that their loops get.
 
-use crate::affine_to_scf::{Bound, for_operands};
+use polyhex_analysis::affine::{Bound, for_operands};
 use polyhex_dialect_poly::is_identifier;
 use polyhex_ir::prelude::*;
 use std::collections::BTreeSet;

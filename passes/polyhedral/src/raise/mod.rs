@@ -15,11 +15,11 @@ mod split;
 pub use build::stack_builder;
 pub use loops::Loop;
 
-use crate::affine_to_scf;
 use admit::Obstacle;
 use indexmap::IndexSet;
 use loops::LoopNames;
 use plan::Plan;
+use polyhex_control::affine_to_scf;
 use polyhex_ir::{deeper, prelude::*};
 use std::collections::HashSet;
 
@@ -172,7 +172,7 @@ fn sequentialize(nest: Op) -> Option<Vec<Op>> {
     let parallel: Vec<_> =
         ops.iter().copied().filter(|&op| admit::is_parallel(op) && op.dialect() == "scf").collect();
     affine_to_scf::lower_all(&ops);
-    parallel.into_iter().for_each(|op| _ = polyhex_common::parallel::sequentialize(op));
+    parallel.into_iter().for_each(|op| _ = polyhex_control::parallel::sequentialize(op));
     let first = before.map_or(block.first(), Op::next);
     Some(std::iter::successors(first, |op| op.next()).take_while(|&op| Some(op) != after).collect())
 }

@@ -10,7 +10,7 @@ use super::{
     storage::{Buffer, Right, Tensor},
 };
 use crate::shape::sizes_of;
-use polyhex_common::memory::{may_alias, root};
+use polyhex_analysis::memory::{may_alias, root};
 use polyhex_ir::{Effect, EffectKind, ShapedExt, Use, prelude::*};
 use std::{
     collections::{HashMap, HashSet},

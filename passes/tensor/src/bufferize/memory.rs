@@ -5,7 +5,7 @@ use crate::{
     generic,
     shape::{self, Size, Slice, dynamic_sizes, sizes_of},
 };
-use polyhex_common::attributes::SCRATCH;
+use polyhex_analysis::attributes::SCRATCH;
 use polyhex_ir::{ShapedExt, prelude::*};
 use std::iter::zip;
 

@@ -1,6 +1,6 @@
 //! One view of plain and masked loads and stores.
 
-use polyhex_common::lifetime::is_live_in;
+use polyhex_analysis::lifetime::is_live_in;
 use polyhex_ir::prelude::*;
 
 /// On a `vector.maskedload` or `vector.maskedstore`: even the lanes that are off lie in the buffer.

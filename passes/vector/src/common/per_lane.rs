@@ -5,7 +5,7 @@
 
 use super::access::{Contiguous, Loaded, is_whole_bytes};
 use super::{lanes::from_elements, mask::Mask, stack::Stack};
-use polyhex_common::Target;
+use polyhex_analysis::Target;
 use polyhex_ir::prelude::*;
 
 /// At most so many lanes get a branch each.

@@ -1,7 +1,7 @@
 //! Which vectors a target keeps in its vector registers.
 
 use super::lanes::count;
-use polyhex_common::Target;
+use polyhex_analysis::Target;
 use polyhex_ir::prelude::*;
 
 /// With so few lanes, scalar instructions beat the masked accesses that a padded register needs.

@@ -1,7 +1,7 @@
 //! Stack buffers through which lanes pass between vectors and scalars.
 
 use super::BOUNDARY;
-use polyhex_common::Target;
+use polyhex_analysis::Target;
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
 

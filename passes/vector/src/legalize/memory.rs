@@ -4,7 +4,7 @@ use crate::common::access::{Contiguous, Loaded};
 use crate::common::lanes::{Lane, assemble, lane_count, slice};
 use crate::common::per_lane::{Addressing, PerLane};
 use crate::common::{BOUNDARY, erase_dead_vector_ops, mask::Mask, registers::in_registers};
-use polyhex_common::Target;
+use polyhex_analysis::Target;
 use polyhex_ir::prelude::*;
 use std::iter;
 

@@ -21,7 +21,7 @@ pub use crate::common::lanes::{Lane, origins};
 pub use crate::common::{BOUNDARY, erase_dead_vector_ops, mask::Mask};
 
 use crate::lower::lower;
-use polyhex_common::{HVX_LENGTH_OPTION, TARGET_OPTION, TARGET_OPTIONS, Target, options_of};
+use polyhex_analysis::{HVX_LENGTH_OPTION, TARGET_OPTION, TARGET_OPTIONS, Target, options_of};
 use polyhex_ir::prelude::*;
 use std::marker::PhantomData;
 

@@ -22,7 +22,7 @@ mod unroll;
 mod widen;
 
 use itertools::Itertools;
-use polyhex_common::{Options, TARGET_OPTIONS, attributes, options_of};
+use polyhex_analysis::{Options, TARGET_OPTIONS, attributes, options_of};
 use polyhex_ir::prelude::*;
 
 use bridge::{Lifter, emit, is_liftable};

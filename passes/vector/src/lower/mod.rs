@@ -31,7 +31,7 @@ mod values;
 mod vector_elements;
 
 use crate::common::{erase_dead_vector_ops, passing::Passing, touches_vectors};
-use polyhex_common::{Options, TARGET_OPTIONS, options_of};
+use polyhex_analysis::{Options, TARGET_OPTIONS, options_of};
 use polyhex_ir::prelude::*;
 
 /// The passes that run once no tensor is left.

@@ -4,7 +4,7 @@ use crate::common::lanes::{
     Lane, all_lanes, assemble, constant_lanes, from_elements, is_poison, sources,
 };
 use itertools::Itertools;
-use polyhex_common::limits::MAX_VECTOR_ELEMENTS;
+use polyhex_analysis::limits::MAX_VECTOR_ELEMENTS;
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
 

@@ -9,7 +9,7 @@ use crate::common::passing::{Passing, Progress};
 use crate::common::{
     BOUNDARY, per_lane::PerLane, registers::in_registers, stack::Stack, touches_vectors,
 };
-use polyhex_common::Options;
+use polyhex_analysis::Options;
 use polyhex_ir::prelude::*;
 use std::collections::{HashMap, HashSet};
 

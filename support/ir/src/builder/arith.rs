@@ -39,6 +39,17 @@ impl Predicate {
     }
 }
 
+/// Tests of `arith.cmpf`, by MLIR's numbers. Only the last holds for NaN.
+#[derive(Clone, Copy)]
+pub enum FloatTest {
+    Equal = 1,
+    Greater = 2,
+    Less = 4,
+    AtMost = 5,
+    Unequal = 6,
+    Unordered = 14,
+}
+
 macro_rules! binary_ops {
     ($($name:ident)*) => {$(
         #[doc = concat!("`arith.", stringify!($name), "`")]
@@ -114,6 +125,16 @@ impl<'c> Builder<'c> {
             .operands(&[left, right])
             .attr("predicate", self.ctx().i64_attr(predicate as i64))
             .value(left.ty().with_bits(1))
+    }
+
+    pub fn cmpf(self, test: FloatTest, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        let compare = self.op("arith.cmpf").attr("predicate", self.ctx().i64_attr(test as i64));
+        compare.operands(&[left, right]).value(left.ty().with_bits(1))
+    }
+
+    /// The bits of a float, as an integer of its width.
+    pub fn float_bits(self, float: Value<'c>) -> Value<'c> {
+        self.cast("arith.bitcast", float, float.ty().with_bits(float.ty().bits().unwrap_or(64)))
     }
 
     pub fn select(self, condition: Value<'c>, then: Value<'c>, otherwise: Value<'c>) -> Value<'c> {

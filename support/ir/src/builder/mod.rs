@@ -5,7 +5,7 @@ mod control;
 mod memory;
 mod vector;
 
-pub use arith::Predicate;
+pub use arith::{FloatTest, Predicate};
 pub use memory::Layout;
 
 use crate::{Block, Ctx, Op, Value, context::raw_types, sys::string_ref};

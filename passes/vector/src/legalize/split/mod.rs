@@ -23,7 +23,7 @@ use crate::common::{
     BOUNDARY, erase_dead_vector_ops, registers::is_mask, stack::Stack, touches_vectors,
 };
 use forms::integers_to_mask;
-use polyhex_common::Target;
+use polyhex_analysis::Target;
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
 use std::rc::Rc;

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use polyhex_common::layout::has_distinct_elements;
-use polyhex_common::{Options, attributes, lifetime, memory, memory::Origin};
+use polyhex_analysis::layout::has_distinct_elements;
+use polyhex_analysis::{Options, attributes, lifetime, memory, memory::Origin};
 use polyhex_ir::prelude::*;
 
 use super::Tables;

@@ -1,6 +1,6 @@
 //! Reads pure values into the model.
 
-use polyhex_common::flags::has_fast_math;
+use polyhex_analysis::flags::has_fast_math;
 use polyhex_ir::prelude::*;
 
 use super::{

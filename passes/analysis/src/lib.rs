@@ -1,0 +1,21 @@
+//! What passes ask about the IR: aliasing, ranges, linear forms, kinds of reduction, and the options.
+//!
+//! Nothing here changes an op. A form that was read can be computed again, with the caller's builder.
+#![forbid(unsafe_code)]
+
+pub mod affine;
+pub mod attributes;
+pub mod bytes;
+pub mod flags;
+mod index_width;
+pub mod layout;
+pub mod lifetime;
+pub mod limits;
+mod linear;
+pub mod memory;
+mod options;
+
+pub use index_width::IndexWidth;
+pub use linear::Linear;
+pub use options::{HVX_LENGTH_OPTION, TARGET_OPTION, TARGET_OPTIONS, options_of, recorded_options};
+pub use polyhex_target::{Architecture, Options, Target};

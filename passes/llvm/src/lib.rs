@@ -1,0 +1,37 @@
+//! The last stage: the C ABI, the stack and the heap, and what must be spelled out before upstream's
+//! conversions to the LLVM dialect run.
+#![forbid(unsafe_code)]
+
+mod allocations;
+mod c_abi;
+mod check;
+mod conditions;
+pub mod library_names;
+mod outline;
+mod powers;
+mod signed_zeros;
+mod stack;
+pub mod symbols;
+mod views;
+mod workarounds;
+
+pub use c_abi::has_c_signature;
+
+use polyhex_ir::Registrar;
+
+pub fn register(registrar: &mut Registrar) {
+    registrar.add::<allocations::CheckAllocations>();
+    registrar.add::<allocations::CheckReturnedDescriptors>();
+    registrar.add::<c_abi::ExportCAbi>();
+    registrar.add::<check::CheckLowered>();
+    registrar.add::<conditions::DefineConditions>();
+    registrar.add::<library_names::FreeLibraryNames>();
+    registrar.add::<outline::OutlineLongBlocks>();
+    registrar.add::<powers::ExpandPowers>();
+    registrar.add::<signed_zeros::OrderSignedZeros>();
+    registrar.add::<stack::LimitStack>();
+    registrar.add::<views::LowerViews>();
+    registrar.add::<workarounds::AttachLoopAnnotations>();
+    registrar.add::<workarounds::LegalizeVectorArguments>();
+    registrar.add::<workarounds::PrepareForLlvm>();
+}
