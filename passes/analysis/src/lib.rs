@@ -14,8 +14,14 @@ pub mod limits;
 mod linear;
 pub mod memory;
 mod options;
+mod range;
+mod reduction;
+mod value_ranges;
 
 pub use index_width::IndexWidth;
 pub use linear::Linear;
 pub use options::{HVX_LENGTH_OPTION, TARGET_OPTION, TARGET_OPTIONS, options_of, recorded_options};
 pub use polyhex_target::{Architecture, Options, Target};
+pub use range::{Int, Range};
+pub use reduction::Combiner;
+pub use value_ranges::Ranges;

@@ -3,7 +3,7 @@
 //! MLIR allows either zero. On x86 the choice follows the order of the operands, which optimizing
 //! changes, and other targets choose by sign. Comparisons and selects give the same bits everywhere.
 
-use polyhex_analysis::flags::has_fast_math;
+use polyhex_analysis::{Combiner, flags::has_fast_math};
 use polyhex_ir::prelude::*;
 
 pub struct OrderSignedZeros;
@@ -45,13 +45,13 @@ enum End {
 
 impl End {
     fn of(op: Op) -> Option<Self> {
-        let name = match op.name() {
-            "vector.reduction" if !op.parent()?.is("vector.mask") => &op.attr("kind")?.to_string(),
-            name => name,
+        let combiner = match op.is("vector.reduction") && !op.parent()?.is("vector.mask") {
+            true => Combiner::of_kind(op, op.result(0).ty()),
+            false => Combiner::of(op),
         };
-        match name {
-            "arith.maxnumf" | "#vector.kind<maxnumf>" => Some(Self::Max),
-            "arith.minnumf" | "#vector.kind<minnumf>" => Some(Self::Min),
+        match combiner? {
+            Combiner::MaxNumF => Some(Self::Max),
+            Combiner::MinNumF => Some(Self::Min),
             _ => None,
         }
     }
@@ -94,7 +94,7 @@ impl End {
         let has_winner = b
             .op("vector.reduction")
             .operands(&[b.cmpi(Predicate::Eq, b.float_bits(lanes), winner)])
-            .attr("kind", b.ctx().parse_attr("#vector.kind<or>"))
+            .attr("kind", Combiner::Or.kind(b.ctx()))
             .value(b.ctx().int_type(1));
         let zero = b.float(float, self.zero());
         let is_tied = b.andi(has_winner, b.cmpf(FloatTest::Equal, total, zero));

@@ -10,7 +10,6 @@ pub mod configure;
 mod expand;
 mod inline;
 mod loops;
-mod ranges;
 mod reductions;
 mod scalars;
 mod simplify;

@@ -9,9 +9,9 @@
 //! Afterwards no `index` counter overflows, and bounds that differ by a constant
 //! differ by it without wrapping. Each later pass keeps that true of the loops that it makes.
 
-use crate::index::{Interval, Widths};
-use polyhex_analysis::Linear;
+use crate::index::Widths;
 use polyhex_analysis::affine::{Bound, for_operands};
+use polyhex_analysis::{Linear, Range};
 use polyhex_control::affine_to_scf::lower_all;
 use polyhex_control::parallel::sequentialize;
 use polyhex_ir::prelude::*;
@@ -76,7 +76,7 @@ fn is_doubtful(op: Op) -> bool {
 
 fn may_overflow(nest: For, step: i64, widths: Widths) -> bool {
     let upper = widths.range_of_value(nest.upper());
-    let greatest = Interval::signed(widths.index_bits).high;
+    let greatest = Range::signed(widths.index_bits).high;
     let is_low = upper.high - 1 + i128::from(step) <= greatest
         && (!nest.is_unsigned() || upper.low >= 0 && step > 0);
     let is_short = step.unsigned_abs() < HEADROOM / 2;

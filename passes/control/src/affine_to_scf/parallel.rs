@@ -1,7 +1,7 @@
 //! `affine.parallel`, with its reductions, as a nest of `scf.for`.
 
 use crate::parallel::replace_with_nest;
-use polyhex_analysis::affine::Bound;
+use polyhex_analysis::{Combiner, affine::Bound};
 use polyhex_ir::prelude::*;
 use std::iter::zip;
 
@@ -22,10 +22,13 @@ pub(super) fn lower_affine_parallel(op: Op) {
         .collect();
 
     let kinds = op.ints_attr("reductions").unwrap_or_default();
-    let reductions: Vec<_> = kinds.iter().map(|&kind| REDUCTIONS[kind as usize]).collect();
-    let initial = zip(&reductions, op.result_types())
-        .map(|(&(_, identity), of)| identity.build(b, signless(of)))
-        .collect();
+    let reductions: Vec<_> = kinds.into_iter().map(Combiner::of_atomic_kind).collect();
+    let start = |(combiner, of): (&Option<Combiner>, _)| match combiner {
+        // A sum of floats starts from +0, as upstream has it.
+        None | Some(Combiner::AddF) => b.zero(signless(of)),
+        Some(combiner) => combiner.neutral(b, signless(of)),
+    };
+    let initial = zip(&reductions, op.result_types()).map(start).collect();
     // Minima and maxima come with signed or unsigned types, which `arith` does not take.
     for result in op.results().into_iter().filter(|result| result.ty() != signless(result.ty())) {
         let original = result.ty();
@@ -36,9 +39,8 @@ pub(super) fn lower_affine_parallel(op: Op) {
     replace_with_nest(op, &ranges, initial, |b, end, carried| {
         let terms: Vec<_> =
             end.operands().into_iter().map(|term| retype(b, term, signless(term.ty()))).collect();
-        let combine = |(&(name, _), (total, next)): (&(&str, Identity), _)| match name {
-            "" => next,
-            _ => b.binary(name, total, next),
+        let combine = |(combiner, (total, next)): (&Option<Combiner>, _)| {
+            combiner.map_or(next, |combiner| b.binary(combiner.name(), total, next))
         };
         zip(&reductions, zip(carried, terms)).map(combine).collect()
     });
@@ -60,45 +62,3 @@ fn split(all: Bound, group_sizes: Option<Vec<i64>>) -> Vec<Bound> {
     };
     group_sizes.unwrap_or_default().into_iter().map(group).collect()
 }
-
-#[derive(Clone, Copy)]
-enum Identity {
-    Zero,
-    Int(i64),
-    Float(f64),
-    SignedMin,
-    SignedMax,
-}
-
-impl Identity {
-    fn build<'c>(self, b: Builder<'c>, of: Type<'c>) -> Value<'c> {
-        let signed_max = || b.shrui(b.int(of, -1), b.int(of, 1));
-        match self {
-            Self::Zero => b.zero(of),
-            Self::Int(value) => b.int(of, value),
-            Self::Float(value) => b.float(of, value),
-            Self::SignedMax => signed_max(),
-            Self::SignedMin => b.not(signed_max()),
-        }
-    }
-}
-
-/// In the order of `arith`'s `AtomicRMWKind`. `assign` has no op.
-const REDUCTIONS: [(&str, Identity); 16] = [
-    ("arith.addf", Identity::Zero),
-    ("arith.addi", Identity::Zero),
-    ("arith.andi", Identity::Int(-1)),
-    ("", Identity::Zero),
-    ("arith.maximumf", Identity::Float(f64::NEG_INFINITY)),
-    ("arith.maxnumf", Identity::Float(f64::NAN)),
-    ("arith.maxsi", Identity::SignedMin),
-    ("arith.maxui", Identity::Zero),
-    ("arith.minimumf", Identity::Float(f64::INFINITY)),
-    ("arith.minnumf", Identity::Float(f64::NAN)),
-    ("arith.minsi", Identity::SignedMax),
-    ("arith.minui", Identity::Int(-1)),
-    ("arith.mulf", Identity::Float(1.0)),
-    ("arith.muli", Identity::Int(1)),
-    ("arith.ori", Identity::Zero),
-    ("arith.xori", Identity::Zero),
-];

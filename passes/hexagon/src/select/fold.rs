@@ -95,7 +95,7 @@ impl<'c> Group<'c> {
 
     fn fold(self, hvx: Hvx) {
         let Some(&last) = self.reductions.last() else { return };
-        let name = combiner(last).expect("it is a reduction");
+        let name = combiner(last).expect("it is a reduction").name();
         let in_one_register = |&op: &Op<'c>| {
             let b = Builder::before(op);
             let registers = split(b, op.operand(0), hvx.length()).into_iter();

@@ -1,6 +1,7 @@
 //! Vectors of `i64` across loops and lanes. Any that is left is taken apart into scalars, so they
 //! are carried and summed as words.
 
+use polyhex_analysis::Combiner;
 use polyhex_ir::prelude::*;
 use polyhex_vector::integer::{integer_bits, retype_carried};
 
@@ -21,7 +22,7 @@ fn long_lanes(value: Value, machine: Machine) -> Option<usize> {
 pub fn split_long_sums(function: Op, machine: Machine) -> bool {
     let mut sums = function.descendants();
     sums.retain(|&op| {
-        combiner(op) == Some("arith.addi")
+        combiner(op) == Some(Combiner::Add)
             && long_lanes(op.operand(0), machine).is_some_and(|lanes| lanes <= MOST_LANES)
     });
     for &op in &sums {

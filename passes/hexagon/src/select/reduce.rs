@@ -2,36 +2,18 @@
 
 use std::collections::HashSet;
 
+use polyhex_analysis::Combiner;
 use polyhex_ir::prelude::*;
 use polyhex_vector::integer::{Import, Int, integer_bits};
 
 /// How many values the search for a sum's end may visit.
 const SEARCH_LIMIT: usize = 128;
 
-/// The `arith` op that an integer `vector.reduction` repeats.
-pub fn combiner(op: Op) -> Option<&'static str> {
-    const COMBINERS: [(&str, &str); 8] = [
-        ("add", "arith.addi"),
-        ("minsi", "arith.minsi"),
-        ("minui", "arith.minui"),
-        ("maxsi", "arith.maxsi"),
-        ("maxui", "arith.maxui"),
-        ("and", "arith.andi"),
-        ("or", "arith.ori"),
-        ("xor", "arith.xori"),
-    ];
-    let kind = op.attr("kind").filter(|_| {
-        op.is("vector.reduction") && op.parent().is_some_and(|parent| !parent.is("vector.mask"))
-    })?;
-    integer_bits(op.operand(0).ty()).filter(|&bits| bits > 1)?;
-    COMBINERS
-        .into_iter()
-        .find(|(name, _)| kind == kind_attr(op.ctx(), name))
-        .map(|(_, combiner)| combiner)
-}
-
-fn kind_attr<'c>(ctx: Ctx<'c>, name: &str) -> Attribute<'c> {
-    ctx.parse_attr(&format!("#vector.kind<{name}>"))
+/// How an integer `vector.reduction` combines its lanes, unless it multiplies them.
+pub fn combiner(op: Op) -> Option<Combiner> {
+    let is_plain = op.is("vector.reduction") && !op.parent()?.is("vector.mask");
+    let of = is_plain.then(|| op.operand(0).ty()).filter(|&of| integer_bits(of) > Some(1))?;
+    Combiner::of_kind(op, of.element()).filter(|&combiner| combiner != Combiner::Mul)
 }
 
 /// Whether `value` is only ever added up, through loops too, into sums of all lanes.
@@ -49,7 +31,7 @@ pub fn only_total_matters<'c>(import: &mut Import<'c>, value: Value<'c>) -> bool
         }
         for found in value.uses() {
             let slot = match found.user.name() {
-                "vector.reduction" if combiner(found.user) == Some("arith.addi") => continue,
+                "vector.reduction" if combiner(found.user) == Some(Combiner::Add) => continue,
                 "arith.addi"
                     if found.user.block() == value.block() || has_any_value(import, value) =>
                 {
@@ -79,20 +61,20 @@ fn has_any_value<'c>(import: &mut Import<'c>, value: Value<'c>) -> bool {
 pub fn narrow_reductions<'c>(function: Op<'c>, import: &mut Import<'c>) -> bool {
     let mut changed = false;
     for op in function.descendants() {
-        let Some(combiner) = combiner(op).filter(|&name| name != "arith.addi") else { continue };
+        let Some(combiner) = combiner(op).filter(|&it| it != Combiner::Add) else { continue };
         let Some(int) = import.narrower_type(&[op.operand(0)]) else { continue };
         let (builder, vector, result) = (Builder::before(op), op.operand(0), op.result(0).ty());
         let narrow = builder.resize(vector, vector.ty().with_bits(int.bits), false);
-        let mut reduction = builder.op_like(op).operands(&[narrow]);
-        if let (Some(end), false) =
-            (combiner.strip_suffix("si").and_then(|name| name.strip_prefix("arith.")), int.signed)
-        {
-            reduction = reduction.attr("kind", kind_attr(op.ctx(), &format!("{end}ui")));
-        }
+        let kind = match combiner {
+            Combiner::MinS if !int.signed => Combiner::MinU,
+            Combiner::MaxS if !int.signed => Combiner::MaxU,
+            other => other,
+        };
+        let reduction = builder.op_like(op).operands(&[narrow]).attr("kind", kind.kind(op.ctx()));
         let reduced = builder.resize(reduction.value(narrow.ty().element()), result, int.signed);
         op.replace(&[op.operands()[1..]
             .iter()
-            .fold(reduced, |total, &start| builder.binary(combiner, total, start))]);
+            .fold(reduced, |total, &start| builder.binary(combiner.name(), total, start))]);
         changed = true;
     }
     changed

@@ -1,24 +1,17 @@
 //! Atomic updates that LLVM has no instruction for become loops of compare-and-exchange.
 
-use polyhex_analysis::bytes;
+use polyhex_analysis::{Combiner, bytes};
 use polyhex_ir::{Layout, prelude::*};
-
-/// What combines two values, for each kind of `memref.atomic_rmw` in MLIR's order.
-#[rustfmt::skip]
-const KINDS: [&str; 16] = [
-    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui",
-    "minimumf", "minnumf", "minsi", "minui", "mulf", "muli", "ori", "xori",
-];
 
 /// LLVM has no atomic product, nor any update of a value that does not fill its bytes.
 pub fn expand_update(update: Op, index_bits: u32) {
-    let (operand, kind) = (update.operand(0), KINDS[update.int_attr("kind").unwrap_or(0) as usize]);
+    let (operand, kind) =
+        (update.operand(0), update.int_attr("kind").and_then(Combiner::of_atomic_kind));
     let fills_its_bytes =
         operand.ty().bits().is_none_or(|bits| bits >= 8 && bits.is_power_of_two());
-    if kind.starts_with("mul") || !fills_its_bytes {
-        replace_by_exchange(update, &update.operands()[1..], index_bits, |b, old| match kind {
-            "assign" => operand,
-            _ => b.binary(&format!("arith.{kind}"), old, operand),
+    if matches!(kind, Some(Combiner::Mul | Combiner::MulF)) || !fills_its_bytes {
+        replace_by_exchange(update, &update.operands()[1..], index_bits, |b, old| {
+            kind.map_or(operand, |combiner| b.binary(combiner.name(), old, operand))
         });
     }
 }

@@ -5,7 +5,8 @@
 //! ```
 
 use super::lowered;
-use crate::{arithmetic, is_marked, ranges::Ranges};
+use crate::{arithmetic, is_marked};
+use polyhex_analysis::Ranges;
 use polyhex_analysis::affine::for_operands;
 use polyhex_ir::{AffineExpr, AffineOperator, deeper, prelude::*};
 

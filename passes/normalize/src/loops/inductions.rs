@@ -8,8 +8,8 @@
 //! Sums and products agree modulo the type's size, so this holds where the value wraps.
 
 use super::{hoist, lowered};
-use crate::{arithmetic, ranges::Ranges};
-use polyhex_analysis::{Linear, flags::has_overflow};
+use crate::arithmetic;
+use polyhex_analysis::{Linear, Ranges, flags::has_overflow};
 use polyhex_ir::prelude::*;
 
 /// A counter is advanced by a few additions, however it is spelled.
@@ -112,7 +112,7 @@ fn replace<'c>(nest: For<'c>, position: usize, step: &Distance<'c>, ranges: &Ran
         // A value that only moves away from zero without overflow has no greater part.
         let is_exact = step.is_nsw
             && is_natural
-            && ranges.of_type(of).contains(ranges.of(trips))
+            && ranges.of(trips).within(ranges.of_type(of))
             && (ranges.constant(growth) == Some(1)
                 || ranges.of(first).low >= 0 && ranges.of(growth).low >= 0);
         let gain = arithmetic(b, "arith.muli", [b.resize(trips, of, is_natural), growth], is_exact);

@@ -17,8 +17,8 @@ mod widen;
 
 pub use coalesced::split;
 
-use crate::{is_marked, open_ops, ranges::Ranges};
-use polyhex_analysis::TARGET_OPTIONS;
+use crate::{is_marked, open_ops};
+use polyhex_analysis::{Ranges, TARGET_OPTIONS};
 use polyhex_control::affine_to_scf::lower_all;
 use polyhex_ir::{deeper, prelude::*};
 

@@ -1,8 +1,7 @@
 //! Finds the counter that an `scf.while` tests, and the bounds of an `scf.for` that runs as often.
 
 use super::{hoist, inductions::build, whiles::While};
-use crate::ranges::{Interval, Ranges};
-use polyhex_analysis::Linear;
+use polyhex_analysis::{Linear, Range, Ranges};
 use polyhex_ir::prelude::*;
 
 /// The greatest step, or distance between a counter and a subscript.
@@ -55,8 +54,8 @@ impl<'c> Counter<'c> {
         let (first, bound) = (ranges.of(this.plus(this.initial, offset)), ranges.of(bound));
         // Where the first value that fails the test may lie.
         let overshoot = step - step.signum() * i64::from(!this.is_inclusive);
-        let exit = bound.plus(Interval::new(overshoot.min(0), overshoot.max(0)));
-        let (stops, is_safe) = (whole.contains(exit), this.cannot_run_away);
+        let exit = bound + Range::point(0).union(overshoot.into());
+        let (stops, is_safe) = (exit.within(whole), this.cannot_run_away);
         let is_counted = match (predicate, step > 0) {
             (Slt | Sle, true) | (Sgt | Sge, false) => stops || is_safe,
             (Ult | Ule, true) => first.low >= 0 && (stops && bound.low >= 0 || is_safe),
@@ -96,8 +95,7 @@ impl<'c> Counter<'c> {
     /// An iteration for each test, the one that fails too.
     pub fn bounds_of_do_while(&self, ranges: &Ranges<'c>) -> Option<[Value<'c>; 3]> {
         let whole = ranges.of_type(self.bound.ty());
-        let fits =
-            |offset: i64| whole.contains(ranges.of(self.initial).plus(Interval::point(offset)));
+        let fits = |offset: i64| (ranges.of(self.initial) + offset.into()).within(whole);
         let earlier = self.offset - self.step;
         (fits(earlier) && (fits(self.offset) || self.cannot_run_away)).then(|| {
             let lower = self.upward(self.plus(self.initial, earlier));
@@ -110,8 +108,8 @@ impl<'c> Counter<'c> {
         let (b, of) = (self.b, lower.ty());
         let fold = |value| ranges.constant(value).map_or(value, |number| b.int(of, number));
         let (step, span) = (self.step.abs(), Linear::term(upper) - Linear::term(lower));
-        let reach = ranges.of_sum(&span).plus(Interval::new(0, step - 1));
-        if self.step < 0 && ranges.of_type(of).contains(reach) {
+        let reach = ranges.of_sum(&span) + Range::new(0, i128::from(step) - 1);
+        if self.step < 0 && reach.within(ranges.of_type(of)) {
             let span = build(b, &(Linear::of(upper) - Linear::of(lower)), of);
             return [b.zero(of), fold(span), b.int(of, step)];
         }

@@ -6,7 +6,8 @@
 //! is how a `break` arrives. The counter is still carried: see [`super::inductions`].
 
 use super::{inductions::trace, trip_count::Counter};
-use crate::{is_loop, is_number, ranges::Ranges};
+use crate::{is_loop, is_number};
+use polyhex_analysis::Ranges;
 use polyhex_ir::prelude::*;
 use std::iter::zip;
 

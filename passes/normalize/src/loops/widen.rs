@@ -4,7 +4,8 @@
 //! for i : i32 { a[index_cast(i * 4 + 1)] }    =>    for i : index { a[i * 4 + 1] }
 //! ```
 
-use crate::{arithmetic, loops_around, ranges::Ranges};
+use crate::{arithmetic, loops_around};
+use polyhex_analysis::{Range, Ranges};
 use polyhex_ir::prelude::*;
 
 /// Real subscripts are shallower. This also bounds the work on one that shares its parts.
@@ -13,8 +14,8 @@ const DEEPEST: usize = 8;
 pub fn counter<'c>(nest: For<'c>, ranges: &Ranges<'c>) {
     let (counter, index) = (nest.induction(), nest.ctx().index_type());
     let [lower, upper, step] = [nest.lower(), nest.upper(), nest.step()].map(|it| ranges.of(it));
-    let reach = upper.plus(step).plus(crate::ranges::Interval::point(-1));
-    let fits = [lower, upper, step, reach].iter().all(|&it| ranges.of_type(index).contains(it));
+    let reach = upper + step - Range::point(1);
+    let fits = [lower, upper, step, reach].iter().all(|it| it.within(ranges.of_type(index)));
     let is_natural = lower.low >= 0 && upper.low >= 0;
     if ranges.bits(counter.ty()).is_none()
         || !fits
@@ -63,7 +64,7 @@ fn widened<'c>(
     ranges: &Ranges<'c>,
 ) -> Option<(Value<'c>, bool)> {
     let (bits, index) = (ranges.bits(value.ty())?, b.ctx().index_type());
-    let fits = |value| ranges.of_type(index).contains(ranges.of(value));
+    let fits = |value| ranges.of(value).within(ranges.of_type(index));
     if let Some(number) = value.constant_int().filter(|_| fits(value)) {
         return Some((b.index(number), false));
     }

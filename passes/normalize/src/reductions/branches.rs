@@ -1,11 +1,8 @@
 //! Turns the branch of a conditional update into a select (if-conversion).
 
-use crate::{
-    is_marked,
-    ranges::{Interval, Ranges},
-};
+use crate::is_marked;
 use polyhex_analysis::affine::for_operands;
-use polyhex_analysis::{memory, memory::Origin};
+use polyhex_analysis::{Range, Ranges, memory, memory::Origin};
 use polyhex_ir::{AffineExpr, EffectKind, prelude::*};
 use polyhex_polyhedral::model::ElementAccess;
 use std::iter::successors;
@@ -121,7 +118,7 @@ fn fills<'c>(op: Op<'c>, memref: Value<'c>, counters: &[Value<'c>], ranges: &Ran
             let index = store.subscripts.operands[*position];
             let found =
                 unused.iter().position(|&counter| counter == index).map(|at| unused.remove(at));
-            found.is_some() && ranges.of(index) == Interval::new(0, size - 1)
+            found.is_some() && ranges.of(index) == Range::new(0, i128::from(size) - 1)
         }
         _ => false,
     };

@@ -10,25 +10,11 @@
 mod branches;
 mod extremes;
 
-use crate::{is_marked, loops_around, open_ops, ranges::Ranges};
+use crate::{is_marked, loops_around, open_ops};
 use branches::{choose_results, is_same_element, reuse_loads, store_always};
-use polyhex_analysis::TARGET_OPTIONS;
+use polyhex_analysis::{Combiner, Ranges, TARGET_OPTIONS};
 use polyhex_ir::prelude::*;
 use polyhex_polyhedral::model::ElementAccess;
-
-const COMMUTATIVE: [&str; 11] = [
-    "arith.addi",
-    "arith.muli",
-    "arith.andi",
-    "arith.ori",
-    "arith.xori",
-    "arith.minsi",
-    "arith.maxsi",
-    "arith.minui",
-    "arith.maxui",
-    "arith.addf",
-    "arith.mulf",
-];
 
 pub struct NormalizeReductions;
 
@@ -51,7 +37,7 @@ impl Pass for NormalizeReductions {
                 select.replace(&[extreme]);
             }
         }
-        for op in in_loops().filter(|op| COMMUTATIVE.contains(&op.name())) {
+        for op in in_loops().filter(|&op| Combiner::of(op).is_some()) {
             if is_accumulator(op, op.operand(1)) && !is_accumulator(op, op.operand(0)) {
                 op.set_operands(&[op.operand(1), op.operand(0)]);
             }

@@ -1,7 +1,7 @@
 //! Identities of integers. Each holds at every width, and no op that is built has a flag.
 
 use super::{IndexWidth, constants::is_flat};
-use polyhex_analysis::flags::has_overflow;
+use polyhex_analysis::{Combiner, flags::has_overflow};
 use polyhex_ir::prelude::*;
 
 /// A simpler value that equals the op's result wherever that is not poison.
@@ -21,11 +21,7 @@ pub fn simplify(op: Op<'_>, index: IndexWidth) -> Option<Value<'_>> {
 
 /// `c + x` = `x + c`, so that other rules and passes look for a constant on one side.
 pub fn put_constant_last(op: Op) -> bool {
-    let commutes = matches!(
-        op.name().strip_prefix("arith."),
-        Some("addi" | "muli" | "andi" | "ori" | "xori" | "minsi" | "minui" | "maxsi" | "maxui")
-            | Some("cmpi" | "addf" | "mulf" | "minimumf" | "maximumf" | "minnumf" | "maxnumf")
-    );
+    let commutes = Combiner::of(op).is_some() || op.is("arith.cmpi");
     if !commutes || op.operand(0).constant().is_none() || op.operand(1).constant().is_some() {
         return false;
     }

@@ -15,10 +15,10 @@ mod place;
 mod position;
 mod shape;
 
-use crate::{open_ops, ranges::Ranges};
+use crate::open_ops;
 use indexmap::IndexMap;
 use place::Place;
-use polyhex_analysis::{TARGET_OPTIONS, memory};
+use polyhex_analysis::{Ranges, TARGET_OPTIONS, memory};
 use polyhex_ir::prelude::*;
 use polyhex_polyhedral::model::ElementAccess;
 use std::collections::HashSet;

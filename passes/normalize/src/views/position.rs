@@ -2,17 +2,16 @@
 
 use super::place::{Place, window};
 use crate::arithmetic;
-use crate::ranges::{Interval, Ranges};
 use indexmap::IndexMap;
 use polyhex_analysis::affine::apply_map;
-use polyhex_analysis::{Linear, memory, memory::Origin};
+use polyhex_analysis::{Linear, Range, Ranges, memory, memory::Origin};
 use polyhex_ir::{Extent, prelude::*};
 
 /// `constant + Σ factor × value`, exactly, whenever the access runs.
 #[derive(Clone, Default)]
 pub struct Position<'c> {
     /// Each value's factor, and its range.
-    pub terms: IndexMap<Value<'c>, (i64, Interval)>,
+    pub terms: IndexMap<Value<'c>, (i64, Range)>,
     constant: i64,
 }
 
@@ -73,7 +72,7 @@ fn reinterpreted<'c>(
     let offset = window(b, view)[0][0];
     position.add_sum(
         &expand(offset, ranges)
-            .filter(|sum| ranges.of(offset).contains(ranges.of_sum(sum)))
+            .filter(|sum| ranges.of_sum(sum).within(ranges.of(offset)))
             .unwrap_or(Linear::term(offset)),
         1,
         ranges,
@@ -85,8 +84,8 @@ fn reinterpreted<'c>(
         .static_shape()
         .and_then(|shape| shape.into_iter().try_fold(1, i64::checked_mul));
     let is_within =
-        count.is_some_and(|count| Interval::new(0, count - 1).contains(position.range()));
-    let is_exact = ranges.of_type(offset.ty()).contains(position.range());
+        count.is_some_and(|count| position.range().within(Range::new(0, i128::from(count) - 1)));
+    let is_exact = position.range().within(ranges.of_type(offset.ty()));
     (is_whole && is_exact || is_within).then_some(buffer)
 }
 
@@ -118,13 +117,11 @@ impl<'c> Position<'c> {
         size: Extent,
         ranges: &Ranges<'c>,
     ) -> Option<()> {
-        let within = Interval::new(
-            0,
-            size.map_or(ranges.of_type(index.ty()).high, |size| (size - 1).into()),
-        );
-        match expand(index, ranges).filter(|sum| within.contains(ranges.of_sum(sum))) {
+        let extent =
+            Range::new(0, size.map_or(ranges.of_type(index.ty()).high, |size| (size - 1).into()));
+        match expand(index, ranges).filter(|sum| ranges.of_sum(sum).within(extent)) {
             Some(sum) => self.add_sum(&sum, stride, ranges),
-            None => self.add_term(index, stride, within),
+            None => self.add_term(index, stride, extent),
         }
     }
 
@@ -135,16 +132,15 @@ impl<'c> Position<'c> {
         })
     }
 
-    fn add_term(&mut self, value: Value<'c>, factor: i64, range: Interval) -> Option<()> {
+    fn add_term(&mut self, value: Value<'c>, factor: i64, range: Range) -> Option<()> {
         let (sum, _) = self.terms.entry(value).or_insert((0, range));
         *sum = sum.checked_add(factor)?;
         Some(())
     }
 
-    pub fn range(&self) -> Interval {
-        let terms =
-            self.terms.values().map(|&(factor, range)| range.times(Interval::point(factor)));
-        terms.fold(Interval::point(self.constant), Interval::plus)
+    pub fn range(&self) -> Range {
+        let terms = self.terms.values().map(|&(factor, range)| range * factor.into());
+        Range::from(self.constant) + terms.sum()
     }
 
     /// The quotient and the remainder for rows of `length` elements, if both are sums.
@@ -175,20 +171,18 @@ impl<'c> Position<'c> {
 
     pub fn build(&self, b: Builder<'c>, ranges: &Ranges<'c>) -> Value<'c> {
         let whole = ranges.of_type(b.ctx().index_type());
-        let (mut sum, mut reach) = (b.index(0), Interval::point(0));
-        let constant = (b.index(self.constant), &(1, Interval::point(self.constant)));
+        let (mut sum, mut reach) = (b.index(0), Range::point(0));
+        let constant = (b.index(self.constant), &(1, Range::from(self.constant)));
         for (value, &(factor, range)) in
             self.terms.iter().map(|(&value, term)| (value, term)).chain([constant])
         {
-            let part = range.times(Interval::point(factor));
-            reach = reach.plus(part);
-            let is_exact = whole.contains(part)
-                && whole.contains(reach)
-                && whole.contains(Interval::point(factor));
+            let part = range * factor.into();
+            reach = reach + part;
+            let is_exact = part.within(whole) && reach.within(whole) && whole.contains(factor);
             let product = arithmetic(b, "arith.muli", [value, b.index(factor)], is_exact);
             sum = arithmetic(b, "arith.addi", [sum, product], is_exact);
             if !is_exact {
-                reach = Interval::new(i128::MIN / 2, i128::MAX / 2);
+                reach = Range::signed(127);
             }
         }
         sum

@@ -5,9 +5,9 @@
 
 use super::place::{Place, is_in_loop};
 use super::position::{Located, locate};
-use crate::{loops, loops_around, ranges::Ranges};
+use crate::{loops, loops_around};
 use itertools::Itertools;
-use polyhex_analysis::memory;
+use polyhex_analysis::{Ranges, memory};
 use polyhex_ir::{DYNAMIC, Extent, prelude::*};
 use polyhex_polyhedral::model::ElementAccess;
 

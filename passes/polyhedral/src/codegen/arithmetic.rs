@@ -6,70 +6,58 @@
 
 use super::expr::{Atom, Division, Expr, Test};
 use super::program::{Code, Loop, Program};
-use crate::index::{Interval, Parameter, Widths};
+use crate::index::{Parameter, Widths};
 use crate::loop_bounds::clamp_upper_bound;
 use crate::model::Scop;
+use polyhex_analysis::Range;
 use polyhex_ir::{deeper, prelude::*};
 use std::collections::BTreeMap;
 
 pub struct Ranges {
     index_bits: u32,
-    parameters: Vec<Interval>,
-    loops: BTreeMap<usize, Interval>,
+    parameters: Vec<Range>,
+    loops: BTreeMap<usize, Range>,
 }
 
 impl Ranges {
     fn new(parameters: &[Parameter], widths: Widths, are_small: bool) -> Self {
         let range = |value| {
             let range = widths.range_of_value(value);
-            let small = range.intersect(widths.small());
-            if are_small && small.low <= small.high { small } else { range }
+            let small = range.intersection(widths.small());
+            if are_small && !small.is_empty() { small } else { range }
         };
         let parameters = parameters.iter().map(|parameter| range(parameter.value)).collect();
         Self { index_bits: widths.index_bits, parameters, loops: BTreeMap::new() }
     }
 
-    fn of(&self, expr: &Expr) -> Interval {
-        let mut sum = Interval { low: expr.constant, high: expr.constant };
-        for (factor, atom) in &expr.terms {
-            let range = deeper(|| self.of_atom(atom));
-            let ends = [range.low, range.high].map(|end| end.saturating_mul(*factor));
-            sum.low = sum.low.saturating_add(ends[0].min(ends[1]));
-            sum.high = sum.high.saturating_add(ends[0].max(ends[1]));
-        }
-        sum
+    fn of(&self, expr: &Expr) -> Range {
+        let term =
+            |(factor, atom): &(i128, Atom)| deeper(|| self.of_atom(atom)) * Range::point(*factor);
+        Range::point(expr.constant) + expr.terms.iter().map(term).sum()
     }
 
-    fn of_atom(&self, atom: &Atom) -> Interval {
-        let combine =
-            |choices: &[&Expr], low: fn(i128, i128) -> i128, high: fn(i128, i128) -> i128| {
-                let ranges = choices.iter().map(|choice| self.of(choice));
-                let both = |a: Interval, b: Interval| Interval {
-                    low: low(a.low, b.low),
-                    high: high(a.high, b.high),
-                };
-                ranges.reduce(both).unwrap_or(Interval { low: 0, high: 0 })
-            };
+    fn of_atom(&self, atom: &Atom) -> Range {
+        let combine = |choose: fn(Range, Range) -> Range| {
+            let choices = atom.operands().into_iter().map(|choice| self.of(choice));
+            choices.reduce(choose).unwrap_or(Range::point(0))
+        };
         match atom {
             Atom::Parameter(number) => self.parameters[*number],
             Atom::Loop(depth) => self.loops[depth],
             Atom::Divide(Division::Remainder | Division::Divisibility, _, by) => {
-                Interval { low: -by, high: *by }
+                Range::new(-by, *by)
             }
-            Atom::Divide(_, dividend, by) => {
-                let range = self.of(dividend);
-                Interval { low: range.low.div_euclid(*by), high: range.high.div_euclid(*by) }
-            }
-            Atom::Min(_) => combine(&atom.operands(), i128::min, i128::min),
-            Atom::Max(_) => combine(&atom.operands(), i128::max, i128::max),
-            Atom::Select(parts) => combine(&[&parts.1, &parts.2], i128::min, i128::max),
+            Atom::Divide(_, dividend, by) => self.of(dividend).floor_div(*by),
+            Atom::Min(_) => combine(Range::min),
+            Atom::Max(_) => combine(Range::max),
+            Atom::Select(parts) => self.of(&parts.1).union(self.of(&parts.2)),
         }
     }
 
-    fn bits_of_range(&self, range: Interval) -> u32 {
+    fn bits_of_range(&self, range: Range) -> u32 {
         [self.index_bits, 64]
             .into_iter()
-            .find(|&bits| Interval::signed(bits).contains(range))
+            .find(|&bits| range.within(Range::signed(bits)))
             .unwrap_or(128)
     }
 
@@ -83,7 +71,7 @@ impl Ranges {
         let of_atom = |atom: &Atom| {
             let divisor = if let Atom::Divide(_, _, by) = atom { *by } else { 0 };
             let operands = atom.operands().into_iter().map(|operand| deeper(|| self.bits(operand)));
-            operands.fold(self.bits_of_range(Interval { low: 0, high: divisor }), u32::max)
+            operands.fold(self.bits_of_range(Range::new(0, divisor)), u32::max)
         };
         expr.terms.iter().map(|(_, atom)| of_atom(atom)).fold(self.index_bits, u32::max)
     }
@@ -98,14 +86,9 @@ impl Ranges {
     /// Records the range of the loop's iterator, and returns the width that it needs.
     fn enter(&mut self, entered: &Loop) -> u32 {
         let (lower, upper) = (self.of(&entered.lower), self.of(&entered.upper));
-        self.loops.insert(
-            entered.depth,
-            Interval { low: lower.low, high: upper.high.saturating_sub(1).max(lower.low) },
-        );
-        let after_last_step = Interval {
-            low: upper.low,
-            high: upper.high.saturating_add(entered.step - 1).max(entered.step),
-        };
+        self.loops.insert(entered.depth, lower.counted_to(upper, 1));
+        let after_last_step =
+            Range::new(upper.low, upper.high.saturating_add(entered.step - 1).max(entered.step));
         self.bits_of_range(lower).max(self.bits_of_range(after_last_step))
     }
 

@@ -8,7 +8,7 @@ mod arith;
 mod parameters;
 mod wrapping;
 
-pub use parameters::{Interval, Parameter, Parameters, Widths};
+pub use parameters::{Parameter, Parameters, Widths};
 pub use wrapping::Assumption;
 
 use polyhex_analysis::flags::has_overflow;

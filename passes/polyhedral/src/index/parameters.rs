@@ -3,37 +3,12 @@
 use super::Assumption;
 use crate::raise::Loop;
 use polyhex_analysis::affine::Bound;
-use polyhex_analysis::{Target, attributes::OPTIONS};
+use polyhex_analysis::{Range, Target, attributes::OPTIONS};
 use polyhex_ir::{AffineExpr, prelude::*};
 use polyhex_isl::{self as isl, Dim, Set, Val};
 
 /// Each parameter is a dimension of every set, so past this many, values count as data.
 const MAX_PARAMETERS: usize = 24;
-
-/// A range of integers, with both ends in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Interval {
-    pub low: i128,
-    pub high: i128,
-}
-
-impl Interval {
-    pub fn signed(bits: u32) -> Self {
-        Self { low: i128::MIN >> (128 - bits), high: i128::MAX >> (128 - bits) }
-    }
-
-    pub fn contains(self, other: Self) -> bool {
-        self.low <= other.low && other.high <= self.high
-    }
-
-    pub fn has(self, number: i64) -> bool {
-        (self.low..=self.high).contains(&number.into())
-    }
-
-    pub fn intersect(self, other: Self) -> Self {
-        Self { low: self.low.max(other.low), high: self.high.min(other.high) }
-    }
-}
 
 /// What follows from the width of `index`.
 #[derive(Clone, Copy, Debug)]
@@ -50,13 +25,13 @@ impl Widths {
         Self { index_bits: target.map_or(usize::BITS, |target| target.index_bits) }
     }
 
-    pub fn range_of(self, of: Type) -> Interval {
-        Interval::signed(of.bits().unwrap_or(self.index_bits))
+    pub fn range_of(self, of: Type) -> Range {
+        Range::signed(of.bits().unwrap_or(self.index_bits))
     }
 
     /// Parameters in this range leave room for the sums and multiples in loop bounds.
-    pub fn small(self) -> Interval {
-        Interval::signed(if self.index_bits < 64 { self.index_bits - 5 } else { 48 })
+    pub fn small(self) -> Range {
+        Range::signed(if self.index_bits < 64 { self.index_bits - 5 } else { 48 })
     }
 
     /// The `index` that `number` stands for.
@@ -70,23 +45,21 @@ impl Widths {
         Some(if value.ty().is_index() { self.wrap(number) } else { number })
     }
 
-    pub fn range_of_value(self, value: Value) -> Interval {
+    pub fn range_of_value(self, value: Value) -> Range {
         let whole = self.range_of(value.ty());
         match value.definer() {
             // No 64-bit machine addresses more.
             Some(op) if op.is("memref.dim") && self.index_bits == 64 => {
-                Interval { low: 0, ..self.small() }
+                Range { low: 0, ..self.small() }
             }
-            Some(op) if op.is("memref.dim") => Interval { low: 0, ..whole },
-            None => self.range_of_counter(value).unwrap_or(whole),
-            _ => self
-                .constant(value)
-                .map_or(whole, |value| Interval { low: value.into(), high: value.into() }),
+            Some(op) if op.is("memref.dim") => Range { low: 0, ..whole },
+            None => self.range_of_induction(value).unwrap_or(whole),
+            _ => self.constant(value).map_or(whole, Range::from),
         }
     }
 
     /// For a loop with small constant bounds, which no pass changes while a scop is in it.
-    fn range_of_counter(self, value: Value) -> Option<Interval> {
+    fn range_of_induction(self, value: Value) -> Option<Range> {
         let nest = Loop::of(value.block().parent()?).filter(|nest| nest.induction() == value)?;
         let end = |bound: &Bound| match bound.expressions[..] {
             [AffineExpr::Constant(number)] => Some(number),
@@ -95,7 +68,7 @@ impl Widths {
         };
         let (low, high) = (i128::from(end(&nest.lower)?), i128::from(end(&nest.upper)?) - 1);
         let is_plain = 0 <= low && low <= high && high + i128::from(nest.step) <= self.small().high;
-        is_plain.then_some(Interval { low, high })
+        is_plain.then_some(Range { low, high })
     }
 }
 
@@ -134,11 +107,11 @@ impl<'c> Parameters<'c> {
     }
 
     /// `set`, with each parameter within its range, and within `limit`.
-    pub(super) fn constrain(&self, set: &Set, limit: Option<Interval>) -> isl::Result<Set> {
+    pub(super) fn constrain(&self, set: &Set, limit: Option<Range>) -> isl::Result<Set> {
         let mut set = set.clone();
         for parameter in &self.list {
             let range = self.widths.range_of_value(parameter.value);
-            let range = limit.map_or(range, |limit| range.intersect(limit));
+            let range = limit.map_or(range, |limit| range.intersection(limit));
             let [low, high] =
                 [range.low, range.high].map(|end| Val::int_from_si(set.ctx(), end as i64));
             let id = isl::Id::new(set.ctx(), &parameter.name)?;

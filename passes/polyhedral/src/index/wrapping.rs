@@ -4,9 +4,10 @@
 //! lies in the type's range. If that holds for ordinary parameters only, it becomes an
 //! [`Assumption`], which the generated code tests once, before the nest.
 
-use super::{Indices, Interval, Parameter, Widths, as_constant};
+use super::{Indices, Parameter, Widths, as_constant};
 use crate::codegen;
 use indexmap::IndexMap;
+use polyhex_analysis::Range;
 use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Dim, MultiAff, PwAff, Set, Val};
 
@@ -40,7 +41,7 @@ impl Assumption {
             b.cmpi(Predicate::Ule, shifted, b.int(value.ty(), (small.high - small.low) as i64))
         };
         let values = parameters.iter().map(|parameter| parameter.value);
-        let doubtful = values.filter(|&value| !small.contains(widths.range_of_value(value)));
+        let doubtful = values.filter(|&value| !widths.range_of_value(value).within(small));
         let avoids = |set| match codegen::build_test(b, set, parameters, widths) {
             Ok(inside) => b.not(inside),
             Err(_) => b.bool(false),
@@ -60,22 +61,17 @@ pub(super) enum Credit {
 
 impl Indices<'_, '_> {
     /// Whether `form` stays in `range`. What that takes is added to the assumption.
-    pub(super) fn fits(
-        &mut self,
-        form: &PwAff,
-        range: Interval,
-        credit: Credit,
-    ) -> isl::Result<bool> {
+    pub(super) fn fits(&mut self, form: &PwAff, range: Range, credit: Credit) -> isl::Result<bool> {
         let outside = self.outside(form, range)?;
         self.rule_out(&outside, credit)
     }
 
     pub fn fits_index(&mut self, form: &PwAff) -> isl::Result<bool> {
-        self.fits(form, Interval::signed(self.widths().index_bits), Credit::Ordinary)
+        self.fits(form, Range::signed(self.widths().index_bits), Credit::Ordinary)
     }
 
     /// Whether `form` stays in `range` if the parameters are small. Nothing is assumed.
-    pub(super) fn usually_fits(&self, form: &PwAff, range: Interval) -> isl::Result<bool> {
+    pub(super) fn usually_fits(&self, form: &PwAff, range: Range) -> isl::Result<bool> {
         self.parameters
             .constrain(&self.outside(form, range)?, Some(self.widths().small()))?
             .is_empty()
@@ -85,10 +81,10 @@ impl Indices<'_, '_> {
     /// runs. An access that `always` runs does so at each point of the domain.
     pub fn is_exact_subscript(&mut self, form: &PwAff, always: bool) -> isl::Result<bool> {
         // No other number in this range is congruent to a subscript.
-        let whole = Interval::signed(self.widths().index_bits);
-        let range = Interval { high: 2 * whole.high + 1, ..whole };
+        let whole = Range::signed(self.widths().index_bits);
+        let range = Range { high: 2 * whole.high + 1, ..whole };
         if let Some(number) = as_constant(form)? {
-            return Ok(number.to_i64().is_some_and(|number| range.has(number)));
+            return Ok(number.to_i64().is_some_and(|number| range.contains(number)));
         }
         let text = form.to_string();
         if self.plain_subscripts.contains(&text) {
@@ -108,7 +104,7 @@ impl Indices<'_, '_> {
     }
 
     /// The points of the domain at which `form` is not in `range`.
-    fn outside(&self, form: &PwAff, range: Interval) -> isl::Result<Set> {
+    fn outside(&self, form: &PwAff, range: Range) -> isl::Result<Set> {
         let end = |value: i128| PwAff::val_on_domain(&self.universe, &number(form.ctx(), value)?);
         let outside = form.lt_set(&end(range.low)?)?.union(&form.gt_set(&end(range.high)?)?)?;
         self.parameters.constrain(&self.domain, None)?.intersect(&outside)
@@ -123,7 +119,7 @@ impl Indices<'_, '_> {
         }
         let left = self.parameters.constrain(points, Some(self.widths().small()))?;
         if !left.is_empty()? {
-            let ordinary = Some(Interval::signed(ORDINARY_BITS));
+            let ordinary = Some(Range::signed(ORDINARY_BITS));
             if credit == Credit::Small
                 || !self.parameters.constrain(points, ordinary)?.is_empty()?
             {
@@ -155,11 +151,11 @@ impl Indices<'_, '_> {
 }
 
 /// Whether `form` changes by a number in `range` when one iterator grows by one.
-fn has_steps_within(form: &PwAff, range: Interval) -> isl::Result<bool> {
+fn has_steps_within(form: &PwAff, range: Range) -> isl::Result<bool> {
     let [(_, aff)] = &form.pieces()?[..] else { return Ok(false) };
     for axis in 0..aff.dim(Dim::In)? {
         let step = aff.get_coefficient_val(Dim::In, axis)?.to_i64();
-        if !step.is_some_and(|step| range.has(step)) {
+        if !step.is_some_and(|step| range.contains(step)) {
             return Ok(false);
         }
     }

@@ -1,36 +1,20 @@
 //! Recognises statements that fold a value into one element.
 
 use super::{AccessKind, Reduction, Statement};
+use polyhex_analysis::Combiner;
 use polyhex_analysis::flags::{has_fast_math, has_overflow};
 use polyhex_ir::prelude::*;
 
-/// The operator of which `op` is a form, and whether reordering it keeps the bits.
-fn operator(op: Op) -> Option<(&'static str, bool)> {
-    const EXACT: [&str; 11] = [
-        "arith.addi",
-        "arith.muli",
-        "arith.andi",
-        "arith.ori",
-        "arith.xori",
-        "arith.minsi",
-        "arith.maxsi",
-        "arith.minui",
-        "arith.maxui",
-        "arith.minimumf",
-        "arith.maximumf",
-    ];
-    const ROUNDED: [&str; 4] = ["arith.addf", "arith.mulf", "arith.minnumf", "arith.maxnumf"];
-    let name = match op.name() {
-        "arith.subi" => "arith.addi",
-        "arith.subf" => "arith.addf",
-        name => name,
+/// The combiner of which `op` is a form, and whether its terms may be reordered.
+fn operator(op: Op) -> Option<(Combiner, bool)> {
+    let combiner = match op.name() {
+        "arith.subi" => Combiner::Add,
+        "arith.subf" => Combiner::AddF,
+        _ => Combiner::of(op)?,
     };
-    if let Some(exact) = EXACT.into_iter().find(|&exact| exact == name) {
-        // In another order, a partial result could overflow against the flag's promise.
-        return Some((exact, !has_overflow(op, "nsw") && !has_overflow(op, "nuw")));
-    }
-    let may_reassociate = has_fast_math(op, "reassoc");
-    ROUNDED.into_iter().find(|&rounded| rounded == name).map(|rounded| (rounded, may_reassociate))
+    // In another order, a partial result could overflow against the flag's promise.
+    let is_exact = combiner.is_exact() && !has_overflow(op, "nsw") && !has_overflow(op, "nuw");
+    Some((combiner, is_exact || has_fast_math(op, "reassoc")))
 }
 
 pub(super) fn recognise(statement: &Statement) -> Option<Reduction> {
@@ -58,9 +42,9 @@ pub(super) fn recognise(statement: &Statement) -> Option<Reduction> {
         if only.user == written.op && only.index == 0 {
             return found.map(|_| Reduction { load, store, reorderable });
         }
-        let (name, exact) = operator(only.user)?;
+        let (combiner, exact) = operator(only.user)?;
         let is_subtracted = only.user.name().starts_with("arith.sub") && only.index == 1;
-        if is_subtracted || *found.get_or_insert(name) != name {
+        if is_subtracted || *found.get_or_insert(combiner) != combiner {
             return None;
         }
         reorderable &= exact;

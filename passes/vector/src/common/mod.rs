@@ -2,7 +2,6 @@
 
 pub mod access;
 pub mod bits;
-pub mod kind;
 pub mod lanes;
 pub mod mask;
 pub mod passing;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::graph::{Extreme, Graph, Id, Logic, Node, Sum, Window};
-use super::range::{Int, Range};
+use super::{Int, Range};
 
 /// The most operands that a sum or an extreme takes over from another: a chain of any length is
 /// then built in linear time.

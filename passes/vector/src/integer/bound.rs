@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::graph::{Direction, Extreme, Graph, Id, Logic, Node, Sum};
-use super::range::{Int, Range};
+use super::{Int, Range};
 
 /// How many nodes of a polynomial are searched for repeated variables.
 const POLYNOMIAL_SIZE: usize = 48;
@@ -42,8 +42,7 @@ impl Graph {
                 (range(a).high > range(b).low).into(),
             ),
             Node::Equal(a, b) => {
-                let common = range(a).intersection(range(b));
-                Range::new(0, (common.low <= common.high).into())
+                Range::new(0, (!range(a).intersection(range(b)).is_empty()).into())
             }
             Node::Select(_, a, b) => range(a).union(range(b)),
             Node::Divide(a, b) => Range::new(0, range(a).high / range(b).low.max(1)),
@@ -124,7 +123,7 @@ fn merge(mut all: Variables, more: Variables, added: bool) -> Variables {
 
 fn weigh(sum: &Sum, range: impl Fn(Id) -> Range) -> Range {
     let terms = sum.terms.iter().map(|&(id, coefficient)| range(id) * Range::point(coefficient));
-    terms.fold(Range::point(sum.constant), |total, term| total + term)
+    Range::point(sum.constant) + terms.sum()
 }
 
 fn bound_logic(logic: Logic, a: Range, b: Range) -> Range {

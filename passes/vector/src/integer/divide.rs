@@ -1,7 +1,7 @@
 //! Division, by constants and by other nodes.
 
 use super::graph::{Extreme, Graph, Id, Logic, Node};
-use super::range::{Int, Range};
+use super::{Int, Range};
 
 impl Graph {
     /// `a / divisor`, rounding toward zero. The divisor is not zero.

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use indexmap::IndexMap;
 
-use super::range::{Int, Range};
+use super::{Int, Range};
 
 /// A node of a [`Graph`]. Its operands have smaller ids than it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

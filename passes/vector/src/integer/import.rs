@@ -7,7 +7,7 @@ use polyhex_ir::prelude::*;
 
 use super::graph::{Graph, Id, Source};
 use super::loops::Loops;
-use super::range::{Int, Range};
+use super::{Int, Range};
 
 /// A deeper expression is cut into several, which bounds every recursion over the graph.
 const DEEPEST: u32 = 48;

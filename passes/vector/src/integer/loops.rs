@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use polyhex_ir::prelude::*;
 
 use super::import::{Import, Readings, integer_bits, union};
-use super::range::{Int, Range};
+use super::{Int, Range};
 
 /// The rounds in which ranges may grow freely.
 const EXACT_ROUNDS: usize = 8;

@@ -2,7 +2,7 @@
 
 use super::arithmetic::MOST_OPERANDS;
 use super::graph::{Extreme, Graph, Id, Node};
-use super::range::{Int, Range};
+use super::{Int, Range};
 
 impl Graph {
     pub fn greater(&mut self, a: Id, b: Id) -> Id {

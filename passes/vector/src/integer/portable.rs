@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use polyhex_ir::prelude::*;
 
+use super::Int;
 use super::graph::{Direction, Extreme, Id, Logic, Node, Sum};
 use super::import::Import;
-use super::range::Int;
 
 /// Builds nodes in one block. Later places must come after earlier ones, since values are reused.
 /// A node that differs between lanes becomes a vector, and any other a scalar.

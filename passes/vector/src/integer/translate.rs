@@ -4,7 +4,7 @@ use polyhex_ir::prelude::*;
 
 use super::graph::{Direction, Extreme, Id, Logic, Node};
 use super::import::{Import, integer_bits};
-use super::range::{Int, Range};
+use super::{Int, Range};
 
 impl<'c> Import<'c> {
     /// A node with the low `bits` bits of the result of `op`, if the graph can compute it.

@@ -11,7 +11,8 @@ use super::elementwise::{by_pieces, piece_type};
 use super::pieces::{Lanes, Pieces, lanes_of, spread};
 use super::values::{Lowered, Lowering, Site, sizes};
 use crate::common::bits::{retype, signless};
-use crate::common::{kind::Kind, lanes::count};
+use crate::common::lanes::count;
+use polyhex_analysis::Combiner;
 use polyhex_ir::{AffineExpr, prelude::*};
 
 /// The loop nest.
@@ -70,7 +71,7 @@ fn dimensions_of(map: Attribute) -> Option<Vec<usize>> {
 #[derive(Clone, Copy)]
 struct Arithmetic<'c> {
     site: Site<'c>,
-    kind: Kind,
+    kind: Combiner,
     /// The type of the numbers that are combined.
     element: Type<'c>,
     fast_math: Option<Attribute<'c>>,
@@ -83,7 +84,7 @@ impl<'c> Arithmetic<'c> {
     }
 
     fn combine(self, total: Value<'c>, term: Value<'c>) -> Value<'c> {
-        self.build(self.kind.name, &[total, term], total.ty()).result(0)
+        self.build(self.kind.name(), &[total, term], total.ty()).result(0)
     }
 
     fn product(self, factors: &[Value<'c>]) -> Value<'c> {
@@ -95,7 +96,7 @@ impl<'c> Arithmetic<'c> {
     }
 
     fn step(self, total: Option<Value<'c>>, factors: &[Value<'c>]) -> Value<'c> {
-        let is_fused = self.site.op.is("vector.outerproduct") && self.kind.name == "arith.addf";
+        let is_fused = self.site.op.is("vector.outerproduct") && self.kind == Combiner::AddF;
         match total {
             None => self.product(factors),
             Some(total) if is_fused => {
@@ -165,7 +166,8 @@ impl<'c> Lowering<'c, '_> {
         let fast = || op.ctx().parse_attr("#arith.fastmath<reassoc,contract,nsz,arcp>");
         let fast_math = op.attr("fastmath").or_else(|| self.options.fast_math.then(fast));
         let fast_math = fast_math.filter(|_| element.is_float());
-        let arithmetic = Arithmetic { site, kind: Kind::of(op, element)?, element, fast_math };
+        let arithmetic =
+            Arithmetic { site, kind: Combiner::of_kind(op, element)?, element, fast_math };
         let results = match nest {
             Some(nest) => vec![self.reduce(arithmetic, &nest)],
             None => self.scan(arithmetic)?,
@@ -226,7 +228,7 @@ impl<'c> Lowering<'c, '_> {
                 by_pieces(b, &[start], width, |pieces| Some(pieces[0]))
             }
             // A sum of floats starts from +0, as upstream has it.
-            None if op.is("vector.reduction") && arithmetic.kind.name == "arith.addf" => {
+            None if op.is("vector.reduction") && arithmetic.kind == Combiner::AddF => {
                 vec![Some(b.zero(arithmetic.element))]
             }
             None => vec![None; count(of) / width],

@@ -2,7 +2,8 @@
 
 use super::transfers::Transfer;
 use super::values::sizes;
-use crate::common::{access::Contiguous, kind::Kind, lanes::count};
+use crate::common::{access::Contiguous, lanes::count};
+use polyhex_analysis::Combiner;
 use polyhex_ir::prelude::*;
 
 pub fn check(op: Op) -> Result<()> {
@@ -29,7 +30,9 @@ fn problem(op: Op) -> Option<String> {
     match (op.name(), &op.operands()[..]) {
         ("vector.multi_reduction" | "vector.scan", _) => {
             let element = op.result(0).ty().element();
-            Kind::of(op, element).is_none().then(|| format!("has a kind that is not for {element}"))
+            Combiner::of_kind(op, element)
+                .is_none()
+                .then(|| format!("has a kind that is not for {element}"))
         }
         ("vector.expandload" | "vector.compressstore", [.., mask, data]) => (count(mask.ty())
             != count(data.ty()))

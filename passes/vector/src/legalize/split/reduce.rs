@@ -3,7 +3,8 @@
 use super::forms::as_element;
 use super::{SCALARS, Splitter};
 use crate::common::lanes::{Lane, assemble, count};
-use crate::common::{kind::Kind, mask::Mask, registers::is_mask};
+use crate::common::{mask::Mask, registers::is_mask};
+use polyhex_analysis::Combiner;
 use polyhex_ir::prelude::*;
 
 impl<'c> Splitter<'c, '_> {
@@ -12,7 +13,7 @@ impl<'c> Splitter<'c, '_> {
         let (b, vector, mut initial) =
             (Builder::before(op), op.operand(0), op.operands().get(1).copied());
         let element = vector.ty().element();
-        let name = Kind::of(op, element)?.name;
+        let name = Combiner::of_kind(op, element)?.name();
         let form = self.own_form(vector).unwrap_or(self.usual_form(vector.ty()));
         let scalars = match form == SCALARS || element.is_float() {
             true => self.pieces(vector, SCALARS).to_vec(),
@@ -31,8 +32,8 @@ impl<'c> Splitter<'c, '_> {
         let (b, vector) = (Builder::before(op), op.operand(0));
         let (lanes, of) = (count(vector.ty()), self.integers(b, form));
         // All ones stands for true: each kind then gives the right lowest bit.
-        let kind = Kind::of(op, of.element())?;
-        let name = kind.name;
+        let kind = Combiner::of_kind(op, of.element())?;
+        let name = kind.name();
         let mut registers = self.pieces(vector, form).to_vec();
         let mut identity = kind.neutral_integer(of.bits()?);
         if is_mask(vector.ty()) {

@@ -7,10 +7,7 @@ use std::collections::HashMap;
 
 use polyhex_ir::{Layout, prelude::*};
 
-use super::{
-    Tables,
-    names::{COMBINERS, binary_ops},
-};
+use super::{Tables, names::binary_name};
 use crate::legalize::IN_BOUNDS;
 use crate::loops::model::{
     self as model, Graph, Id, Linear, MemoryId, Node, Opcode, Scalar, Stmt, Ty,
@@ -194,16 +191,11 @@ impl<'c> Emitter<'_, 'c> {
                 }
             },
             Opcode::Reduce(combiner) => {
-                let kind = COMBINERS
-                    .iter()
-                    .find(|entry| entry.0 == *combiner)
-                    .map_or("add", |entry| entry.2);
                 let flags =
                     ty.is_float().then(|| ("fastmath", ctx.parse_attr("#arith.fastmath<reassoc>")));
-                let kind = ctx.parse_attr(&format!("#vector.kind<{kind}>"));
                 b.op("vector.reduction")
                     .operands(operands)
-                    .attr("kind", kind)
+                    .attr("kind", combiner.kind(ctx))
                     .attrs(flags.as_slice())
                     .value(ty)
             }
@@ -222,8 +214,7 @@ impl<'c> Emitter<'_, 'c> {
                 }
             }
             _ => {
-                let name =
-                    binary_ops().find(|entry| entry.0 == *opcode).map_or("", |entry| entry.1);
+                let name = binary_name(opcode);
                 b.binary(name, operands[0], operands[1])
             }
         }

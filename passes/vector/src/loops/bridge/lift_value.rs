@@ -6,7 +6,7 @@ use polyhex_ir::prelude::*;
 use super::{
     Lifter,
     lift::{axis_of, is_scalar},
-    names::{COMBINERS, binary_ops},
+    names::binary_opcode,
 };
 use crate::loops::model::{self as model, Combiner, Foreign, Id, Node, Opcode, Scalar, Ty};
 
@@ -107,9 +107,9 @@ impl<'c> Lifter<'c> {
     }
 
     pub(super) fn opcode(&mut self, op: Op<'c>) -> Opcode {
-        let integer = binary_ops().find(|&(_, name)| op.is(name) && !op.result(0).ty().is_float());
+        let integer = binary_opcode(op).filter(|_| !op.result(0).ty().is_float());
         match (op.name(), integer) {
-            (_, Some((opcode, _))) => opcode,
+            (_, Some(opcode)) => opcode,
             ("arith.select", _) => Opcode::Select,
             ("arith.extsi" | "arith.trunci" | "arith.index_cast", _) => Opcode::CastS,
             ("arith.extui" | "arith.index_castui", _) => Opcode::CastU,
@@ -125,7 +125,7 @@ impl<'c> Lifter<'c> {
             self.tables.templates.len() - 1
         });
         let subtracts = op.is("arith.subf");
-        let combiner = COMBINERS.iter().find(|entry| op.is(entry.1)).map(|entry| entry.0);
+        let combiner = Combiner::of(op);
         let exact = matches!(combiner, Some(Combiner::MinimumF | Combiner::MaximumF));
         let quick =
             ["math.absf", "math.absi", "math.fma", "math.copysign", "math.ctlz", "math.ctpop"];

@@ -1,25 +1,7 @@
 //! MLIR's names for the model's operations.
 
 use crate::loops::model::{Combiner, Opcode};
-
-/// Each combiner's `arith` op and `vector.reduction` kind.
-pub const COMBINERS: [(Combiner, &str, &str); 15] = [
-    (Combiner::Add, "arith.addi", "add"),
-    (Combiner::Mul, "arith.muli", "mul"),
-    (Combiner::And, "arith.andi", "and"),
-    (Combiner::Or, "arith.ori", "or"),
-    (Combiner::Xor, "arith.xori", "xor"),
-    (Combiner::MinS, "arith.minsi", "minsi"),
-    (Combiner::MaxS, "arith.maxsi", "maxsi"),
-    (Combiner::MinU, "arith.minui", "minui"),
-    (Combiner::MaxU, "arith.maxui", "maxui"),
-    (Combiner::AddF, "arith.addf", "add"),
-    (Combiner::MulF, "arith.mulf", "mul"),
-    (Combiner::MinimumF, "arith.minimumf", "minimumf"),
-    (Combiner::MaximumF, "arith.maximumf", "maximumf"),
-    (Combiner::MinNumF, "arith.minnumf", "minnumf"),
-    (Combiner::MaxNumF, "arith.maxnumf", "maxnumf"),
-];
+use polyhex_ir::Op;
 
 const OTHER_BINARY: [(Opcode, &str); 8] = [
     (Opcode::Sub, "arith.subi"),
@@ -32,10 +14,15 @@ const OTHER_BINARY: [(Opcode, &str); 8] = [
     (Opcode::RemU, "arith.remui"),
 ];
 
-/// The operations whose operands and result have one type.
-pub fn binary_ops() -> impl Iterator<Item = (Opcode, &'static str)> {
-    COMBINERS
-        .into_iter()
-        .map(|(combiner, name, _)| (Opcode::Combine(combiner), name))
-        .chain(OTHER_BINARY)
+/// The opcode of an op whose operands and result have one type.
+pub fn binary_opcode(op: Op) -> Option<Opcode> {
+    let other = || OTHER_BINARY.into_iter().find(|entry| op.is(entry.1)).map(|entry| entry.0);
+    Combiner::of(op).map(Opcode::Combine).or_else(other)
+}
+
+pub fn binary_name(opcode: &Opcode) -> &'static str {
+    match opcode {
+        Opcode::Combine(combiner) => combiner.name(),
+        _ => OTHER_BINARY.iter().find(|entry| entry.0 == *opcode).map_or("", |entry| entry.1),
+    }
 }

@@ -1,6 +1,7 @@
 //! What is known of an integer: a signed interval, and its low bits.
 
 use super::{Combiner, Graph, Linear, Node, Opcode, Ty};
+use polyhex_analysis::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Facts {
@@ -26,10 +27,7 @@ impl Facts {
     }
 
     pub fn counter(lower: Facts, upper: Facts, step: i64) -> Facts {
-        let mut max = upper.max.saturating_sub(1).max(lower.min);
-        if lower.min == lower.max {
-            max -= ((i128::from(max) - i128::from(lower.min)) % i128::from(step)) as i64;
-        }
+        let max = lower.range().counted_to(upper.range(), step).high as i64;
         Facts { max, low_bits: lower.low_bits.min(step.trailing_zeros()), ..lower }
     }
 
@@ -63,20 +61,15 @@ impl Facts {
         [1, 2, 4].into_iter().find(|bytes| holds(bytes * 8)).unwrap_or(8)
     }
 
-    fn wide(self) -> (i128, i128) {
-        (self.min.into(), self.max.into())
+    fn range(self) -> Range {
+        Range::new(self.min.into(), self.max.into())
     }
 }
 
 /// The interval, if no value in it wraps at `bits`.
-fn checked((min, max): (i128, i128), bits: u32) -> Option<Facts> {
-    let facts = Facts::between(min.try_into().ok()?, max.try_into().ok()?);
+fn checked(range: Range, bits: u32) -> Option<Facts> {
+    let facts = Facts::between(range.low.try_into().ok()?, range.high.try_into().ok()?);
     facts.fits(bits).then_some(facts)
-}
-
-fn product(a: (i128, i128), b: (i128, i128)) -> (i128, i128) {
-    let corners = [a.0 * b.0, a.0 * b.1, a.1 * b.0, a.1 * b.1];
-    corners.iter().fold((i128::MAX, i128::MIN), |(min, max), &c| (min.min(c), max.max(c)))
 }
 
 impl Graph {
@@ -85,14 +78,10 @@ impl Graph {
         checked(self.plain_range(linear), self.index_bits)
     }
 
-    /// The least and the greatest value that a sum would have if it did not wrap.
-    pub(super) fn plain_range(&self, linear: &Linear) -> (i128, i128) {
-        let mut range = Facts::exactly(linear.constant).wide();
-        for &(term, factor) in &linear.terms {
-            let (min, max) = product(self.facts(term).wide(), Facts::exactly(factor).wide());
-            range = (range.0.saturating_add(min), range.1.saturating_add(max));
-        }
-        range
+    /// The values that a sum would have if it did not wrap.
+    pub(super) fn plain_range(&self, linear: &Linear) -> Range {
+        let terms = linear.terms.iter().map(|&(term, by)| self.facts(term).range() * by.into());
+        Range::from(linear.constant) + terms.sum()
     }
 
     pub fn linear_facts(&self, linear: &Linear) -> Facts {
@@ -129,7 +118,7 @@ impl Graph {
 fn op_facts(opcode: &Opcode, operands: &[Facts], from: u32, bits: u32) -> Option<Facts> {
     use Combiner::{And, MaxS, MaxU, MinS, MinU, Or, Xor};
     let (a, b) = (operands[0], operands[operands.len() - 1]);
-    let ((a_min, a_max), (b_min, b_max)) = (a.wide(), b.wide());
+    let (left, right) = (a.range(), b.range());
     let natural = a.min >= 0 && b.min >= 0;
     let constant = (b.min == b.max).then_some(b.min);
     let shift = constant.filter(|&by| (0..i64::from(bits.min(63))).contains(&by));
@@ -140,17 +129,15 @@ fn op_facts(opcode: &Opcode, operands: &[Facts], from: u32, bits: u32) -> Option
     };
     let one_of = |min, max| Facts { min, max, ..a.join(b) };
     Some(match *opcode {
-        Opcode::ADD => checked((a_min + b_min, a_max + b_max), bits)?,
-        Opcode::Sub => checked((a_min - b_max, a_max - b_min), bits)?,
-        Opcode::MUL => {
-            multiple(product(a.wide(), b.wide()), a.trailing_zeros() + b.trailing_zeros())
-        }
-        Opcode::Shl => multiple((a_min << shift?, a_max << shift?), shift? as u32),
+        Opcode::ADD => checked(left + right, bits)?,
+        Opcode::Sub => checked(left - right, bits)?,
+        Opcode::MUL => multiple(left * right, a.trailing_zeros() + b.trailing_zeros()),
+        Opcode::Shl => multiple(left * Range::point(1 << shift?), shift? as u32),
         Opcode::ShrS => Facts::between(a.min >> shift?, a.max >> shift?),
         Opcode::ShrU if natural => Facts::between(a.min >> shift?, a.max >> shift?),
         Opcode::DivS => Facts::between(a.min / divisor?, a.max / divisor?),
         Opcode::DivU if natural => Facts::between(a.min / divisor?, a.max / divisor?),
-        Opcode::FloorDiv => Facts::between(a.min.div_euclid(divisor?), a.max.div_euclid(divisor?)),
+        Opcode::FloorDiv => checked(left.floor_div(divisor?.into()), 64)?,
         Opcode::RemU => Facts::between(0, divisor? - 1),
         Opcode::Combine(And) if natural => Facts::between(0, a.max.min(b.max)),
         Opcode::Combine(And) if b.min >= 0 => Facts::between(0, b.max),
@@ -164,7 +151,7 @@ fn op_facts(opcode: &Opcode, operands: &[Facts], from: u32, bits: u32) -> Option
         Opcode::Broadcast => a,
         Opcode::CastS if a.fits(bits) => Facts { low_bits: a.low_bits.min(from).min(bits), ..a },
         Opcode::CastU if a.min >= 0 && a.fits(bits) => Facts::between(a.min, a.max),
-        Opcode::CastU if from < bits => checked((0, (1 << from) - 1), bits)?,
+        Opcode::CastU if from < bits => checked(Range::new(0, (1 << from) - 1), bits)?,
         _ => return None,
     })
 }

@@ -69,22 +69,10 @@ impl Graph {
 
     /// The value that leaves a `combiner`'s other operand unchanged.
     pub fn identity(&mut self, combiner: Combiner, ty: Ty) -> Id {
-        let least = i64::MIN >> (64 - self.bits(ty).min(64));
-        let float = match combiner {
-            Combiner::Add | Combiner::Or | Combiner::Xor | Combiner::MaxU => {
-                return self.int(0, ty);
-            }
-            Combiner::Mul => return self.int(1, ty),
-            Combiner::And | Combiner::MinU => return self.int(-1, ty),
-            Combiner::MinS => return self.int(!least, ty),
-            Combiner::MaxS => return self.int(least, ty),
-            Combiner::AddF => -0.0,
-            Combiner::MulF => 1.0,
-            Combiner::MinimumF => f64::INFINITY,
-            Combiner::MaximumF => f64::NEG_INFINITY,
-            Combiner::MinNumF | Combiner::MaxNumF => f64::NAN,
-        };
-        self.intern(Node::Float(float.to_bits()), ty)
+        match combiner.is_float() {
+            true => self.intern(Node::Float(combiner.neutral_float().to_bits()), ty),
+            false => self.int(combiner.neutral_integer(self.bits(ty).min(64)), ty),
+        }
     }
 
     fn simplify(&mut self, opcode: &Opcode, operands: &[Id], ty: Ty) -> Option<Id> {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Facts, Linear, Memory};
+use super::{Combiner, Facts, Linear, Memory};
 
 /// A value. Its operands always have smaller ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,26 +60,6 @@ pub enum Predicate {
     Sle,
     Ult,
     Ule,
-}
-
-/// The associative and commutative operations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Combiner {
-    Add,
-    Mul,
-    And,
-    Or,
-    Xor,
-    MinS,
-    MaxS,
-    MinU,
-    MaxU,
-    AddF,
-    MulF,
-    MinimumF,
-    MaximumF,
-    MinNumF,
-    MaxNumF,
 }
 
 /// An op that the model copies without understanding it.

@@ -16,9 +16,8 @@ mod wrapping;
 
 pub use access::{Access, Live, Memory, MemoryId, Place, Spread};
 pub use facts::Facts;
-pub use graph::{
-    Combiner, Foreign, Graph, Id, Node, Opcode, Predicate, Scalar, Source, Ty, Variable,
-};
+pub use graph::{Foreign, Graph, Id, Node, Opcode, Predicate, Scalar, Source, Ty, Variable};
 pub use linear::Linear;
+pub use polyhex_analysis::Combiner;
 pub use rewrite::{Rewriter, map_loops};
 pub use stmt::{Block, Branch, Loop, Marks, Stmt};

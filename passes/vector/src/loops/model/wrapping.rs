@@ -23,8 +23,8 @@ impl Graph {
             };
             let (lower, upper) = (self.linear(lower), self.linear(upper));
             let (start, end) = (self.plain_range(&lower), self.plain_range(&upper));
-            (start.1 < limit || start.0 < -limit / 2)
-                && (end.0 >= -limit || end.1 > limit / 2)
+            (start.high < limit || start.low < -limit / 2)
+                && (end.low >= -limit || end.high > limit / 2)
                 && self.has_sure_bounds(&lower)
                 && self.has_sure_bounds(&upper)
         })
@@ -40,7 +40,7 @@ impl Graph {
             let apart = own.terms.extract_if(.., |term| changes(term.0)).collect();
             let shared = self.plain_range(&a.clone().plus(&own, -1));
             let apart = self.plain_range(&Linear { terms: apart, constant: 0 });
-            -limit < shared.0.saturating_sub(apart.1) && shared.1.saturating_sub(apart.0) < limit
+            (shared - apart).magnitude() < limit
         };
         is_within(sides.map(|side| side.0), all)
             || match sides.map(|(linear, always)| self.at_start(linear, always, &changes)) {

@@ -134,7 +134,8 @@ impl Role {
     /// The state before the first vector.
     pub fn start(self, graph: &mut Graph, init: Id, lanes: u32) -> Id {
         match self {
-            Role::Reduction(combiner) if is_extreme(combiner) => graph.broadcast(init, lanes),
+            // Their identities need the full width of an integer, and are poison under some flags.
+            Role::Reduction(combiner) if combiner.is_extreme() => graph.broadcast(init, lanes),
             Role::Reduction(combiner) => {
                 graph.identity(combiner, graph.vector_of(graph.ty(init), lanes))
             }
@@ -153,7 +154,7 @@ impl Role {
         mask: Option<Id>,
     ) {
         let lanes = match self {
-            Role::Reduction(combiner) if mask.is_some() && !is_extreme(combiner) => {
+            Role::Reduction(combiner) if mask.is_some() && !combiner.is_extreme() => {
                 graph.identity(combiner, graph.ty(state))
             }
             Role::Reduction(_) => state,
@@ -170,7 +171,7 @@ impl Role {
     pub fn leave(self, graph: &mut Graph, state: Id, next: Id, live: Live, mask: Option<Id>) -> Id {
         match (self, mask) {
             (Role::Reduction(_), None) => next,
-            (Role::Reduction(combiner), Some(mask)) if is_extreme(combiner) => {
+            (Role::Reduction(combiner), Some(mask)) if combiner.is_extreme() => {
                 graph.select(mask, next, state)
             }
             (Role::Reduction(combiner), Some(mask)) => {
@@ -194,19 +195,12 @@ impl Role {
         let Role::Reduction(combiner) = self else { return state };
         let total = graph.op(Opcode::Reduce(combiner), &[state], graph.ty(state).with_lanes(0));
         let total = graph.cast(total, graph.ty(init));
-        if is_extreme(combiner) {
+        if combiner.is_extreme() {
             total
         } else {
             graph.binary(Opcode::Combine(combiner), init, total)
         }
     }
-}
-
-/// The lanes of these start from the loop's own first value. Their identities need the full width
-/// of an integer, and are poison under some fast-math flags.
-fn is_extreme(combiner: Combiner) -> bool {
-    use Combiner::{MaxNumF, MaxS, MaxU, MaximumF, MinNumF, MinS, MinU, MinimumF};
-    matches!(combiner, MinS | MaxS | MinU | MaxU | MinimumF | MaximumF | MinNumF | MaxNumF)
 }
 
 /// `value + count * step`, in the type of `value`.

@@ -1,6 +1,10 @@
-//! Intervals of integers, and the machine types that hold them.
+//! Interval arithmetic on exact integers, and the machine types that hold an interval.
+//!
+//! Each operation gives a range that has every result of its operands' members. Whoever reads machine
+//! arithmetic checks with [`Range::fits`] that the result has not wrapped.
 
-use std::ops::{Add, Mul, Neg};
+use std::iter::Sum;
+use std::ops::{Add, Mul, Neg, Sub};
 
 /// A way to read a number of bits as an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,8 +28,7 @@ impl Int {
     }
 
     pub fn range(self) -> Range {
-        let low = if self.signed { -(1 << (self.bits - 1)) } else { 0 };
-        Range::new(low, low + (1 << self.bits) - 1)
+        if self.signed { Range::signed(self.bits) } else { Range::new(0, (1 << self.bits) - 1) }
     }
 
     /// The number of this type that has the low bits of `value`.
@@ -51,6 +54,24 @@ impl Range {
 
     pub const fn point(value: i128) -> Self {
         Self::new(value, value)
+    }
+
+    /// The signed numbers of 1 to 128 bits.
+    pub fn signed(bits: u32) -> Self {
+        Self::new(i128::MIN >> (128 - bits), i128::MAX >> (128 - bits))
+    }
+
+    /// The only member, if there is one and it has 64 bits.
+    pub fn as_point(self) -> Option<i64> {
+        self.low.try_into().ok().filter(|_| self.low == self.high)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.low > self.high
+    }
+
+    pub fn contains(self, number: i64) -> bool {
+        Self::from(number).within(self)
     }
 
     pub fn within(self, other: Self) -> bool {
@@ -102,9 +123,29 @@ impl Range {
         Self::new(self.low.max(self.high.saturating_neg()).max(0), self.magnitude())
     }
 
+    /// The quotients, rounded down, for a positive divisor.
+    pub fn floor_div(self, divisor: i128) -> Self {
+        self.map(|value| value.div_euclid(divisor))
+    }
+
+    /// The values of an induction variable that starts in `self`, and goes up by a positive `step`
+    /// while it is below a bound in `upper`.
+    pub fn counted_to(self, upper: Self, step: i64) -> Self {
+        let last = upper.high.saturating_sub(1).max(self.low);
+        let skipped =
+            if self.low == self.high { last.abs_diff(self.low) % step as u128 } else { 0 };
+        Self::new(self.low, last - skipped as i128)
+    }
+
     /// The image under a function that never decreases.
     pub fn map(self, function: impl Fn(i128) -> i128) -> Self {
         Self::new(function(self.low), function(self.high))
+    }
+}
+
+impl From<i64> for Range {
+    fn from(value: i64) -> Self {
+        Self::point(value.into())
     }
 }
 
@@ -113,6 +154,20 @@ impl Add for Range {
 
     fn add(self, other: Self) -> Self {
         Self::new(self.low.saturating_add(other.low), self.high.saturating_add(other.high))
+    }
+}
+
+impl Sum for Range {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.fold(Self::point(0), Add::add)
+    }
+}
+
+impl Sub for Range {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self::new(self.low.saturating_sub(other.high), self.high.saturating_sub(other.low))
     }
 }
 
