@@ -3,12 +3,14 @@
 use crate::signature::{Signs, Slot};
 use crate::table::{Instruction, Kind};
 use itertools::Itertools;
+use polyhex_target::Units;
 
 /// What the table says of an op.
 pub(crate) struct Definition {
     pub name: &'static str,
     pub section: &'static str,
     pub meaning: &'static str,
+    pub units: Units,
     pub instructions: &'static [Instruction],
 }
 
@@ -20,14 +22,17 @@ pub(crate) struct Row {
     pub operands: &'static [Slot],
     pub result: Slot,
     pub assembly: &'static str,
+    /// If they differ from its op's.
+    pub units: Option<Units>,
 }
 
 /// Defines [`Kind`] and [`Instruction`], and the data behind them.
 macro_rules! table {
     ($($section:literal {$(
         $(#[doc = $meaning:literal])+
-        $kind:ident = $op:literal {$(
-            $name:ident: $version:literal, ($($operand:expr),*) -> $result:expr, $assembly:literal;
+        $kind:ident = $op:literal on $units:ident {$(
+            $name:ident: $version:literal, ($($operand:expr),*) -> $result:expr, $assembly:literal
+                $(on $own_units:ident)?;
         )+}
     )+})+) => {
         /// An op of the dialect.
@@ -55,6 +60,7 @@ macro_rules! table {
             name: concat!("hvx.", $op),
             section: $section,
             meaning: concat!($($meaning),+),
+            units: Units::$units,
             instructions: &[$(Instruction::$name),+],
         },)+)+];
 
@@ -65,6 +71,7 @@ macro_rules! table {
             operands: &[$($operand),*],
             result: $result,
             assembly: $assembly,
+            units: [$(Some(Units::$own_units),)? None][0],
         },)+)+)+];
     };
 }
@@ -140,6 +147,11 @@ impl Instruction {
     /// instruction that only renames registers has none.
     pub fn assembly(self) -> Option<&'static str> {
         Some(self.row().assembly).filter(|text| !text.is_empty())
+    }
+
+    /// The execution units that it occupies in its packet.
+    pub fn units(self) -> Units {
+        self.row().units.unwrap_or(self.kind().definition().units)
     }
 
     pub fn signs(self) -> Option<Signs> {

@@ -10,11 +10,10 @@
 use polyhex_analysis::attributes::THREADS;
 use polyhex_analysis::{Options, TARGET_OPTIONS, options_of};
 use polyhex_ir::{deeper, prelude::*};
+use polyhex_target::Cost;
 
-/// The fewest loads, stores and vector operations that pay for waking other threads.
-const MIN_WORK: i64 = 50_000;
-/// The same inside a serial loop, where the data also moves between the cores' caches each time.
-const MIN_REPEATED_WORK: i64 = 500_000;
+/// The guess for a load, a store or an operation on one vector register.
+const OPERATION: Cost = Cost::cycles(1.0);
 /// Threads take this many chunks between them, which evens out triangular loops.
 const CHUNKS: i64 = 32;
 
@@ -51,11 +50,9 @@ fn lower(marked: For, options: &Options) {
         .of_loop(marked);
     let is_repeated =
         marked.op().ancestors().skip(1).any(|op| op.is("scf.for") || op.is("scf.while"));
-    let pays = b.cmpi(
-        Predicate::Sge,
-        work,
-        b.index(if is_repeated { MIN_REPEATED_WORK } else { MIN_WORK }),
-    );
+    let costs = options.target.costs;
+    let fork = if is_repeated { costs.repeated_fork } else { costs.fork };
+    let pays = b.cmpi(Predicate::Sge, work, b.index((fork / OPERATION) as i64));
     let count: Vec<_> =
         (threads > 0).then(|| b.int(ctx.int_type(32), threads.into())).into_iter().collect();
     let trips = trips(b, marked.lower(), marked.upper(), marked.step());

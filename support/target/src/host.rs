@@ -7,7 +7,7 @@ pub fn describe() -> Target {
     static HOST: LazyLock<Target> = LazyLock::new(|| {
         let mut host = Target { name: "host".into(), ..nearest_named_target() };
         for (level, bytes) in (0..8).filter_map(data_cache) {
-            if let Some(known) = host.cache_bytes.get_mut(level.wrapping_sub(1)) {
+            if let Some(known) = host.caches.bytes.get_mut(level.wrapping_sub(1)) {
                 *known = bytes;
             }
         }

@@ -1,12 +1,18 @@
 //! Targets and options, as data.
+//!
+//! A [`Target`] is the one description of a machine. A pass that serves every target asks it for
+//! the property that matters, never for the architecture.
 
+mod cost;
 mod host;
 mod layout;
+mod machines;
 mod options;
+mod units;
 
+pub use cost::{ASSUMED_TRIP_COUNT, AccessCost, Cost, Costs};
 pub use options::Options;
-
-use std::ops::RangeInclusive;
+pub use units::Units;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
@@ -21,23 +27,65 @@ pub struct Target {
     /// As `--target` takes it.
     pub name: String,
     pub architecture: Architecture,
-    /// The width of a pointer, and so of `index`.
-    pub index_bits: u32,
-    pub vector_bytes: usize,
-    pub vector_registers: usize,
-    /// The sizes of the first, second and third data cache in bytes; 0 for one that is absent.
-    pub cache_bytes: [usize; 3],
-    /// The nearest cache that vector loads and stores go through, counted from 1.
-    pub vector_cache_level: usize,
-    /// Whether the core reorders instructions as it runs. A VLIW core runs them as they are packed.
-    pub is_out_of_order: bool,
-    /// The element widths, in bits, for which one instruction does a masked load or store.
-    pub masked_element_bits: Option<RangeInclusive<u32>>,
-    pub has_gather: bool,
-    pub has_scatter: bool,
-    pub has_fma: bool,
     /// 66 for `hexagon-v66`.
     pub hvx_version: Option<u32>,
+    /// The width of a pointer, and so of `index`.
+    pub index_bits: u32,
+    /// Whether the core reorders instructions as it runs. A VLIW core runs them as they are packed.
+    pub is_out_of_order: bool,
+    /// Whether there is an OpenMP runtime.
+    pub has_threads: bool,
+    /// Without this, the back end aligns a stack buffer only in a function's entry block.
+    pub can_align_any_alloca: bool,
+
+    pub vector_bytes: usize,
+    pub vector_registers: usize,
+    /// The widths of the integers that the vector unit computes with.
+    pub integer_lane_bits: &'static [u32],
+    /// The same for IEEE floats.
+    pub float_lane_bits: &'static [u32],
+    /// Whether a vector can be shorter than a register. If not, it is padded, and its accesses masked.
+    pub has_short_vectors: bool,
+    /// Whether one instruction moves a scalar into or out of any lane. If not, it goes through memory.
+    pub has_lane_moves: bool,
+    pub has_fma: bool,
+    /// The vector multiplications that can start in one cycle, each with a load.
+    pub multiply_ports: u32,
+    /// A multiplication can take so many bytes of narrow factors from a scalar register, and add up
+    /// their products in each lane. 0 if there is no such instruction.
+    pub packed_operand_bytes: usize,
+    /// The most entries, of up to 16 bits, in a table that is looked up in registers.
+    pub lookup_entries: i64,
+
+    pub masking: Masking,
+    pub has_gather: bool,
+    pub has_scatter: bool,
+    pub caches: Caches,
+    pub costs: &'static Costs,
+}
+
+/// How a vector load or store leaves out some lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Masking {
+    /// With a branch for each lane.
+    None,
+    /// With one instruction, at any address, for elements of `least_bits` to 64 bits.
+    Elements { least_bits: u32 },
+    /// For each aligned vector-sized line that the access touches: a store masks its bytes, and a
+    /// load reads all of it or nothing.
+    Lines,
+}
+
+/// The data caches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Caches {
+    /// The sizes of the first, second and third; 0 for one that is absent.
+    pub bytes: [usize; 3],
+    pub line_bytes: usize,
+    /// How fast a core streams from the third.
+    pub third_bytes_per_cycle: usize,
+    /// If vectors bypass the first cache, their registers are the only fast memory.
+    pub vectors_use_first: bool,
 }
 
 const CPU_NAMES: [&str; 5] = ["host", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"];
@@ -86,8 +134,14 @@ impl Target {
         self.vector_bytes * 8 / bits as usize
     }
 
+    /// Whether one instruction does a masked load or store of such elements, at any address.
     pub fn has_masked_access(&self, element_bits: u32) -> bool {
-        self.masked_element_bits.as_ref().is_some_and(|widths| widths.contains(&element_bits))
+        matches!(self.masking, Masking::Elements { least_bits } if (least_bits..=64).contains(&element_bits))
+    }
+
+    /// Whether a vector costs no more to load or store at an address that is not aligned.
+    pub fn has_cheap_unaligned_access(&self) -> bool {
+        self.costs.whole_access.unaligned <= self.costs.whole_access.aligned
     }
 
     /// LLVM's target triple.
@@ -109,65 +163,6 @@ impl Target {
             )),
             (Architecture::Aarch64, _) => Some(("generic".into(), "+neon".into())),
             _ => Some((self.name.clone(), String::new())),
-        }
-    }
-
-    fn x86(level: u32) -> Self {
-        let (vector_bytes, vector_registers, second_cache, masked_element_bits) = match level {
-            4 => (64, 32, 1024 * KIB, Some(8..=64)),
-            3 => (32, 16, 256 * KIB, Some(32..=64)),
-            _ => (16, 16, 256 * KIB, None),
-        };
-        Self {
-            name: format!("x86-64-v{level}"),
-            architecture: Architecture::X86,
-            index_bits: 64,
-            vector_bytes,
-            vector_registers,
-            cache_bytes: [32 * KIB, second_cache, 8192 * KIB],
-            vector_cache_level: 1,
-            is_out_of_order: true,
-            masked_element_bits,
-            has_gather: level >= 3,
-            has_scatter: level >= 4,
-            has_fma: level >= 3,
-            hvx_version: None,
-        }
-    }
-
-    fn aarch64() -> Self {
-        Self {
-            name: "aarch64".into(),
-            architecture: Architecture::Aarch64,
-            index_bits: 64,
-            vector_bytes: 16,
-            vector_registers: 32,
-            cache_bytes: [32 * KIB, 512 * KIB, 4096 * KIB],
-            vector_cache_level: 1,
-            is_out_of_order: true,
-            masked_element_bits: None,
-            has_gather: false,
-            has_scatter: false,
-            has_fma: true,
-            hvx_version: None,
-        }
-    }
-
-    fn hexagon(version: u32, vector_bytes: usize) -> Self {
-        Self {
-            name: format!("hexagon-v{version}"),
-            architecture: Architecture::Hexagon,
-            index_bits: 32,
-            vector_bytes,
-            vector_registers: 32,
-            cache_bytes: [16 * KIB, 512 * KIB, 0],
-            vector_cache_level: 2,
-            is_out_of_order: false,
-            masked_element_bits: None,
-            has_gather: false,
-            has_scatter: false,
-            has_fma: false,
-            hvx_version: Some(version),
         }
     }
 }

@@ -20,7 +20,7 @@ impl Options {
 
     /// Refuses what the target cannot do.
     pub fn check(&self) -> Result<(), String> {
-        if self.target.is_hexagon() && self.threads != 1 {
+        if !self.target.has_threads && self.threads != 1 {
             return Err(format!("threads need OpenMP, which {} lacks", self.target.name));
         }
         Ok(())

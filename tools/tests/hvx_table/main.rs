@@ -1,6 +1,7 @@
 //! Checks every row of the HVX table. The programs are made from the table, so none can be missed.
 
 mod program;
+mod units;
 
 use itertools::Itertools;
 use polyhex_dialect_hvx::Instruction;

@@ -1,10 +1,11 @@
 //! Traces the bytes of a register back through chains of shuffles, and chooses how far to go.
 
-use super::permute::{Byte, PERMUTE_UNIT, Plan, Planner};
+use super::permute::{Byte, PERMUTE, Plan, Planner};
 use super::registers;
 use indexmap::IndexSet;
 use polyhex_dialect_hvx::Hvx;
 use polyhex_ir::prelude::*;
+use polyhex_target::Cost;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -24,7 +25,7 @@ pub struct Choice<'c> {
     pub plan: Rc<Plan>,
     pub sources: Vec<Register<'c>>,
     /// With that of the shuffles that are needed for this one alone.
-    cost: u32,
+    cost: Cost,
 }
 
 /// How many shuffles deep a byte is followed where they have other users.
@@ -128,7 +129,7 @@ impl<'c> Tracer<'c> {
         let private = self.follow(&direct, PRIVATE_DEPTH, |source| self.is_private[&source]);
         let shared = self.follow(&private, SHARED_DEPTH, |_| true);
         let mut best = self.plan(&private);
-        let is_short = best.sources.len() <= FEW_SOURCES && best.cost > PERMUTE_UNIT;
+        let is_short = best.sources.len() <= FEW_SOURCES && best.cost > PERMUTE;
         let others = [
             (is_short && direct != private).then_some(direct),
             (shared != private).then_some(shared),
@@ -170,8 +171,8 @@ impl<'c> Tracer<'c> {
         let most = bytes.iter().zip(&copies).filter_map(|(byte, &copy)| byte.and(Some(copy))).max();
         let plain = self.plan_copies(bytes, |_| 0);
         let has_repeats = most.is_some_and(|most| (1..FEW_SOURCES).contains(&most));
-        let apart = (has_repeats && plain.cost > PERMUTE_UNIT)
-            .then(|| self.plan_copies(bytes, |to| copies[to]));
+        let apart =
+            (has_repeats && plain.cost > PERMUTE).then(|| self.plan_copies(bytes, |to| copies[to]));
         let mut choice = apart.filter(|apart| apart.cost < plain.cost).unwrap_or(plain);
         for source in IndexSet::<_>::from_iter(choice.sources.clone()) {
             if self.is_private.get(&source.value) == Some(&true) {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use polyhex_analysis::attributes::INDEPENDENT;
 use polyhex_dialect_hvx::HvxOp;
 use polyhex_ir::{EffectKind, prelude::*};
+use polyhex_target::Units;
 
 pub struct Body<'c> {
     repeat: For<'c>,
@@ -35,6 +36,15 @@ fn registers(value: Value, vector_bytes: usize) -> usize {
     lanes * bits / 8 / vector_bytes
 }
 
+/// An op that is left for LLVM to select is taken for one simple instruction on each register.
+fn units_of(op: Op, vector_bytes: usize) -> Units {
+    if let Some(op) = HvxOp::new(op) {
+        return op.instruction().units();
+    }
+    let written: usize = op.results().into_iter().map(|it| registers(it, vector_bytes)).sum();
+    Units { alu: written.max(1) as u32, ..Units::NONE }
+}
+
 impl<'c> Body<'c> {
     /// `None` unless `repeat` is a counted loop of straight-line vector code.
     pub fn of(repeat: For<'c>, vector_bytes: usize) -> Option<Self> {
@@ -54,18 +64,13 @@ impl<'c> Body<'c> {
             depths.insert(op, operands.max().unwrap_or(&0) + usize::from(!is_free(op)));
         }
         let depth = depths.values().copied().max().unwrap_or(0);
-        let (mut units, mut loads, mut stores) = (0, 0, 0);
+        let (mut units, mut loads, mut stores) = (Units::NONE, 0, 0);
         for op in repeat.body().body_ops().filter(|&op| !is_free(op)) {
-            units += op
-                .results()
-                .into_iter()
-                .map(|result| registers(result, vector_bytes))
-                .sum::<usize>()
-                .max(1);
+            units += units_of(op, vector_bytes);
             stores += usize::from(writes(op));
             loads += usize::from(!writes(op) && !op.is_effect_free());
         }
-        let packets = units.div_ceil(4).max(loads).max(stores).max(1);
+        let packets = (units.packets().ceil() as usize).max(loads).max(stores).max(1);
         Some(Body { repeat, depths, depth, packets, vector_bytes })
     }
 

@@ -24,7 +24,7 @@ use body::Body;
 const MOST_STAGES: usize = 5;
 const MOST_COPIES: usize = 4;
 /// Unrolling stops at a loop of this many packets.
-const MOST_PACKETS: usize = 56;
+const MOST_PACKETS: usize = 72;
 /// The registers left for values that live within one stage.
 const WORKING_REGISTERS: usize = 7;
 /// The packets by which one function may grow: about 16 KB.

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Index;
 
 use indexmap::IndexSet;
-use polyhex_dialect_hvx::{Instruction, Kind, Slot};
+use polyhex_dialect_hvx::Instruction;
+use polyhex_target::{Cost, Units};
 use polyhex_vector::integer::{Id, Int, Source};
 
 /// The registers that a loop can spare for values that it does not change.
@@ -32,62 +33,12 @@ pub enum Step {
     Apply(Instruction, Vec<Reg>),
 }
 
-/// What instructions ask of the four vector units. A packet has two multipliers, one shifter and
-/// one permuter, and plain arithmetic runs on any of them.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Load {
-    pub multiply: u32,
-    pub shift: u32,
-    pub permute: u32,
-    pub any: u32,
-}
-
-impl Load {
-    fn add(&mut self, instruction: Instruction) {
-        use {Instruction::*, Kind::*};
-        let width = if matches!(instruction.result(), Slot::W(_)) { 2 } else { 1 };
-        let is_single = matches!(
-            instruction,
-            vmpyihb | vmpyihb_acc | vmpyiwb | vmpyiwb_acc | vmpyiwub | vmpyiwub_acc
-        );
-        match instruction.kind() {
-            Lo | Hi => {}
-            Combine => self.any += 1,
-            Align | Rotate | ShuffleHalves | DealHalves | Pack | PackHigh | PackSat => {
-                self.permute += 1
-            }
-            Shuffle | Deal | Unpack => {
-                self.permute += 1;
-                self.shift += 1;
-            }
-            Shl | Shr | NarrowRound | NarrowShift | NarrowShiftSat | NarrowShiftRound
-            | LeadingZeros | Popcount => {
-                self.shift += 1;
-            }
-            Splat | AbsDiff | Dot2 | Dot4 | MulEvenOdd => self.multiply += 1,
-            Mul if is_single => self.multiply += 1,
-            Mul | MulWide | MulFixed | MulFixedRound | MulEven | MulEvenHigh | MulOddFixed => {
-                self.multiply += 2
-            }
-            MulOddFixedRound | MulEvenLong | MulOddLong | MulAdd | Filter2 | Filter3 | AddWide
-            | SubWide => self.multiply += 2,
-            _ => self.any += width,
-        }
-    }
-
-    /// A measure of the packets needed: the busiest unit bounds them, and all work crowds them.
-    fn cost(self) -> u32 {
-        let all = self.multiply + self.shift + self.permute + self.any;
-        all + all.max(2 * self.multiply).max(4 * self.shift).max(4 * self.permute)
-    }
-}
-
 /// Steps in an order in which each follows its operands. Equal steps are one.
 #[derive(Default)]
 pub struct Program {
     steps: IndexSet<Step>,
     /// Of all steps so far.
-    pub load: Load,
+    pub units: Units,
 }
 
 impl Index<Reg> for Program {
@@ -102,7 +53,7 @@ impl Program {
     pub fn add(&mut self, step: Step) -> Reg {
         let (index, is_new) = self.steps.insert_full(step);
         if is_new && let Step::Apply(instruction, _) = self.steps[index] {
-            self.load.add(instruction);
+            self.units += instruction.units();
         }
         Reg(index)
     }
@@ -148,8 +99,8 @@ impl Program {
         &self,
         results: impl IntoIterator<Item = Reg>,
         is_invariant: impl Fn(Source) -> bool,
-    ) -> u32 {
-        let mut load = Load::default();
+    ) -> Cost {
+        let mut units = Units::NONE;
         let (mut varying, mut kept) = (BTreeSet::new(), BTreeSet::<Reg>::new());
         for reg in self.needed(results, |_| false) {
             match &self[reg] {
@@ -157,7 +108,7 @@ impl Program {
                 Step::Apply(instruction, operands)
                     if operands.iter().any(|reg| varying.contains(reg)) =>
                 {
-                    load.add(*instruction);
+                    units += instruction.units();
                     let is_vector =
                         |reg: &&Reg| matches!(self[**reg], Step::Input { .. } | Step::Apply(..));
                     kept.extend(
@@ -168,7 +119,7 @@ impl Program {
             }
             varying.insert(reg);
         }
-        load.any += kept.len().saturating_sub(SPARE_REGISTERS) as u32;
-        load.cost()
+        units.alu += kept.len().saturating_sub(SPARE_REGISTERS) as u32;
+        units.cost()
     }
 }

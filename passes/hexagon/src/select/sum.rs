@@ -359,9 +359,9 @@ impl Lowering<'_> {
         let by_scalar = weights.find_map(|weight| {
             Some((self.find(Kind::Mul, &[slot, R(lane(weight))], slot)?, weight))
         });
-        let load = self.program.load;
+        let units = self.program.units;
         let prefers_shift =
-            by_scalar.is_none_or(|(_, weight)| weight.bits > 8) || 2 * load.shift < load.multiply;
+            by_scalar.is_none_or(|(_, weight)| weight.bits > 8) || 2 * units.shift < units.multiply;
         match (self.graph.as_constant(factor), &summing.total) {
             (Some(1), _) => self.add(summing, value.to_vec()),
             (Some(-1), Some(total)) => {

@@ -60,9 +60,9 @@ impl Planner<'_, '_> {
             let innermost = |&statement: &usize| self.profiles[statement].loops.last();
             let in_one_body =
                 users.windows(2).all(|pair| innermost(&pair[0]) == innermost(&pair[1]));
-            let is_large = bytes > affordable.max(self.machine.l2_bytes);
+            let is_large = bytes > affordable.max(self.machine.cache_bytes(2));
             // An accumulator stays in a register as long as its users have a loop in common.
-            let is_accumulator = !self.machine.is_out_of_order
+            let is_accumulator = !self.machine.target.is_out_of_order
                 && is_updated
                 && !self.shared_loops(&nest.only(&users)).is_empty();
             (is_large || (in_one_body && !is_reused) || is_accumulator).then_some(users)
@@ -83,13 +83,13 @@ impl Planner<'_, '_> {
         let is_innermost = [before.depth() == 1, after.depth() == 1];
 
         let saves_traffic = link.as_ref().is_some_and(|link| {
-            link.bytes > self.machine.l2_bytes / 2
+            link.bytes > self.machine.cache_bytes(2) / 2
                 && statements.len() <= MAX_STATEMENTS
                 && !self.order_only
                 && !nest.tiled
                 && (is_innermost[0] == is_innermost[1] || link.temporary)
         });
-        let stays_together = match self.machine.is_out_of_order {
+        let stays_together = match self.machine.target.is_out_of_order {
             true => in_one_loop && (link.is_some() || is_innermost[0] == is_innermost[1]),
             false => in_one_loop || self.share_an_accumulator([(&before, first), (&after, second)]),
         };
@@ -107,7 +107,7 @@ impl Planner<'_, '_> {
             shift == 0
                 && steps == (1, 1)
                 && (was_parallel()? == [false; 2] || both.is_parallel(&level)?)
-        } else if !self.machine.is_out_of_order && is_innermost.contains(&true) {
+        } else if !self.machine.target.is_out_of_order && is_innermost.contains(&true) {
             // A statement with no other loop must not lose its lanes.
             !was_parallel()?[usize::from(is_innermost[1])] || both.is_parallel(&level)?
         } else if self.wants_threads(&both) {

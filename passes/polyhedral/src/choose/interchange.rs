@@ -1,18 +1,19 @@
 //! Loop order: the loop with the cheapest strides goes innermost, and the rest keep their order.
 //! Where two arrays want different innermost loops, those two loops are tiled.
 
-use super::machine::LINE_BYTES;
 use super::nest::{Axis, Loop, Nest, Part};
 use super::plan::Planner;
 use super::profile::Pattern;
 use polyhex_isl::Result;
+use polyhex_target::Cost;
 
-/// Costs of an innermost loop, in units of one contiguous access.
-const SCATTERED_READ: i64 = 8;
-const SCATTERED_WRITE: i64 = 10;
-/// A serial loop runs several rows side by side, in scalars, and so strides matter little to it.
-const SERIAL: i64 = 5;
-const SCATTERED_SCALAR: i64 = 3;
+/// An access that takes each lane from another cache line costs as much as so many contiguous ones.
+const SCATTERED_READ: f64 = 8.0;
+const SCATTERED_WRITE: f64 = 10.0;
+/// A serial loop runs several rows side by side, in scalars. That costs as much as so many contiguous
+/// accesses, and strides then matter little.
+const SERIAL: f64 = 5.0;
+const SCATTERED_SCALAR: f64 = 3.0;
 /// Strides up to this many elements are shuffles of contiguous loads.
 const DENSE_STRIDE: i64 = 4;
 const MAX_TAPS: i64 = 32;
@@ -23,11 +24,11 @@ impl Planner<'_, '_> {
         let Some(first) = nest.parts.first() else { return Vec::new() };
         let shared = |&iterator: &usize| {
             let source_loop = self.profile(first).loops[iterator]?;
-            let counter = |part: &Part| {
+            let iterator_of = |part: &Part| {
                 let counts = |&&own: &&usize| self.profile(part).loops[own] == Some(source_loop);
                 Some((part.statement, *part.open.iter().find(counts)?))
             };
-            nest.parts.iter().map(counter).collect::<Option<Axis>>()
+            nest.parts.iter().map(iterator_of).collect::<Option<Axis>>()
         };
         let with_level = |axis| Loop { level: nest.hyperplane(&axis), axis };
         first.open.iter().filter_map(shared).map(with_level).collect()
@@ -43,10 +44,10 @@ impl Planner<'_, '_> {
         let is_perfect = nest.parts.iter().all(|part| part.open.len() == candidates.len());
         let has_short_end = candidates.last().is_some_and(|last| self.is_short(&last.axis))
             || nest.parts.iter().any(|part| self.sums_a_window(part));
-        if !self.machine.is_out_of_order {
+        if !self.machine.target.is_out_of_order {
             candidates.splice(..0, self.results_first(nest, &candidates).into_iter().take(1));
         } else if is_perfect && candidates.len() > 1 && !has_short_end {
-            let mut best = (i64::MAX, 0);
+            let mut best = (Cost::MAX, 0);
             for position in (0..candidates.len()).rev() {
                 let cost = self.innermost_cost(nest, &candidates, position, best.0)?;
                 if cost < best.0 {
@@ -104,23 +105,24 @@ impl Planner<'_, '_> {
         nest: &Nest,
         all: &[Loop],
         chosen: usize,
-        to_beat: i64,
-    ) -> Result<i64> {
+        to_beat: Cost,
+    ) -> Result<Cost> {
         if self.is_short(&all[chosen].axis) {
-            return Ok(i64::MAX);
+            return Ok(Cost::MAX);
         }
-        let (mut cost, mut serial_cost) = (0, SERIAL);
+        let contiguous = self.machine.target.costs.whole_access.unaligned;
+        let (mut cost, mut serial_cost) = (Cost::ZERO, contiguous * SERIAL);
         for (&statement, &iterator) in &all[chosen].axis {
             for access in &self.profiles[statement].accesses {
                 let own = match access.strides[iterator] {
                     // The layout of a temporary follows from the schedule.
-                    _ if self.scop.arrays[access.array].temporary => 0,
-                    stride if stride <= DENSE_STRIDE => stride,
+                    _ if self.scop.arrays[access.array].temporary => 0.0,
+                    stride if stride <= DENSE_STRIDE => stride as f64,
                     _ if access.writes => SCATTERED_WRITE,
                     _ => SCATTERED_READ,
                 };
-                cost += own;
-                serial_cost += own.min(SCATTERED_SCALAR);
+                cost += contiguous * own;
+                serial_cost += contiguous * own.min(SCATTERED_SCALAR);
             }
         }
         if cost.min(serial_cost) >= to_beat {
@@ -133,7 +135,7 @@ impl Planner<'_, '_> {
 
     /// The loop along which an access is contiguous that `innermost` takes across cache lines.
     fn crossing_loop(&self, nest: &Nest, innermost: &Loop, others: &[Loop]) -> Option<usize> {
-        if self.order_only || nest.tiled || self.footprint(nest) <= self.machine.l1_bytes {
+        if self.order_only || nest.tiled || self.footprint(nest) <= self.machine.cache_bytes(1) {
             return None;
         }
         others.iter().position(|other| {
@@ -143,7 +145,7 @@ impl Planner<'_, '_> {
                     let is_real = !self.scop.arrays[access.array].temporary;
                     is_real
                         && access.strides[along] == 1
-                        && step >= LINE_BYTES / access.element_bytes
+                        && step >= self.machine.line(access.element_bytes)
                 })
             };
             !self.is_short(&other.axis) && other.axis.iter().any(crosses)
@@ -161,7 +163,7 @@ impl Planner<'_, '_> {
         let bytes = accesses.map(|access| access.element_bytes).max().unwrap_or(1);
         // A strip crosses no more lines than a cache set holds, whatever the stride.
         let strip = 8;
-        let block = 4 * (LINE_BYTES / bytes).max(strip);
+        let block = 4 * self.machine.line(bytes).max(strip);
         let rows = self.make_outermost(nest, across)?;
         let row = nest.inside(across, &rows)?;
         let columns = self.make_outermost(&row, along)?;

@@ -1,29 +1,14 @@
-//! The cost model: sizes of register tiles and cache blocks, from the target's description.
+//! Sizes of register tiles and cache blocks, from the target's description.
 
-use polyhex_target::Options;
+use polyhex_target::{Cost, Options, Target};
 
-/// Cycles until the result of a vector addition or multiply-add can be used.
-const LATENCY: f64 = 4.0;
-/// Vector loads, and vector multiply-adds, that start in one cycle.
-const PORTS: f64 = 2.0;
-/// Bytes per cycle that a core streams from the third cache.
-const THIRD_CACHE_BANDWIDTH: f64 = 16.0;
 const MAX_BLOCK_BYTES: i64 = 1 << 20;
 /// The number of threads to plan for when that is left to the run time.
 const LIKELY_CORES: i64 = 8;
 
-pub const LINE_BYTES: i64 = 64;
-
+/// The target, and what the options make of it.
 pub struct Machine {
-    pub vector_bytes: i64,
-    pub registers: i64,
-    pub l1_bytes: i64,
-    pub l2_bytes: i64,
-    pub l3_bytes: i64,
-    /// Without that, there is no nearby cache to tile for.
-    pub vectors_use_l1: bool,
-    /// The core overlaps iterations by itself, and hides the loads and stores of an accumulator.
-    pub is_out_of_order: bool,
+    pub target: Target,
     pub threads: i64,
     pub threads_are_known: bool,
     /// A product needs no register of its own before it is added.
@@ -57,21 +42,25 @@ impl Machine {
     pub fn new(options: &Options) -> Self {
         let target = &options.target;
         Self {
-            vector_bytes: target.vector_bytes as i64,
-            registers: target.vector_registers as i64,
-            l1_bytes: target.cache_bytes[0] as i64,
-            l2_bytes: target.cache_bytes[1] as i64,
-            l3_bytes: target.cache_bytes[2] as i64,
-            vectors_use_l1: target.vector_cache_level == 1,
-            is_out_of_order: target.is_out_of_order,
+            target: target.clone(),
             threads: if options.threads == 0 { LIKELY_CORES } else { options.threads.into() },
             threads_are_known: options.threads != 0,
             fuses_products: options.fast_math && target.has_fma,
         }
     }
 
+    /// The size of the first, second or third cache.
+    pub fn cache_bytes(&self, level: usize) -> i64 {
+        self.target.caches.bytes[level - 1] as i64
+    }
+
+    /// How many elements fill a cache line.
+    pub fn line(&self, element_bytes: i64) -> i64 {
+        (self.target.caches.line_bytes as i64 / element_bytes).max(1)
+    }
+
     pub fn lanes(&self, element_bytes: i64) -> i64 {
-        (self.vector_bytes / element_bytes).max(1)
+        (self.target.vector_bytes as i64 / element_bytes).max(1)
     }
 
     /// The tile that covers the whole result in the fewest cycles without spilling.
@@ -83,44 +72,47 @@ impl Machine {
                 + needs.row_scalars
                 + needs.constants
                 + needs.own_vectors;
-            rows * vectors + operands + scratch <= self.registers
+            rows * vectors + operands + scratch <= self.target.vector_registers as i64
         };
-        // The loads count a little even where arithmetic hides them.
+        let port = Cost::cycles(1.0 / f64::from(self.target.multiply_ports));
+        // The loads and the branch count a little even where arithmetic hides them.
         let step = |rows: i64, vectors: i64| {
             let products = (needs.shared_vectors + needs.own_vectors).max(1);
-            let arithmetic = (rows * vectors * products) as f64 / PORTS;
+            let arithmetic = port * (rows * vectors * products) as f64;
             let loads = vectors * (needs.shared_vectors + rows * needs.own_vectors)
                 + rows * needs.row_scalars
                 + needs.constants;
-            let loads = loads as f64 / PORTS;
-            arithmetic.max(loads).max(LATENCY) + loads / 4.0 + 0.5
+            let loads = port * loads as f64;
+            arithmetic.max(loads).max(self.target.costs.float_latency) + loads * 0.25 + port
         };
         // Rows that fill no tile run one at a time, and so cost a step each.
-        let cycles = |&(rows, vectors): &(i64, i64)| {
-            let strips = (needs.rows / rows) as f64 * step(rows, vectors);
-            let left_over = (needs.rows % rows) as f64 * step(1, vectors);
+        let cost = |&(rows, vectors): &(i64, i64)| {
+            let strips = step(rows, vectors) * (needs.rows / rows) as f64;
+            let left_over = step(1, vectors) * (needs.rows % rows) as f64;
             (strips + left_over) * ceiling(needs.columns, vectors * lanes) as f64
         };
         // More than eight rows run out of address registers, and LLVM breaks up an accumulator of
         // three registers.
         let shapes =
             [1, 2, 4].into_iter().flat_map(|vectors| (2..=8).map(move |rows| (rows, vectors)));
-        let (rows, vectors) = shapes.filter(fits).min_by(|a, b| cycles(a).total_cmp(&cycles(b)))?;
+        let (rows, vectors) = shapes.filter(fits).min_by_key(cost)?;
         Some(RegisterTile { rows, columns: vectors * lanes })
     }
 
     /// How many steps of a sum run between loading and storing the accumulators: as many as keep
     /// the operands of one register tile in the first cache.
     pub fn steps_per_block(&self, step_bytes: i64) -> i64 {
-        (self.l1_bytes / step_bytes.max(1)).clamp(64, 384)
+        (self.cache_bytes(1) / step_bytes.max(1)).clamp(64, 384)
     }
 
     /// The bytes of shared vectors in a block. Wide blocks read the other operand fewer times, so
     /// they spill into the third cache where that can feed the tile.
     pub fn block_bytes(&self, tile: RegisterTile) -> i64 {
-        let bytes_per_cycle = self.vector_bytes as f64 * PORTS / tile.rows as f64;
-        let share = if bytes_per_cycle <= THIRD_CACHE_BANDWIDTH { self.l3_bytes / 16 } else { 0 };
-        share.min(MAX_BLOCK_BYTES).max(self.l2_bytes / 2)
+        let loaded_per_cycle = self.target.vector_bytes * self.target.multiply_ports as usize;
+        let can_feed =
+            loaded_per_cycle <= self.target.caches.third_bytes_per_cycle * tile.rows as usize;
+        let share = if can_feed { self.cache_bytes(3) / 16 } else { 0 };
+        share.min(MAX_BLOCK_BYTES).max(self.cache_bytes(2) / 2)
     }
 
     /// No thread waits long for the others if they share so many equal iterations.
@@ -150,7 +142,6 @@ pub fn even_blocks(extent: i64, most: i64) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use polyhex_target::Target;
 
     fn product_tile(target: &str, rows: i64, columns: i64) -> (i64, i64) {
         let machine = Machine::new(&Options::new(Target::new(target, 128).unwrap()));

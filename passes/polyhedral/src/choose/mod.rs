@@ -93,7 +93,7 @@ fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tr
             }
         }
     };
-    if machine.vectors_use_l1 {
+    if machine.target.caches.vectors_use_first {
         match scop.ctx.with_budget(budget, || plan(false)) {
             Err(error) => scop.op.location().remark_missed(format!("loops not tiled: {error}")),
             planned => return planned,

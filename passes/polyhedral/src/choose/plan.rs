@@ -13,9 +13,10 @@ use crate::apply::hyperplane::Hyperplane;
 use crate::model::Scop;
 use itertools::Itertools;
 use polyhex_isl::{Dim, Result};
+use polyhex_target::Cost;
 
-/// The fewest statement instances that pay for waking other threads.
-pub const THREAD_WORK: i64 = 100_000;
+/// The guess for one instance of a statement, most of which run in vectors.
+const INSTANCE: Cost = Cost::cycles(0.5);
 /// Iterations of an innermost loop that a thread takes at a time.
 const THREAD_CHUNK: i64 = 4096;
 
@@ -182,7 +183,8 @@ impl Planner<'_, '_> {
 
     pub fn wants_threads(&self, nest: &Nest) -> bool {
         let work = nest.parts.iter().map(|part| self.work(part)).fold(0, i64::saturating_add);
-        self.machine.threads > 1 && !nest.threaded && !nest.tiled && work >= THREAD_WORK
+        let pays = INSTANCE * work as f64 >= self.machine.target.costs.fork;
+        self.machine.threads > 1 && !nest.threaded && !nest.tiled && pays
     }
 
     pub fn profile(&self, part: &Part) -> &Profile {

@@ -7,9 +7,8 @@ use crate::model::{Access, AccessKind, Scop, Statement};
 use crate::tree::{Node, Tree};
 use polyhex_ir::prelude::TypeExt;
 use polyhex_isl::{Dim, Result, UnionSet};
+use polyhex_target::ASSUMED_TRIP_COUNT;
 
-/// The guess for a size that is known only at run time.
-pub const UNKNOWN_EXTENT: i64 = 1000;
 /// The coefficient of an iterator in a subscript that depends on data.
 const SCATTERED: i64 = 1000;
 
@@ -90,7 +89,7 @@ impl Profile {
             });
             // The type of a parameter can bound a loop, far above any likely size.
             let likely = bounds[iterator].filter(|&bound| bound < i64::from(i32::MAX));
-            likely.or(sizes.min()).unwrap_or(UNKNOWN_EXTENT).max(1)
+            likely.or(sizes.min()).unwrap_or(ASSUMED_TRIP_COUNT).max(1)
         };
         let extents = (0..depth).map(extent).collect();
         Ok(Self { bounds, extents, loops: vec![None; depth], accesses })
@@ -115,7 +114,7 @@ impl Profile {
         let stride = |iterator: usize| {
             let dimensions = coefficients.iter().zip(&array.shape);
             let signed = dimensions.fold(0i64, |stride, (subscript, size)| {
-                let outer = stride.saturating_mul(size.unwrap_or(UNKNOWN_EXTENT));
+                let outer = stride.saturating_mul(size.unwrap_or(ASSUMED_TRIP_COUNT));
                 outer.saturating_add(subscript[iterator])
             });
             signed.saturating_abs()

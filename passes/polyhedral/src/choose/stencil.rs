@@ -2,7 +2,7 @@
 
 use super::band::permutable_band;
 use super::jam::ROWS_SHARING_LOADS;
-use super::machine::{LINE_BYTES, ceiling, even_blocks};
+use super::machine::{ceiling, even_blocks};
 use super::nest::{Nest, Part};
 use super::plan::Planner;
 use crate::apply::hyperplane::Hyperplane;
@@ -33,12 +33,12 @@ impl Planner<'_, '_> {
         // One sweep over a tile fills half of the second cache, or of the first for a single row.
         let point_bytes = (bytes / (self.work(main) / profile.extents[time]).max(1)).max(1);
         let row_points = match space.len() {
-            1 => (self.machine.l1_bytes / 2 / point_bytes).max(64),
+            1 => (self.machine.cache_bytes(1) / 2 / point_bytes).max(64),
             _ => even_blocks(profile.extents[row], ROW_BYTES / write.element_bytes),
         };
-        let line = (LINE_BYTES / write.element_bytes).max(1);
+        let line = self.machine.line(write.element_bytes);
         let row_points = ceiling(row_points, line) * line;
-        let rows = (self.machine.l2_bytes / 2 / point_bytes / row_points).max(1) as f64;
+        let rows = (self.machine.cache_bytes(2) / 2 / point_bytes / row_points).max(1) as f64;
         let side = (rows.powf(1.0 / (space.len() - 1).max(1) as f64) as i64).max(1);
         let side = (side / ROWS_SHARING_LOADS).max(1) * ROWS_SHARING_LOADS;
         let threaded = self.wants_threads(nest);
@@ -114,7 +114,7 @@ impl Planner<'_, '_> {
     /// The outermost loop repeats sweeps over more data than the second cache holds, each of which
     /// could run in vectors.
     pub fn is_repeated_stencil(&self, nest: &Nest) -> Result<bool> {
-        if self.footprint(nest) <= self.machine.l2_bytes {
+        if self.footprint(nest) <= self.machine.cache_bytes(2) {
             return Ok(false);
         }
         let shared = self.shared_loops(nest);

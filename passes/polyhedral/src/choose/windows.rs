@@ -24,7 +24,7 @@ impl Planner<'_, '_> {
             };
             let bytes = profile.accesses[position].footprint(&first.open, &profile.extents);
             if nest.tiled
-                || bytes <= self.machine.l1_bytes
+                || bytes <= self.machine.cache_bytes(1)
                 || self.draft.windowed.contains(&array)
                 || !is_local(self.scop, array)
             {

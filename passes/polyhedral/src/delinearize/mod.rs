@@ -11,7 +11,7 @@ use crate::index::{Indices, Parameters, iterator};
 use crate::model::{Array, ElementAccess, Origin, Parameter, Scop, Spelling, raised_scops};
 use crate::{budget, codegen};
 use itertools::Itertools;
-use polyhex_analysis::{TARGET_OPTIONS, options_of};
+use polyhex_analysis::TARGET_OPTIONS;
 use polyhex_ir::{DYNAMIC, prelude::*};
 use polyhex_isl::{self as isl, Set, Space};
 use polynomial::Polynomial;
@@ -22,13 +22,12 @@ pub struct PolyDelinearize;
 impl Pass for PolyDelinearize {
     const NAME: &'static str = "poly-delinearize";
     const SUMMARY: &'static str = "Recover the rows and columns of flattened arrays";
+    /// The result is the same for every target, but a pipeline may name one.
     const OPTIONS: &'static [PassOption] = TARGET_OPTIONS;
 
-    fn run(root: Op, given: &PassOptions) -> Result<()> {
-        // There the loops keep their order, and the vectorizer reads constant strides itself.
-        let wants_constant_strides = !options_of(root, given)?.target.is_hexagon();
+    fn run(root: Op, _: &PassOptions) -> Result<()> {
         raised_scops(root).into_iter().filter(|&op| has_flat_access(op)).try_for_each(|op| {
-            delinearize(op, wants_constant_strides)
+            delinearize(op)
                 .map_err(|error| op.location().error(format!("cannot delinearize: {error}")))
         })
     }
@@ -46,7 +45,7 @@ fn has_flat_access(scop: Op) -> bool {
     nested.flat_map(Op::descendants).filter_map(ElementAccess::of).any(is_flat)
 }
 
-fn delinearize(op: Op, wants_constant_strides: bool) -> isl::Result<()> {
+fn delinearize(op: Op) -> isl::Result<()> {
     let mut scop = Scop::read(op)?;
     if scop.origin != Origin::Raised {
         return Ok(());
@@ -57,7 +56,7 @@ fn delinearize(op: Op, wants_constant_strides: bool) -> isl::Result<()> {
         let known = parameters.list.len();
         let found =
             scop.ctx.with_budget(budget::DELINEARIZE, || find_shape(&scop, array, &mut parameters));
-        match found.ok().flatten().filter(|shape| wants_constant_strides || !shape.is_plain()) {
+        match found.ok().flatten() {
             Some(shape) => shapes.push((array, shape)),
             None => parameters.list.truncate(known),
         }

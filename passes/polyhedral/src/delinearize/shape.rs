@@ -36,13 +36,6 @@ pub struct Shape<'c> {
     pub holds: Set,
 }
 
-impl Shape<'_> {
-    /// Whether the flat subscripts already tell all.
-    pub fn is_plain(&self) -> bool {
-        self.extents.iter().all(|extent| extent.constant().is_some())
-    }
-}
-
 /// The parameter that stands for the outermost extent of an array.
 pub fn rows_name(array: usize) -> String {
     format!("rows{array}")

@@ -53,7 +53,7 @@ impl<'c, 't> PerLane<'c, 't> {
     ) -> Loaded<'c> {
         let (known, lanes) = (Mask::of(access.mask?), access.ty.lanes()?);
         let is_short = match &known {
-            Mask::Constant(on) if !self.target.is_hexagon() => {
+            Mask::Constant(on) if self.target.has_lane_moves => {
                 on.iter().filter(|&&on| on).count() <= UNROLLED_ACCESSES
             }
             _ => lanes <= UNROLLED_BRANCHES,

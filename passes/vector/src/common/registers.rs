@@ -12,11 +12,11 @@ pub fn register_element<'c>(target: &Target, element: Type<'c>) -> Option<Type<'
     let Some(bits) = element.bits() else {
         return element.is_index().then(|| element.ctx().int_type(target.index_bits));
     };
-    let fits = match (element == element.ctx().int_type(bits), target.is_hexagon()) {
-        (true, true) => matches!(bits, 8 | 16 | 32),
-        (true, false) => matches!(bits, 8 | 16 | 32 | 64),
-        // HVX's floats are not IEEE's.
-        (false, is_hexagon) => !is_hexagon && element.is_float() && matches!(bits, 32 | 64),
+    let fits = match element.is_float() {
+        true => target.float_lane_bits.contains(&bits),
+        false => {
+            element == element.ctx().int_type(bits) && target.integer_lane_bits.contains(&bits)
+        }
     };
     fits.then_some(element)
 }
@@ -24,7 +24,7 @@ pub fn register_element<'c>(target: &Target, element: Type<'c>) -> Option<Type<'
 /// Whether vectors of this type are usually kept in registers.
 pub fn in_registers(target: &Target, of: Type) -> bool {
     let has_registers = is_mask(of) || register_element(target, of.element()).is_some();
-    has_registers && (count(of) > FEW_LANES || !target.is_hexagon() && count(of) > 1)
+    has_registers && count(of) > if target.has_short_vectors { 1 } else { FEW_LANES }
 }
 
 pub fn is_mask(of: Type) -> bool {

@@ -5,9 +5,9 @@ use polyhex_analysis::Target;
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
 
-/// On Hexagon the buffers are in the entry block, where alone LLVM can align them. Each is read as
-/// soon as it is written, so one serves a whole function. A CPU's threads would share such a
-/// buffer, so there each [`Stack::scope`] has its own.
+/// Each [`Stack::scope`] has its own buffers, so that threads do not share them. On a target that
+/// can align them only in the entry block, they are there, and it must have no threads. Each is read
+/// as soon as it is written, so one then serves a whole function.
 #[derive(Default)]
 pub struct Stack<'c> {
     buffers: HashMap<(Op<'c>, String, usize), Value<'c>>,
@@ -21,7 +21,7 @@ impl<'c> Stack<'c> {
         result: Option<Type<'c>>,
         body: impl FnOnce(Builder<'c>) -> Option<Value<'c>>,
     ) -> Option<Value<'c>> {
-        if target.is_hexagon() {
+        if !target.can_align_any_alloca {
             return body(b);
         }
         let scope = b.op("memref.alloca_scope").results(result.as_slice()).regions(1).build();
@@ -58,7 +58,7 @@ impl<'c> Stack<'c> {
         };
         let function =
             b.block().parent().and_then(|parent| parent.ancestors().find_map(Function::of));
-        match function.filter(|_| target.is_hexagon()) {
+        match function.filter(|_| !target.can_align_any_alloca) {
             Some(function) => {
                 *self.buffers.entry((function.op(), of.to_string(), number)).or_insert_with(|| {
                     allocate(Builder::at_start(function.body(), function.location()))

@@ -6,6 +6,7 @@ use crate::common::per_lane::{Addressing, PerLane};
 use crate::common::{BOUNDARY, erase_dead_vector_ops, mask::Mask, registers::in_registers};
 use polyhex_analysis::Target;
 use polyhex_ir::prelude::*;
+use polyhex_target::Masking;
 use std::iter;
 
 pub fn normalize(root: Op, target: &Target) {
@@ -61,8 +62,8 @@ impl<'c> Normalizer<'c, '_> {
             return Some(unmasked.build(b));
         }
         let may_read_all = access.is_all_readable() || mask.ends() == Some((0, lanes - 1));
-        // On HVX a known mask may need fewer lines than the whole vector does.
-        let is_worth_it = !self.target.is_hexagon() || mask == Mask::Unknown;
+        // A known mask may need fewer lines than the whole vector does.
+        let is_worth_it = self.target.masking != Masking::Lines || mask == Mask::Unknown;
         if let Some(pass_through) = access.pass_through().filter(|_| may_read_all && is_worth_it) {
             return Some(Some(b.select(access.mask?, unmasked.build(b)?, pass_through)));
         }
@@ -92,7 +93,7 @@ impl<'c> Normalizer<'c, '_> {
     /// Whether the target has a better way than lane by lane.
     fn is_native(&self, access: &Contiguous<'c>, mask: &Mask<'c>) -> bool {
         let Some(bits) = access.ty.bits() else { return false };
-        if self.target.is_hexagon() {
+        if self.target.masking == Masking::Lines {
             return in_registers(self.target, access.ty);
         }
         let is_one_lane =

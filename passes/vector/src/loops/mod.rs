@@ -24,6 +24,7 @@ mod widen;
 use itertools::Itertools;
 use polyhex_analysis::{Options, TARGET_OPTIONS, attributes, options_of};
 use polyhex_ir::prelude::*;
+use polyhex_target::Cost;
 
 use bridge::{Lifter, emit, is_liftable};
 use plan::Planner;
@@ -107,7 +108,7 @@ fn vectorize<'c>(options: &Options, nests: &[For<'c>]) {
     };
     let promoted: Vec<_> = lifted.iter().map(&mut prepare).collect();
     let pruned = tidy::prune_scratch(&graph, &promoted.iter().collect::<Vec<_>>());
-    let plans = stages::plan_stages(&mut graph, &Planner { options }, pruned);
+    let plans = stages::plan_stages(&mut graph, &Planner { target: &options.target }, pruned);
     for source in &distributed {
         tables.sources[source.0].remark_done("its long body is distributed over several loops");
     }
@@ -124,8 +125,9 @@ fn vectorize<'c>(options: &Options, nests: &[For<'c>]) {
             location.remark_missed(&note.text)
         }
     }
-    let before: f64 = lifted.iter().map(|nest| cost::cost(&mut graph, options, nest)).sum();
-    let saves = plans.iter().map(|plan| plan.cost).sum::<f64>() < 0.9 * before;
+    let before: Cost =
+        lifted.iter().map(|nest| cost::cost(&mut graph, &options.target, nest)).sum();
+    let saves = plans.iter().map(|plan| plan.cost).sum::<Cost>() < before * 0.9;
     if !saves && distributed.is_empty() && !plans.iter().any(plan::Plan::changes_loops) {
         return;
     }

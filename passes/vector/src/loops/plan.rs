@@ -10,7 +10,7 @@
 //!
 //! A loop that the schedule marks is vectorized without a contest.
 
-use polyhex_target::Options;
+use polyhex_target::{Cost, Target};
 
 use super::{
     borders::{has_borders, split_borders},
@@ -59,7 +59,7 @@ pub struct Note {
 #[derive(Clone)]
 pub struct Plan {
     pub block: Block,
-    pub cost: f64,
+    pub cost: Cost,
     pub notes: Vec<Note>,
 }
 
@@ -81,7 +81,7 @@ impl Plan {
 }
 
 pub struct Planner<'a> {
-    pub options: &'a Options,
+    pub target: &'a Target,
 }
 
 impl Planner<'_> {
@@ -108,11 +108,12 @@ impl Planner<'_> {
     }
 
     fn priced(&self, graph: &mut Graph, block: Block, notes: Vec<Note>) -> Plan {
-        Plan { cost: cost(graph, self.options, &block), block, notes }
+        Plan { cost: cost(graph, self.target, &block), block, notes }
     }
 
-    fn is_hexagon(&self) -> bool {
-        self.options.target.is_hexagon()
+    /// Whether rows and stages should share their data in registers, since no fast cache holds it.
+    pub fn reuses_in_registers(&self) -> bool {
+        !self.target.caches.vectors_use_first
     }
 
     fn children(&self, graph: &mut Graph, block: &Block) -> Plan {
@@ -162,7 +163,7 @@ impl Planner<'_> {
             return best;
         }
         let elaborate = nest.body.size(graph) < ELABORATE_SIZE;
-        if elaborate && self.is_hexagon() && best.changes_loops() {
+        if elaborate && self.reuses_in_registers() && best.changes_loops() {
             let notes = best.notes.clone();
             self.jam(graph, nest, &scalar, &mut best);
             // A child of one vector has left its code in this loop.
@@ -182,8 +183,8 @@ impl Planner<'_> {
                 best = plan.noting(nest.source, COLLAPSED);
             }
         }
-        if self.is_hexagon()
-            && let Some(groups) = group_short_rows(graph, &self.options.target, nest)
+        if !self.target.has_short_vectors
+            && let Some(groups) = group_short_rows(graph, self.target, nest)
         {
             let plan = self.children(graph, &groups);
             if plan.changes_loops() {
@@ -192,7 +193,7 @@ impl Planner<'_> {
                 );
             }
         }
-        if self.is_hexagon()
+        if self.reuses_in_registers()
             && let Some(strips) = interchange(graph, nest)
             && let Ok(plan) = self.vectorized(graph, &strips)
             && (plan.cost < best.cost * STRIP_MARGIN
@@ -230,7 +231,9 @@ impl Planner<'_> {
     fn vectorized(&self, graph: &mut Graph, nest: &Loop) -> Result<Plan, Refusal> {
         let mut best = self.widened(graph, nest);
         let mut loops = nest.body.loops().len();
-        let limits: &[i64] = if self.is_hexagon() { &[4, 9, 64] } else { &[4, 16] };
+        // The taps of an unrolled filter have known alignments, which can pay for a longer body.
+        let limits: &[i64] =
+            if self.target.has_cheap_unaligned_access() { &[4, 16] } else { &[4, 9, 64] };
         for &most_trips in limits {
             if loops == 0 || nest.body.size(graph) > ELABORATE_SIZE {
                 break;
@@ -252,15 +255,15 @@ impl Planner<'_> {
 
     fn widened(&self, graph: &mut Graph, nest: &Loop) -> Result<Plan, Refusal> {
         let lanes = self.lanes(graph, nest)?;
-        let target = &self.options.target;
+        let target = self.target;
         let mut block = widen(graph, target, nest, lanes)?;
-        if self.is_hexagon() {
+        if !target.has_lane_moves {
             block = straighten_gathers(graph, &block);
         }
         let promote = Promote { reads: true, in_marked_loop: nest.marks.vectorize.is_some() };
         let block = tidy(graph, &block, promote);
         let block = settle_loads(graph, target, &block);
-        let carries = self.is_hexagon() || !nest.is_innermost();
+        let carries = self.reuses_in_registers() || !nest.is_innermost();
         Ok(self
             .reusing(graph, &block, carries, nest.source)
             .noting(nest.source, format!("vectorized with {lanes} lanes")))
@@ -269,8 +272,8 @@ impl Planner<'_> {
     /// Vector code with invariant loads moved out of its loops, and vectors carried if that pays.
     fn reusing(&self, graph: &mut Graph, block: &Block, carries: bool, source: Source) -> Plan {
         let mut block = tidy(graph, block, Promote { reads: true, in_marked_loop: false });
-        if self.is_hexagon() {
-            block = gather_products(graph, &block);
+        if self.target.packed_operand_bytes > 0 {
+            block = gather_products(graph, &block, self.target.packed_operand_bytes as i64);
         }
         let mut best = self.priced(graph, block, Vec::new());
         if !carries
@@ -301,7 +304,7 @@ impl Planner<'_> {
     }
 
     fn lanes(&self, graph: &mut Graph, nest: &Loop) -> Result<u32, Refusal> {
-        let target = &self.options.target;
+        let target = self.target;
         let (narrow, wide) = natural_lanes(graph, target, nest);
         let carries =
             !nest.inits.is_empty() || nest.body.loops().iter().any(|inner| !inner.inits.is_empty());
@@ -309,8 +312,9 @@ impl Planner<'_> {
             Some(lanes) if lanes > 1 => (lanes, lanes.min(wide)),
             Some(1) => return Err(Refusal::Unprofitable),
             // A second vector fills the packets in which the first waits for the row above.
-            _ if self.is_hexagon() && has_recursive_rows(graph, nest) => (2 * narrow, narrow),
-            _ if self.is_hexagon() => (narrow, narrow.min(target.lanes(32) as u32)),
+            _ if !target.is_out_of_order && has_recursive_rows(graph, nest) => (2 * narrow, narrow),
+            // Fewer lanes would leave part of a register idle, and need masks.
+            _ if !target.has_short_vectors => (narrow, narrow.min(target.lanes(32) as u32)),
             // Four registers hide the latency of an accumulation.
             _ if carries => (4 * wide, 2),
             _ => (narrow.min(4 * wide), 2),
@@ -327,7 +331,7 @@ impl Planner<'_> {
             && limit.iterations < trips.min(RECENT_STORES * i64::from(lanes));
         match i64::from(lanes).min(trips) <= limit.iterations {
             true if straddles
-                && !self.is_hexagon()
+                && target.is_out_of_order
                 && lanes <= 4
                 && nest.marks.vectorize.is_none() =>
             {

@@ -29,7 +29,7 @@ pub fn group_short_rows(graph: &mut Graph, target: &Target, outer: &Loop) -> Opt
     if together < 2 || rows < 2 || independent(outer) < together || independent(&inner) < length {
         return None;
     }
-    // An operand of the whole row is a scalar now, and HVX multiplies by those best.
+    // An operand of the whole row is a scalar now, and is best multiplied by as one.
     let uses =
         |access: &Access, nest: &Loop| graph.depends(&access.subscripts, &[nest.counter].into());
     if inner.body.accesses().iter().any(|(access, _)| uses(access, outer) && !uses(access, &inner))

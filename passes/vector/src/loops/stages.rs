@@ -5,6 +5,7 @@
 //! vectors then save most of what would be computed twice.
 
 use itertools::Itertools;
+use polyhex_target::Cost;
 
 use super::{
     initializers::sink_initializer,
@@ -19,21 +20,21 @@ const INLINED_SIZE: usize = 1200;
 pub fn plan_stages(graph: &mut Graph, planner: &Planner, mut nests: Vec<Block>) -> Vec<Plan> {
     let mut plans: Vec<Plan> = nests.iter().map(|nest| planner.plan(graph, nest)).collect();
     let fusions = [sink_initializer, inline_stage];
-    let fusions = &fusions[..if planner.options.target.is_hexagon() { 2 } else { 1 }];
+    let fusions = &fusions[..if planner.reuses_in_registers() { 2 } else { 1 }];
     // A reduction that has taken in its initializer is a stage in its turn.
     for (producer, fuse) in (0..nests.len()).cartesian_product(fusions) {
         let Some((source, inlined)) = fuse(graph, &nests, producer) else { continue };
         let fused: Vec<Plan> = inlined.iter().map(|(_, nest)| planner.plan(graph, nest)).collect();
         let before =
-            plans[producer].cost + inlined.iter().map(|&(n, _)| plans[n].cost).sum::<f64>();
+            plans[producer].cost + inlined.iter().map(|&(n, _)| plans[n].cost).sum::<Cost>();
         if fused.iter().all(Plan::changes_loops)
-            && fused.iter().map(|plan| plan.cost).sum::<f64>() < before
+            && fused.iter().map(|plan| plan.cost).sum::<Cost>() < before
         {
             for ((n, nest), plan) in inlined.into_iter().zip(fused) {
                 (nests[n], plans[n]) = (nest, plan);
             }
             nests[producer] = Block::default();
-            let nothing = Plan { block: Block::default(), cost: 0.0, notes: Vec::new() };
+            let nothing = Plan { block: Block::default(), cost: Cost::ZERO, notes: Vec::new() };
             plans[producer] = nothing.noting(source, "fused into the loops that read its buffer");
         }
     }

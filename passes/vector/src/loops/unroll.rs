@@ -238,11 +238,11 @@ fn split_far_iterations(graph: &mut Graph, nest: &Loop) -> (Loop, Loop) {
 }
 
 /// Unrolls the loops in which each lane sums products of narrow elements, until one iteration has
-/// as many products as HVX's multiply-and-add instructions take at once.
-pub fn gather_products(graph: &mut Graph, block: &Block) -> Block {
+/// the factors for a packed operand of `packed_bytes`.
+pub fn gather_products(graph: &mut Graph, block: &Block, packed_bytes: i64) -> Block {
     map_loops(graph, block, &mut |graph, mut nest| {
         if !nest.is_innermost() {
-            nest.body = gather_products(graph, &nest.body);
+            nest.body = gather_products(graph, &nest.body, packed_bytes);
             return nest.into();
         }
         let vector_loads = nest.body.stmts.iter().filter_map(|stmt| match stmt {
@@ -251,7 +251,7 @@ pub fn gather_products(graph: &mut Graph, block: &Block) -> Block {
             }
             _ => None,
         });
-        let factor = vector_loads.max().map_or(1, |bytes| 4 / bytes);
+        let factor = vector_loads.max().map_or(1, |bytes| packed_bytes / bytes);
         let sums =
             nest.body.yields.iter().all(|&id| matches!(graph.as_op(id), Some((&Opcode::ADD, _))));
         let terms = graph.postorder(&nest.body.yields, |_| false);

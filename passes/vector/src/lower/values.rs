@@ -62,13 +62,13 @@ impl<'c, 't> Lowering<'c, 't> {
         self.known.entry(value).or_insert_with(|| lanes_of(&take_apart(value))).clone()
     }
 
-    /// How many lanes of a vector one op should work on: a row, or on HVX as many short rows as
-    /// fill a register.
+    /// How many lanes of a vector one op should work on: a row, or as many short rows as fill a
+    /// register where the target would have to pad one.
     pub fn piece_length(&self, of: Type<'c>) -> usize {
         let target = &self.options.target;
         let row = sizes(of).into_iter().rfind(|&size| size > 1).unwrap_or(1);
         let register = target.lanes(of.bits().unwrap_or(target.index_bits).max(8));
-        if !target.is_hexagon() || !in_registers(target, of) || 4 * row > register {
+        if target.has_short_vectors || !in_registers(target, of) || 4 * row > register {
             return row;
         }
         let lengths = (1..=register / row).map(|rows| rows * row);

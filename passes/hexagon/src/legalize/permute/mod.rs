@@ -7,5 +7,5 @@ mod search;
 mod tests;
 
 pub use network::Network;
-pub use plan::{Half, LOOKUP_SEGMENT, Merge, PERMUTE_UNIT, Plan, Reorder, lookup_segments};
+pub use plan::{Half, LOOKUP_SEGMENT, Merge, PERMUTE, Plan, Reorder, lookup_segments};
 pub use search::{Byte, Planner};

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use polyhex_target::{Cost, Units};
+
 use super::network::Network;
 
 /// One register of a pair.
@@ -38,11 +40,11 @@ impl Merge {
         })
     }
 
-    pub fn cost(self) -> u32 {
+    pub fn cost(self) -> Cost {
         match self {
             // `vshuffe` and `vshuffo`.
-            Self::Shuffle(1 | 2, _) => ANY_UNIT,
-            _ => PERMUTE_UNIT,
+            Self::Shuffle(1 | 2, _) => ALU_OP,
+            _ => PERMUTE,
         }
     }
 }
@@ -75,11 +77,11 @@ impl Reorder {
     }
 }
 
-/// A packet holds one instruction for the permute unit, and up to four that any unit can run.
-pub const PERMUTE_UNIT: u32 = 12;
-pub const ANY_UNIT: u32 = 6;
-/// A constant is loaded outside the loop, but occupies a register in it.
-pub const CONSTANT: u32 = 11;
+pub const PERMUTE: Cost = Units::PERMUTER.cost();
+const ALU_OP: Cost = Units::ALU.cost();
+/// A constant is loaded outside the loop, but occupies a register in it. That is taken to cost a
+/// little less than one more permute.
+const CONSTANT: Cost = Cost::cycles(0.575);
 
 /// One `vlut32` serves the indices that agree in all but their low five bits.
 pub const LOOKUP_SEGMENT: usize = 32;
@@ -112,19 +114,17 @@ pub fn lookup_segments(indices: &[u8]) -> impl Iterator<Item = usize> {
 
 impl Plan {
     /// The cost of the whole tree.
-    pub fn cost(&self) -> u32 {
+    pub fn cost(&self) -> Cost {
         match self {
-            Self::Source(_) => 0,
-            Self::Reorder(_, input) => PERMUTE_UNIT + input.cost(),
+            Self::Source(_) => Cost::ZERO,
+            Self::Reorder(_, input) => PERMUTE + input.cost(),
             Self::Merge(merge, [low, high]) if Rc::ptr_eq(low, high) => merge.cost() + low.cost(),
             Self::Merge(merge, [low, high]) => merge.cost() + low.cost() + high.cost(),
-            Self::Blend(_, [off, on]) => ANY_UNIT + CONSTANT + off.cost() + on.cost(),
-            Self::Route(_, _, input) => PERMUTE_UNIT + CONSTANT + input.cost(),
+            Self::Blend(_, [off, on]) => ALU_OP + CONSTANT + off.cost() + on.cost(),
+            Self::Route(_, _, input) => PERMUTE + CONSTANT + input.cost(),
             Self::Lookup(indices, tables) => {
-                let lookups = lookup_segments(indices).count() as u32;
-                lookups * PERMUTE_UNIT
-                    + CONSTANT
-                    + tables.iter().map(|table| table.cost()).sum::<u32>()
+                let lookups = lookup_segments(indices).count() as f64;
+                PERMUTE * lookups + CONSTANT + tables.iter().map(|table| table.cost()).sum::<Cost>()
             }
         }
     }

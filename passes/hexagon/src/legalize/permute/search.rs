@@ -13,8 +13,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use polyhex_target::Cost;
+
 use super::network::{Network, route_permutation};
-use super::plan::{Half, Merge, PERMUTE_UNIT, Plan, Reorder, lookup_index};
+use super::plan::{Half, Merge, PERMUTE, Plan, Reorder, lookup_index};
 
 /// A byte of a source register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,8 +88,8 @@ impl Planner {
             *budget = budget.saturating_sub(1);
             return self.permute(&positions(wanted, |_| true), source);
         }
-        let inputs: u32 = sources.iter().map(|source| source.cost()).sum();
-        let one_instruction_each = inputs + (sources.len() as u32 - 1) * PERMUTE_UNIT;
+        let inputs: Cost = sources.iter().map(|source| source.cost()).sum();
+        let one_instruction_each = inputs + PERMUTE * (sources.len() - 1) as f64;
         let mut best = Cheapest::default();
         if let Some(blend) = blend_in_place(wanted, sources) {
             best.offer(self.permute(&positions(wanted, |_| true), &blend));
@@ -162,15 +164,15 @@ impl Planner {
     }
 
     /// Also returns the part of the cost that the other registers of an interleave will share.
-    fn permute_then_blend(&self, wanted: &Wanted, sources: &[Rc<Plan>]) -> (Rc<Plan>, u32) {
-        let mut shared = 0;
+    fn permute_then_blend(&self, wanted: &Wanted, sources: &[Rc<Plan>]) -> (Rc<Plan>, Cost) {
+        let mut shared = Cost::ZERO;
         let mut place = |source: usize| {
             let own = positions(wanted, |byte| byte.source == source);
             let placed = self.permute(&own, &sources[source]);
             if matches!(*placed, Plan::Route(..)) && complete_stride(&own).is_some() {
                 let unused = own.iter().filter(|from| from.is_none()).count();
                 shared +=
-                    (placed.cost() - sources[source].cost()) * unused as u32 / self.width as u32;
+                    (placed.cost() - sources[source].cost()) * (unused as f64 / self.width as f64);
             }
             placed
         };
@@ -235,11 +237,11 @@ impl Planner {
 
 /// The first of the cheapest plans offered.
 #[derive(Default)]
-struct Cheapest(Option<(u32, Rc<Plan>)>);
+struct Cheapest(Option<(Cost, Rc<Plan>)>);
 
 impl Cheapest {
-    fn cost(&self) -> u32 {
-        self.0.as_ref().map_or(u32::MAX, |(cost, _)| *cost)
+    fn cost(&self) -> Cost {
+        self.0.as_ref().map_or(Cost::MAX, |(cost, _)| *cost)
     }
 
     fn offer(&mut self, plan: Rc<Plan>) {
@@ -249,7 +251,7 @@ impl Cheapest {
         }
     }
 
-    fn take_if_within(&mut self, limit: u32) -> Option<Rc<Plan>> {
+    fn take_if_within(&mut self, limit: Cost) -> Option<Rc<Plan>> {
         self.0.take_if(|(cost, _)| *cost <= limit).map(|(_, plan)| plan)
     }
 }

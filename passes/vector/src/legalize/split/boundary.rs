@@ -1,7 +1,7 @@
 //! Moves lanes between registers and scalars, and to and from the vectors of foreign ops.
 //!
-//! On Hexagon this goes through the stack: LLVM builds a register from scalars wrongly, and cannot
-//! shuffle odd lengths.
+//! On a target without lane moves this goes through the stack. Left to itself there, LLVM builds a
+//! register from scalars wrongly, and cannot shuffle odd lengths.
 
 use super::forms::{as_element, free_definer, integers_to_mask};
 use super::{Form, SCALARS, Splitter};
@@ -15,14 +15,14 @@ fn marked(value: Value) -> Value {
 }
 
 impl<'c> Splitter<'c, '_> {
-    /// A stack buffer of whole registers for `lanes` of `element`, on Hexagon.
+    /// A stack buffer of whole registers for `lanes` of `element`, if lanes must move through one.
     pub(super) fn scratch(
         &mut self,
         b: Builder<'c>,
         element: Type<'c>,
         lanes: usize,
     ) -> Option<Value<'c>> {
-        self.target.is_hexagon().then(|| self.stack.buffer(b, self.target, element, lanes, 0))
+        (!self.target.has_lane_moves).then(|| self.stack.buffer(b, self.target, element, lanes, 0))
     }
 
     /// Stores vectors or scalars one after the other.

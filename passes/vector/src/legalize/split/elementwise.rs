@@ -6,8 +6,8 @@ use crate::common::{lanes::count, registers::is_mask};
 use itertools::Itertools;
 use polyhex_ir::prelude::*;
 
-/// What LLVM does well on HVX registers.
-const HVX_OPS: [&str; 20] = [
+/// What any vector unit can do in its registers. LLVM may take other ops apart, lane by lane.
+const BASIC_OPS: [&str; 20] = [
     "arith.addi",
     "arith.subi",
     "arith.muli",
@@ -90,7 +90,7 @@ impl<'c> Splitter<'c, '_> {
             name if DIVISIONS.contains(&name) => {
                 op.operand(1).constant_int().is_some_and(|divisor| divisor > 0)
             }
-            name if self.target.is_hexagon() => HVX_OPS.contains(&name),
+            name if !self.target.has_lane_moves => BASIC_OPS.contains(&name),
             name => !name.starts_with("arith.index_cast"),
         };
         let form = numbers.map(|of| self.usual_form(of)).all_equal_value().ok();

@@ -127,13 +127,14 @@ impl<'c> Passing<'c> for Splitter<'c, '_> {
 }
 
 impl<'c> Splitter<'c, '_> {
-    /// Whether `op` only fills a word of coefficients, which Hexagon keeps in a scalar register.
+    /// Whether `op` only fills a packed operand of a multiplication, which is in a scalar register.
     fn is_for_scalar_core(&self, op: Op<'c>) -> bool {
+        let packed_bits = 8 * self.target.packed_operand_bytes;
         let is_word = |of: Type| {
             of.bits().is_some_and(|bits| {
                 bits >= 8
                     && of.element().is_int()
-                    && of.lanes().is_some_and(|lanes| lanes * bits as usize <= 32)
+                    && of.lanes().is_some_and(|lanes| lanes * bits as usize <= packed_bits)
             })
         };
         let mut vectors = op
@@ -142,9 +143,7 @@ impl<'c> Splitter<'c, '_> {
             .chain(op.results())
             .map(Value::ty)
             .filter(|of| of.is_vector());
-        self.target.is_hexagon()
-            && matches!(op.name(), "vector.load" | "vector.bitcast")
-            && vectors.all(is_word)
+        matches!(op.name(), "vector.load" | "vector.bitcast") && vectors.all(is_word)
     }
 
     /// Records the pieces that replace `value`, which were built before `b`.

@@ -235,7 +235,7 @@ impl<'c> Lifter<'c> {
         };
         let scratch = allocation.is_some() && value.users().into_iter().all(is_lifted);
         let mut alignment = memory::alignment(value).min(1 << 16) as i64;
-        // LLVM's Hexagon back end can align a stack buffer only in the entry block.
+        // Not every back end can align a stack buffer outside the entry block.
         let in_entry =
             |op: Op<'c>| op.parent().and_then(Function::of).is_some_and(|f| f.body() == op.block());
         if let Some(allocation) = allocation.filter(|&op| op.is("memref.alloc") || in_entry(op))

@@ -1,8 +1,9 @@
 //! Chooses how each contiguous vector load reads memory.
 //!
-//! On HVX, a load whose misalignment is known becomes loads of the aligned lines that hold its live
-//! lanes, and a shuffle for each register. Neighbouring loads then share lines. On any target, a
-//! partial load loses its mask if whole registers inside the buffer can stand in for it.
+//! Where unaligned access is dear, a load whose misalignment is known becomes loads of the aligned
+//! lines that hold its live lanes, and a shuffle for each register. Neighbouring loads then share
+//! lines. On any target, a partial load loses its mask if whole registers inside the buffer can
+//! stand in for it.
 
 use std::collections::HashSet;
 
@@ -63,7 +64,9 @@ impl Settler<'_> {
             (self.target.vector_bytes as i64, graph.element_bytes(access.memory));
         let (line, lanes) = (line_bytes / element, i64::from(spread.lanes));
         let whole = spread.is_whole(graph);
-        let known = graph.misalignment(access, line_bytes).filter(|_| self.target.is_hexagon());
+        let known = graph
+            .misalignment(access, line_bytes)
+            .filter(|_| !self.target.has_cheap_unaligned_access());
         if let Some(bytes) = known.filter(|_| graph.memory(access.memory).dense) {
             let plain = whole && lanes % line == 0 && !self.sliding.contains(&access.memory);
             return (!plain).then(|| from_lines(graph, access, spread, line, bytes / element, out));

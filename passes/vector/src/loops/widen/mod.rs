@@ -1,7 +1,7 @@
 //! Turns the iterations of one loop into lanes.
 //!
 //! ```text
-//! head    a partial vector that brings the stores to a line boundary    (HVX, when needed)
+//! head    a partial vector that brings the stores to a line boundary    (if unaligned access is dear)
 //! main    a loop over whole vectors
 //! tail    a partial vector, a whole one that overlaps the last, or a narrower loop
 //! ```
@@ -14,7 +14,7 @@ pub use carried::only_reduces;
 
 use std::fmt;
 
-use polyhex_target::Target;
+use polyhex_target::{Masking, Target};
 
 use super::model::{
     Access, Block, Combiner, Graph, Id, Linear, Live, Loop, Opcode, Predicate, Rewriter, Ty,
@@ -82,7 +82,7 @@ pub fn natural_lanes(graph: &mut Graph, target: &Target, nest: &Loop) -> (u32, u
 /// Whether every store and load that moves with the counter can be masked.
 pub fn has_masks(graph: &Graph, target: &Target, nest: &Loop) -> bool {
     let bits = |access: &Access| graph.bits(graph.accessed_type(access));
-    target.is_hexagon()
+    target.masking == Masking::Lines
         || nest.body.accesses().iter().all(|(access, _)| target.has_masked_access(bits(access)))
 }
 
@@ -206,8 +206,10 @@ impl Strip<'_> {
     fn tail(&mut self, graph: &mut Graph, start: Id, left: Id) -> Result<bool, Refusal> {
         let (zero, lanes) = (graph.index(0), graph.index(self.lanes.into()));
         let masks = has_masks(graph, self.target, self.nest);
-        let overlaps = self.is_repeatable(graph)
-            && (!masks || self.target.is_hexagon() && self.store_misalignment(graph).is_none());
+        // At an unknown alignment, a masked store is two masked lines and their permutes.
+        let masks_are_dear =
+            self.target.masking == Masking::Lines && self.store_misalignment(graph).is_none();
+        let overlaps = self.is_repeatable(graph) && (!masks || masks_are_dear);
         let trips = self.nest.trips(graph);
         let long = graph.compare(Predicate::Sle, lanes, trips);
         let state = self.out.yields.clone();
@@ -263,7 +265,7 @@ impl Strip<'_> {
         let nest = self.nest;
         let long =
             nest.most_trips(graph).is_none_or(|most| most >= LONG_ROW * i64::from(self.lanes));
-        if !self.target.is_hexagon() || !long || !nest.is_innermost() {
+        if self.target.has_cheap_unaligned_access() || !long || !nest.is_innermost() {
             return None;
         }
         let streams = streams(graph, nest);
@@ -297,7 +299,7 @@ impl Strip<'_> {
     fn lanes_before_alignment(&self, graph: &mut Graph) -> Option<i64> {
         let long = self.nest.constant_trips(graph)? >= 2 * i64::from(self.lanes);
         self.store_misalignment(graph)
-            .filter(|&lanes| lanes > 0 && long && self.target.is_hexagon())
+            .filter(|&lanes| lanes > 0 && long && !self.target.has_cheap_unaligned_access())
     }
 }
 
