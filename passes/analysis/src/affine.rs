@@ -3,7 +3,7 @@
 use polyhex_ir::{AffineExpr, AffineOperator, IntegerSet, deeper, prelude::*};
 
 /// Affine expressions with their operands, of which a loop takes the least or the greatest.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Bound<'c> {
     pub expressions: Vec<AffineExpr>,
     pub operands: Vec<Value<'c>>,

@@ -3,9 +3,11 @@
 //! Nothing here changes an op. A form that was read can be computed again, with the caller's builder.
 #![forbid(unsafe_code)]
 
+mod access;
 pub mod affine;
 pub mod attributes;
 pub mod bytes;
+mod counted_loop;
 pub mod flags;
 mod index_width;
 pub mod layout;
@@ -17,7 +19,10 @@ mod options;
 mod range;
 mod reduction;
 mod value_ranges;
+pub mod view_ops;
 
+pub use access::ElementAccess;
+pub use counted_loop::CountedLoop;
 pub use index_width::IndexWidth;
 pub use linear::Linear;
 pub use options::{HVX_LENGTH_OPTION, TARGET_OPTION, TARGET_OPTIONS, options_of, recorded_options};

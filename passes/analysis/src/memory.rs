@@ -61,7 +61,7 @@ pub enum Origin<'c> {
 
 pub fn origin(root: Value) -> Origin {
     match (root.definer(), argument_of(root)) {
-        (Some(op), _) if op.is("memref.alloc") || op.is("memref.alloca") => Origin::Allocation,
+        (Some(op), _) if op.is_allocation() => Origin::Allocation,
         (Some(op), _) if op.is("memref.get_global") => {
             op.str_attr("name").map_or(Origin::Opaque, Origin::Global)
         }

@@ -3,7 +3,7 @@
 //! A range follows from a value's definition alone, so it holds wherever the value is not poison.
 
 use crate::affine::{Bound, for_operands};
-use crate::{Linear, Range, flags::has_overflow, options_of};
+use crate::{CountedLoop, Linear, Range, flags::has_overflow, options_of};
 use polyhex_ir::{AffineExpr, AffineOperator, deeper, prelude::*};
 use std::{cell::RefCell, collections::HashMap};
 
@@ -53,6 +53,13 @@ impl<'c> Ranges<'c> {
     /// The one number that `value` can be.
     pub fn constant(&self, value: Value<'c>) -> Option<i64> {
         self.of(value).as_point()
+    }
+
+    /// The lower and the upper bound of a loop that compares signed numbers, if both are known.
+    pub fn constant_bounds(&self, of: &CountedLoop<'c>) -> Option<(i64, i64)> {
+        let lower = self.of_bound(&of.lower, Range::max)?.as_point()?;
+        let upper = self.of_bound(&of.upper, Range::min)?.as_point()?;
+        (!of.op.has_attr("unsignedCmp")).then_some((lower, upper))
     }
 
     /// The exact sum, which the machine's equals if it fits.

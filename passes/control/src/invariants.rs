@@ -14,7 +14,7 @@ impl Pass for HoistInvariants {
         let is_loop = |op: &Op| op.is("scf.for") || op.is("scf.while");
         for repeat in root.descendants_inside_out().into_iter().filter(is_loop) {
             for op in repeat.children().filter(|op| !op.is_terminator() && op.is_pure()) {
-                let mut inputs = op.descendants().into_iter().chain([op]).flat_map(Op::operands);
+                let mut inputs = op.subtree().into_iter().flat_map(Op::operands);
                 if inputs.all(|input| !input.is_defined_in(repeat) || input.is_defined_in(op)) {
                     op.move_before(repeat);
                 }

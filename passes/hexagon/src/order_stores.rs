@@ -49,7 +49,7 @@ fn is_short_store(op: Op) -> bool {
 /// What `op` and the ops in it write. LLVM may inline a call, which can then make either kind of store.
 fn writes(op: Op) -> Writes {
     let mut found = Writes::default();
-    for op in op.descendants().into_iter().chain([op]).filter(|op| op.region_count() == 0) {
+    for op in op.subtree().into_iter().filter(|op| op.region_count() == 0) {
         let Some(effects) = op.effects() else {
             if op.is("func.call") {
                 found.vector.insert(None);

@@ -2,7 +2,7 @@
 //! source does not: before an overlap check, in a bound, or ahead of the test that guarded them. So
 //! the arithmetic that a condition or a bound is computed from gets some value in place of poison.
 
-use polyhex_analysis::recorded_options;
+use polyhex_analysis::bytes;
 use polyhex_ir::prelude::*;
 use std::collections::HashSet;
 
@@ -18,7 +18,7 @@ impl Pass for DefineConditions {
             None => Vec::from_iter(If::of(op).map(If::condition)),
         };
         let mut pending: Vec<_> = root.descendants().into_iter().flat_map(tested).collect();
-        let index_bits = recorded_options(root).unwrap_or_default().target.index_bits;
+        let index_bits = bytes::index_bits(root);
         let mut seen = HashSet::new();
         while let Some(value) = pending.pop() {
             let Some(op) = value.definer().filter(|_| seen.insert(value)) else { continue };

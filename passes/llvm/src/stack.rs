@@ -15,7 +15,7 @@ impl Pass for LimitStack {
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         let index_bits = bytes::index_bits(root);
-        for function in std::iter::once(root).chain(root.descendants()).filter_map(Function::of) {
+        for function in root.subtree().into_iter().filter_map(Function::of) {
             let mut buffers = function.descendants();
             buffers.retain(|op| op.is("memref.alloca") && op.has_attr(SCRATCH));
             // The smaller a buffer is, the less work there is to hide a call of the allocator.

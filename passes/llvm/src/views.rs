@@ -10,10 +10,9 @@
 //! Invariant: what a memref's type says of its layout is true, and is used in preference to its
 //! descriptor. The stride of a dimension of size 1 means nothing.
 
+use polyhex_analysis::view_ops::{expanded_sizes, groups, kept_dimensions, parameters};
 use polyhex_ir::{Layout, prelude::*};
-use polyhex_normalize::view_ops::{
-    expanded_sizes, kept_dimensions, parameters, reinterpret, use_static_layout,
-};
+use polyhex_normalize::use_static_layout;
 use std::iter::zip;
 
 pub struct LowerViews;
@@ -40,10 +39,6 @@ impl Pass for LowerViews {
     }
 }
 
-fn row_major_strides<'c>(b: Builder<'c>, sizes: &[Value<'c>]) -> Vec<Value<'c>> {
-    strides_from(b, b.index(1), sizes)
-}
-
 /// The strides of dimensions that lie one within the other, where the innermost has `last`.
 fn strides_from<'c>(b: Builder<'c>, last: Value<'c>, sizes: &[Value<'c>]) -> Vec<Value<'c>> {
     let mut strides = vec![last; sizes.len()];
@@ -55,11 +50,18 @@ fn strides_from<'c>(b: Builder<'c>, last: Value<'c>, sizes: &[Value<'c>]) -> Vec
 
 fn replace<'c>(view: Op<'c>, layout: Layout<'c>) {
     let (b, of) = (Builder::before(view), view.result(0).ty());
-    view.replace(&[reinterpret(b, layout.base, of, layout.offset, &layout.sizes, &layout.strides)]);
+    view.replace(&[b.reinterpret_cast(
+        layout.base,
+        of,
+        &[layout.offset],
+        &layout.sizes,
+        &layout.strides,
+    )]);
 }
 
 fn subview(op: Op) {
-    let (b, [offsets, sizes, steps]) = (Builder::before(op), parameters(op));
+    let b = Builder::before(op);
+    let [offsets, sizes, steps] = parameters(b, op);
     let source = Layout::of(b, op.operand(0));
     let kept = kept_dimensions(op).into_iter();
     let (sizes, strides) =
@@ -67,17 +69,9 @@ fn subview(op: Op) {
     replace(op, Layout { offset: source.position(b, &offsets), sizes, strides, ..source });
 }
 
-/// The dimensions of the higher rank that make up each one of the lower.
-fn groups(reshape: Op) -> Vec<Vec<usize>> {
-    let groups = reshape.attr("reassociation").and_then(AttributeExt::as_list).unwrap_or_default();
-    let group =
-        |group: Attribute| group.as_ints().into_iter().flatten().map(|at| at as usize).collect();
-    groups.into_iter().map(group).collect()
-}
-
 fn expand_shape(op: Op) {
-    let (b, sizes) = (Builder::before(op), expanded_sizes(op));
-    let source = Layout::of(b, op.operand(0));
+    let b = Builder::before(op);
+    let (sizes, source) = (expanded_sizes(b, op), Layout::of(b, op.operand(0)));
     let mut strides = Vec::new();
     for (group, &stride) in zip(groups(op), &source.strides) {
         strides.extend(strides_from(b, stride, &sizes[strides.len()..][..group.len()]));
@@ -109,8 +103,8 @@ fn reshape<'c>(op: Op<'c>) {
         |b: Builder<'c>, at| b.resize(b.load(shape.ty().element(), shape, &[at]), index, true);
     if of.is_memref() {
         let sizes: Vec<_> = (0..of.rank()).map(|at| size(b, b.index(at as i64))).collect();
-        let strides = row_major_strides(b, &sizes);
-        op.replace(&[reinterpret(b, op.operand(0), of, b.index(0), &sizes, &strides)]);
+        let strides = strides_from(b, b.index(1), &sizes);
+        op.replace(&[b.reinterpret_cast(op.operand(0), of, &[b.index(0)], &sizes, &strides)]);
     } else if shape.ty().element() != index {
         // Upstream reads the sizes of an unranked result as `index`, whatever their type.
         let rank = b.dim(shape, 0);

@@ -1,7 +1,6 @@
 //! `--drop-invariant-assumptions`. MLIR calls assumptions about memrefs pure, so code motion takes
 //! them out of a loop that may never reach them. They then tell LLVM a falsehood about their operands.
 
-use crate::inline::is_loop;
 use polyhex_ir::prelude::*;
 use std::collections::HashSet;
 
@@ -15,7 +14,7 @@ impl Pass for DropInvariantAssumptions {
         let assumes =
             |op: &Op| op.is("memref.assume_alignment") || op.is("memref.distinct_objects");
         for op in root.descendants().into_iter().filter(assumes) {
-            let nearest = op.ancestors().find(|&outer| is_loop(outer));
+            let nearest = op.ancestors().find(|outer| outer.is_loop());
             if nearest.is_some_and(|repeat| !any_varies(op.operands(), repeat)) {
                 op.location().remark_missed("assumption not used: make it before the loop");
                 op.replace(&op.operands());

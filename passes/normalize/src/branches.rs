@@ -30,9 +30,7 @@ impl Pass for StructureBranches {
             if let Some(mut graph) = Graph::with_loop(region) {
                 // A value of a function's own blocks is an affine symbol, and one in a loop is not.
                 let ops = region.blocks().flat_map(Block::ops);
-                lower_all(
-                    &ops.flat_map(|op| [vec![op], op.descendants()].concat()).collect::<Vec<_>>(),
-                );
+                lower_all(&ops.flat_map(Op::subtree).collect::<Vec<_>>());
                 for block in std::mem::take(&mut graph.postorder) {
                     while graph
                         .merge(block)

@@ -22,7 +22,7 @@ impl Pass for InlineIntoLoops {
         let calls = root
             .descendants()
             .into_iter()
-            .filter(|op| op.is("func.call") && op.ancestors().any(is_loop));
+            .filter(|op| op.is("func.call") && op.ancestors().any(Op::is_loop));
         let mut pending: Vec<_> =
             calls.filter(|&call| inlined_size(call, &functions, &mut sizes).is_some()).collect();
         while let Some(call) = pending.pop() {
@@ -30,22 +30,13 @@ impl Pass for InlineIntoLoops {
             let (b, mut mapping) = (Builder::before(call), Mapping::default());
             mapping.insert_all(&body.arguments(), &call.operands());
             for op in body.body_ops() {
-                let copy = b.copy(op, &mut mapping);
-                pending.extend(
-                    [copy].into_iter().chain(copy.descendants()).filter(|op| op.is("func.call")),
-                );
+                let copies = b.copy(op, &mut mapping).subtree();
+                pending.extend(copies.into_iter().filter(|op| op.is("func.call")));
             }
-            call.replace(
-                &mapping.get_all(&body.terminator().map(Op::operands).unwrap_or_default()),
-            );
+            call.replace(&mapping.get_all(&body.yielded()));
         }
         Ok(())
     }
-}
-
-pub fn is_loop(op: Op) -> bool {
-    matches!(op.name().rsplit('.').next(), Some("for" | "forall" | "parallel" | "while"))
-        || op.dialect() == "linalg"
 }
 
 fn callee<'c>(call: Op<'c>, functions: &HashMap<&str, Function<'c>>) -> Option<Function<'c>> {
@@ -71,7 +62,7 @@ fn inlined_size<'c>(
     let size_of = |op: Op<'c>| match op.name() {
         "func.call" => polyhex_ir::deeper(|| inlined_size(op, functions, sizes)),
         "memref.alloca" | "llvm.alloca" => None,
-        _ => (!is_loop(op) && op.dialect() != "affine").then_some(1),
+        _ => (!op.is_loop() && op.dialect() != "affine").then_some(1),
     };
     let size = function
         .descendants()

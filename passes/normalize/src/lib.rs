@@ -13,11 +13,11 @@ mod loops;
 mod reductions;
 mod scalars;
 mod simplify;
-pub mod view_ops;
 mod views;
 
 pub use check::bounds::EXIT_OUT_OF_BOUNDS;
 pub use expand::repeated_squaring;
+pub use simplify::use_static_layout;
 
 use polyhex_analysis::attributes::{DISJOINT, SCRIPT};
 use polyhex_ir::prelude::*;
@@ -91,16 +91,9 @@ fn is_number(of: Type) -> bool {
     of.is_index() || of.is_float() || of.bits().is_some_and(|bits| of == of.ctx().int_type(bits))
 }
 
-fn is_loop(op: Op) -> bool {
-    matches!(
-        op.name(),
-        "scf.for" | "scf.while" | "scf.parallel" | "scf.forall" | "affine.for" | "affine.parallel"
-    )
-}
-
 /// The loops round `op`, innermost first.
 fn loops_around(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
-    op.ancestors().skip(1).filter(|&outer| is_loop(outer))
+    op.ancestors().skip(1).filter(|outer| outer.is_loop())
 }
 
 /// `left + right` or `left * right`, which the caller knows not to overflow if `exact`.

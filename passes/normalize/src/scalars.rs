@@ -9,11 +9,10 @@
 //! A buffer qualifies if it is only loaded and stored, at constant subscripts, so nothing aliases
 //! it. A loop or branch carries an element only if it writes it and a later load may see that.
 
-use crate::{is_loop, is_marked, is_number, is_sealed, open_ops};
+use crate::{is_marked, is_number, is_sealed, open_ops};
 use indexmap::IndexSet;
-use polyhex_analysis::affine::Bound;
+use polyhex_analysis::{ElementAccess, affine::Bound};
 use polyhex_ir::{AffineExpr, deeper, prelude::*};
-use polyhex_polyhedral::model::ElementAccess;
 use std::collections::{BTreeSet, HashMap};
 use std::iter::zip;
 
@@ -153,7 +152,7 @@ impl<'c> Promoter<'c> {
     fn plan(&mut self, block: Block<'c>, mut live: Cells) {
         for op in block.ops().rev() {
             if let Some(carried) = self.carried.get_mut(&op) {
-                let is_read_again = |cell| is_loop(op) && self.exposed[&op].contains(&cell);
+                let is_read_again = |cell| op.is_loop() && self.exposed[&op].contains(&cell);
                 carried.retain(|&cell| live.contains(&cell) || is_read_again(cell));
                 if op.name().ends_with(".for") {
                     self.left_to_privatize.extend(carried.difference(&self.exposed[&op]));

@@ -28,7 +28,7 @@ impl Pass for SecureLoopBounds {
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         for op in root.descendants_inside_out().into_iter().filter(|&op| is_doubtful(op)) {
             match op.dialect() {
-                "affine" => lower_all(&[vec![op], op.descendants()].concat()),
+                "affine" => lower_all(&op.subtree()),
                 _ => drop(sequentialize(op)),
             }
         }

@@ -13,7 +13,7 @@ impl Pass for LowerAffineOnTensors {
         // Bufferization knows only `scf` loops.
         for op in root.descendants().into_iter().filter(yields_tensor) {
             if !op.is_erased() {
-                lower_all(&[vec![op], op.descendants()].concat());
+                lower_all(&op.subtree());
             }
         }
         Ok(())

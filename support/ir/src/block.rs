@@ -57,6 +57,11 @@ impl<'c> Block<'c> {
         ops
     }
 
+    /// The operands of its terminator.
+    pub fn yielded(self) -> Vec<Value<'c>> {
+        self.terminator().map(Op::operands).unwrap_or_default()
+    }
+
     pub fn argument_count(self) -> usize {
         unsafe { mlirBlockGetNumArguments(self.raw) as usize }
     }

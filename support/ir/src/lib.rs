@@ -43,7 +43,7 @@ pub use session::{deeper, with_module};
 pub use shaped::{AttributeKey, ShapedExt};
 pub use types::{DYNAMIC, Extent, TypeExt};
 pub use value::{Use, Value};
-pub use views::{Access, For, Function, If};
+pub use views::{Access, For, Function, If, While};
 
 #[doc(hidden)]
 pub mod hooks {
@@ -56,6 +56,6 @@ pub mod prelude {
     pub use crate::{
         Access, Attribute, AttributeExt, Block, Builder, Ctx, Failed, FloatTest, For, Function, If,
         Location, LocationExt, Mapping, Op, Pass, PassOption, PassOptions, Predicate, Region,
-        Registrar, Result, Type, TypeExt, Value,
+        Registrar, Result, Type, TypeExt, Value, While,
     };
 }

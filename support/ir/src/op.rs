@@ -249,6 +249,11 @@ impl<'c> Op<'c> {
         found
     }
 
+    /// This op, then its [descendants](Op::descendants).
+    pub fn subtree(self) -> Vec<Op<'c>> {
+        [vec![self], self.descendants()].concat()
+    }
+
     /// Like [`Op::descendants`], each op after those that it holds.
     pub fn descendants_inside_out(self) -> Vec<Op<'c>> {
         let (mut found, mut pending) = (Vec::new(), Vec::from_iter(self.children()));

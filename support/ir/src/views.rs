@@ -1,6 +1,6 @@
 //! Typed views of the upstream ops that most passes meet.
 
-use crate::{AttributeExt, Block, Op, TypeExt, Value};
+use crate::{AttributeExt, Block, Op, TypeExt, Use, Value};
 use melior::ir::{Attribute, Type};
 use std::ops::Deref;
 
@@ -31,6 +31,7 @@ macro_rules! view {
 }
 
 view!(For, "scf.for");
+view!(While, "scf.while");
 view!(If, "scf.if");
 view!(Function, "func.func");
 
@@ -39,6 +40,14 @@ impl<'c> For<'c> {
     pub fn of_induction(value: Value<'c>) -> Option<Self> {
         let is_first_argument = value.definer().is_none() && value.number() == 0;
         Self::of(value.block().parent().filter(|_| is_first_argument)?)
+    }
+
+    /// The loop, and the number of the carried value, that a use starts or continues.
+    pub fn fed_by(found: Use<'c>) -> Option<(Self, usize)> {
+        match found.user.is("scf.yield") {
+            true => Some((Self::of(found.user.parent()?)?, found.index)),
+            false => Self::of(found.user).zip(found.index.checked_sub(3)),
+        }
     }
 
     pub fn lower(self) -> Value<'c> {
@@ -57,6 +66,11 @@ impl<'c> For<'c> {
         self.has_attr("unsignedCmp")
     }
 
+    /// Whether it counts a signed `index` in steps of one.
+    pub fn has_unit_step(self) -> bool {
+        self.step().constant_int() == Some(1) && self.step().ty().is_index() && !self.is_unsigned()
+    }
+
     pub fn induction(self) -> Value<'c> {
         self.body().argument(0)
     }
@@ -73,7 +87,7 @@ impl<'c> For<'c> {
 
     /// The carried values for the next iteration.
     pub fn yielded(self) -> Vec<Value<'c>> {
-        self.body().terminator().map(Op::operands).unwrap_or_default()
+        self.body().yielded()
     }
 
     /// The number of iterations, if the bounds are constant and compare as signed numbers.
@@ -82,6 +96,17 @@ impl<'c> For<'c> {
         let step = self.step().constant_int().filter(|&step| step > 0)?;
         let span = if lower < upper { upper.abs_diff(lower) } else { 0 };
         (!self.is_unsigned() || lower.min(upper) >= 0).then(|| span.div_ceil(step as u64))
+    }
+}
+
+impl<'c> While<'c> {
+    /// The block that ends in `scf.condition`.
+    pub fn before(self) -> Block<'c> {
+        self.body()
+    }
+
+    pub fn after(self) -> Block<'c> {
+        self.region(1).entry()
     }
 }
 
@@ -149,5 +174,20 @@ impl<'c> Access<'c> {
             value,
             is_store,
         })
+    }
+}
+
+impl<'c> Op<'c> {
+    /// Whether it is a `memref.alloc` or a `memref.alloca`.
+    pub fn is_allocation(self) -> bool {
+        matches!(self.name(), "memref.alloc" | "memref.alloca")
+    }
+
+    /// Whether it is a loop of `scf` or `affine`, sequential or parallel.
+    pub fn is_loop(self) -> bool {
+        matches!(
+            self.name().split_once('.'),
+            Some(("scf", "for" | "while" | "parallel" | "forall") | ("affine", "for" | "parallel"))
+        )
     }
 }

@@ -4,7 +4,7 @@ use super::{
     Expansion,
     lanes::{self, LanesExt},
 };
-use polyhex_ir::{DYNAMIC, Layout, prelude::*};
+use polyhex_ir::{Layout, prelude::*};
 use std::iter::zip;
 
 /// A line within a flat view of a buffer. Positions count the buffer's elements.
@@ -49,13 +49,7 @@ impl<'c> Expansion<'c> {
         let end = spans.fold(b.add_constant(layout.offset, 1), |end, span| {
             b.addi(end, b.maxsi(span, b.index(0)))
         });
-        let buffer = b
-            .op("memref.reinterpret_cast")
-            .operand_groups(&[&[layout.base], &[], &[end], &[]])
-            .attr("static_offsets", ctx.dense_i64_attr(&[0]))
-            .attr("static_sizes", ctx.dense_i64_attr(&[DYNAMIC]))
-            .attr("static_strides", ctx.dense_i64_attr(&[1]))
-            .value(element.memref_of(&[None]));
+        let buffer = b.reinterpret_cast(layout.base, element.memref_of(&[None]), &[], &[end], &[]);
         let into_line =
             b.shift_right(self.op.hvx().line_offset(b, memref, &indices), bytes.ilog2(), false);
         let start =

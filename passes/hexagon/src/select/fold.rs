@@ -18,7 +18,7 @@ use super::registers::split;
 const MOST_SHARED: usize = 16;
 
 pub fn select_reductions(function: Op, hvx: Hvx) {
-    let holders = function.descendants().into_iter().chain([function]);
+    let holders = function.subtree().into_iter();
     for block in holders.flat_map(Op::regions).flat_map(Region::blocks).collect::<Vec<_>>() {
         let mut group = Group::default();
         for op in block.ops() {
@@ -77,7 +77,7 @@ impl<'c> Group<'c> {
     }
 
     fn is_used_by(&self, op: Op<'c>) -> bool {
-        let mut operands = op.descendants().into_iter().chain([op]).flat_map(Op::operands);
+        let mut operands = op.subtree().into_iter().flat_map(Op::operands);
         operands.any(|operand| self.results.contains(&operand))
     }
 

@@ -38,10 +38,7 @@ struct Slot<'c> {
 impl<'c> Slot<'c> {
     /// The slot that a use starts or continues.
     fn fed_by(found: Use<'c>) -> Option<Self> {
-        if found.user.is("scf.yield") {
-            return Some(Self { repeat: For::of(found.user.parent()?)?, index: found.index });
-        }
-        Some(Self { repeat: For::of(found.user)?, index: found.index.checked_sub(3)? })
+        For::fed_by(found).map(|(repeat, index)| Self { repeat, index })
     }
 
     fn carried(self) -> Value<'c> {

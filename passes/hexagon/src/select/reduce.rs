@@ -30,20 +30,15 @@ pub fn only_total_matters<'c>(import: &mut Import<'c>, value: Value<'c>) -> bool
             return false;
         }
         for found in value.uses() {
-            let slot = match found.user.name() {
-                "vector.reduction" if combiner(found.user) == Some(Combiner::Add) => continue,
-                "arith.addi"
-                    if found.user.block() == value.block() || has_any_value(import, value) =>
-                {
-                    pending.push(found.user.result(0));
-                    continue;
-                }
-                "scf.for" => For::of(found.user).zip(found.index.checked_sub(3)),
-                "scf.yield" => found.user.parent().and_then(For::of).zip(Some(found.index)),
-                _ => None,
-            };
-            let Some((repeat, index)) = slot else { return false };
-            pending.extend([repeat.body().argument(index + 1), repeat.result(index)]);
+            if let Some((repeat, index)) = For::fed_by(found) {
+                pending.extend([repeat.carried()[index], repeat.result(index)]);
+            } else if found.user.is("arith.addi")
+                && (found.user.block() == value.block() || has_any_value(import, value))
+            {
+                pending.push(found.user.result(0));
+            } else if combiner(found.user) != Some(Combiner::Add) {
+                return false;
+            }
         }
     }
     !import.is_sealed(value) || has_any_value(import, value)

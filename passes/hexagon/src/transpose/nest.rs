@@ -121,11 +121,7 @@ pub fn perfect_loops(innermost: For) -> Vec<For> {
     let loops = std::iter::successors(Some(innermost), |inner| {
         For::of(inner.parent()?).filter(|_| parent(inner))
     });
-    let is_plain = |level: &For| {
-        let by_one = level.step().constant_int() == Some(1) && level.step().ty().is_index();
-        by_one && level.result_count() == 0 && !level.is_unsigned()
-    };
-    loops.take_while(is_plain).collect()
+    loops.take_while(|level| level.has_unit_step() && level.result_count() == 0).collect()
 }
 
 impl<'c> Nest<'c> {

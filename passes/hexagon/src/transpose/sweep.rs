@@ -47,14 +47,9 @@ pub struct Sweep<'c> {
 
 impl<'c> Sweep<'c> {
     pub fn plan(outer: For<'c>, hvx: Hvx) -> Option<Self> {
-        let is_plain = |level: For| {
-            level.step().constant_int() == Some(1)
-                && level.step().ty().is_index()
-                && !level.is_unsigned()
-        };
         let is_flat = |op: Op| op.children().all(|child| child.region_count() == 0);
         let few_rows = outer.trip_count().is_some_and(|trips| trips < FEWEST as u64);
-        (is_plain(outer)
+        (outer.has_unit_step()
             && outer.result_count() == 0
             && !few_rows
             && outer.children().all(is_flat))
@@ -68,7 +63,7 @@ impl<'c> Sweep<'c> {
             op.results().iter().all(is_integer).then_some(())?;
             match (For::of(op), Access::of(op)) {
                 (Some(inner), _)
-                    if is_plain(inner) && inner.trip_count() >= Some(FEWEST as u64) =>
+                    if inner.has_unit_step() && inner.trip_count() >= Some(FEWEST as u64) =>
                 {
                     loops.push(inner)
                 }
@@ -194,10 +189,7 @@ impl<'c> Sweep<'c> {
             let mut mapping = Mapping::default();
             mapping.insert(counter, (first.clone() + Linear::term(lane)).build(b));
             for op in self.outer.body().body_ops() {
-                let with_inner = |op: Op<'c>| [vec![op], op.descendants()].concat();
-                for (old, new) in
-                    with_inner(op).into_iter().zip(with_inner(b.copy(op, &mut mapping)))
-                {
+                for (old, new) in op.subtree().into_iter().zip(b.copy(op, &mut mapping).subtree()) {
                     let owner = self
                         .rows
                         .iter()

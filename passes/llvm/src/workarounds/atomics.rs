@@ -45,8 +45,8 @@ fn replace_by_exchange<'c>(
     };
     let first = b.op("llvm.load").operands(&[pointer]).attr("alignment", ctx.i64_attr(size));
     let first = first.attr("ordering", ctx.i64_attr(MONOTONIC)).value(word);
-    let tries = b.op("scf.while").operands(&[first]).results(&[word]).regions(2).build();
-    let [test, again] = [0, 1].map(|region| tries.region(region).add_block(&[word]));
+    let tries = b.empty_while(&[first]);
+    let (test, again) = (tries.before(), tries.after());
     let at = Builder::at_end(test, b.location());
     let new = compute(at, retype(at, at.resize(test.argument(0), integer, false), of));
     let new = at.resize(retype(at, new, integer), word, false);

@@ -1,7 +1,6 @@
 //! Loads and stores through strides that may be negative.
 
 use polyhex_ir::{Layout, MemRefTypeExt, prelude::*};
-use polyhex_normalize::view_ops::reinterpret;
 
 /// Upstream marks the address arithmetic of `memref.load` and `memref.store` as `nuw`, which a
 /// negative stride makes poison. It adds a memref's offset without that flag, so the access gets a
@@ -19,6 +18,7 @@ pub fn move_into_offset(op: Op) {
     let (layout, column) = (Layout::of(b, memref), indices.split_off(of.rank() - kept));
     let row = of.memref_strided(&[None][..kept], &[Some(1)][..kept], None);
     let (offset, sizes) = (layout.position(b, &indices), &layout.sizes[indices.len()..]);
-    let row = reinterpret(b, layout.base, row, offset, sizes, &layout.strides[indices.len()..]);
+    let row =
+        b.reinterpret_cast(layout.base, row, &[offset], sizes, &layout.strides[indices.len()..]);
     op.set_operands(&[&op.operands()[..usize::from(is_store)], &[row], &column].concat());
 }

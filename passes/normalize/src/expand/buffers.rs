@@ -1,6 +1,5 @@
 //! Allocations and transfers.
 
-use crate::view_ops::reinterpret;
 use polyhex_analysis::affine::Bound;
 use polyhex_analysis::memory::may_alias;
 use polyhex_ir::{Layout, MemRefTypeExt, prelude::*};
@@ -30,7 +29,7 @@ pub fn expand_realloc(realloc: Op) {
     let new = b.alloc(of, &realloc.operands()[1..], alignment);
     let kept = b.minsi(b.dim(old, 0), b.dim(new, 0));
     let start = |buffer| {
-        reinterpret(b, buffer, of.memref_shaped(&[None]), b.index(0), &[kept], &[b.index(1)])
+        b.reinterpret_cast(buffer, of.memref_shaped(&[None]), &[b.index(0)], &[kept], &[b.index(1)])
     };
     copy(b, start(old), start(new));
     b.dealloc(old);
@@ -58,7 +57,7 @@ pub fn allocate_flat(allocation: Op) {
         zip(&sizes, &strides).map(reach).fold(b.addi(offset, one), |sum, far| b.addi(sum, far));
     let flat =
         b.op_like(allocation).operand_groups(&[&[length], &[]]).value(of.memref_shaped(&[None]));
-    allocation.replace(&[reinterpret(b, flat, of, offset, &sizes, &strides)]);
+    allocation.replace(&[b.reinterpret_cast(flat, of, &[offset], &sizes, &strides)]);
 }
 
 /// A transfer is a copy that has ended when the next op starts. Its strides are those of the
@@ -84,7 +83,7 @@ pub fn expand_dma<'c>(dma: Op<'c>) -> Result<()> {
         let [source, target] =
             [(source, skipped[0]), (target, skipped[1])].map(|((base, start), skip)| {
                 let run = base.ty().memref_strided(&[None], &[Some(1)], None);
-                reinterpret(b, base, run, b.addi(start, skip), &[length], &[b.index(1)])
+                b.reinterpret_cast(base, run, &[b.addi(start, skip)], &[length], &[b.index(1)])
             });
         copy(b, source, target);
     };

@@ -15,9 +15,8 @@ pub fn repeated_squaring<'c>(
     let (exponent, zero, lowest) =
         (b.resize(exponent, counter, true), b.zero(counter), b.int(counter, 1));
     let initial = [one, base, b.cast("math.absi", exponent, counter)];
-    let types = initial.map(Value::ty);
-    let steps = b.op("scf.while").operands(&initial).results(&types).regions(2).build();
-    let [test, body] = [0, 1].map(|region| steps.region(region).add_block(&types));
+    let steps = b.empty_while(&initial);
+    let (test, body) = (steps.before(), steps.after());
 
     let at = Builder::at_end(test, b.location());
     let goes_on = at.cmpi(Predicate::Ne, test.argument(2), zero);

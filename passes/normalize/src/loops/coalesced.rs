@@ -6,8 +6,7 @@
 
 use super::lowered;
 use crate::{arithmetic, is_marked};
-use polyhex_analysis::Ranges;
-use polyhex_analysis::affine::for_operands;
+use polyhex_analysis::{CountedLoop, Ranges};
 use polyhex_ir::{AffineExpr, AffineOperator, deeper, prelude::*};
 
 /// A shorter period is a step within a row, which the vectorizer unrolls.
@@ -15,24 +14,9 @@ const SHORTEST_ROW: i64 = 16;
 
 /// The number of iterations of a loop that counts from zero in ones, and may be split.
 fn length<'c>(counter: Value<'c>, ranges: &Ranges<'c>) -> Option<i64> {
-    let is_counter =
-        counter.definer().is_none() && counter.number() == 0 && counter.ty().is_index();
-    let nest = counter.block().parent().filter(|&nest| is_counter && !is_marked(nest))?;
-    let (lower, upper, step) = match For::of(nest) {
-        Some(nest) => {
-            [nest.lower(), nest.upper(), nest.step()].map(|it| ranges.constant(it)).into()
-        }
-        None if nest.is("affine.for") => {
-            let (lower, upper, _) = for_operands(nest);
-            let [lower, upper] = [lower, upper].map(|bound| match bound.expressions[..] {
-                [AffineExpr::Constant(number)] => Some(number),
-                _ => None,
-            });
-            (lower, upper, nest.int_attr("step"))
-        }
-        None => return None,
-    };
-    upper.filter(|&upper| lower == Some(0) && step == Some(1) && (0..1 << 31).contains(&upper))
+    let nest = CountedLoop::of_induction(counter).filter(|it| it.step == 1 && !is_marked(it.op))?;
+    let (lower, upper) = ranges.constant_bounds(&nest)?;
+    (counter.ty().is_index() && lower == 0 && (0..1 << 31).contains(&upper)).then_some(upper)
 }
 
 /// Strip-mines the loop of `counter` into whole rows of `row` iterations, if it has several.

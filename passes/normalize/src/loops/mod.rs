@@ -64,7 +64,7 @@ const MOST_ROUNDS: usize = 4;
 /// since they may need the counter to be a dimension.
 fn lowered(counter: Value<'_>) -> Option<For<'_>> {
     let nest = counter.block().parent()?;
-    lower_all(&[vec![nest], nest.descendants()].concat());
+    lower_all(&nest.subtree());
     For::of_induction(counter)
 }
 

@@ -6,7 +6,7 @@
 //! is how a `break` arrives. The counter is still carried: see [`super::inductions`].
 
 use super::{inductions::trace, trip_count::Counter};
-use crate::{is_loop, is_number};
+use crate::is_number;
 use polyhex_analysis::Ranges;
 use polyhex_ir::prelude::*;
 use std::iter::zip;
@@ -50,7 +50,7 @@ pub fn count<'c>(op: Op<'c>, ranges: &Ranges<'c>) -> Option<()> {
 }
 
 fn holds_loop(op: Op) -> bool {
-    is_loop(op) || op.descendants().into_iter().any(is_loop)
+    op.subtree().into_iter().any(Op::is_loop)
 }
 
 impl<'c> While<'c> {
@@ -88,7 +88,7 @@ impl<'c> While<'c> {
     /// The ops of `before` from the first that depends on the test.
     fn tail(&self) -> impl Iterator<Item = Op<'c>> {
         let is_free = |op: &Op<'c>| {
-            let mut used = op.descendants().into_iter().chain([*op]).flat_map(Op::operands);
+            let mut used = op.subtree().into_iter().flat_map(Op::operands);
             used.all(|value| self.outcome(value).is_none())
         };
         self.before.body_ops().skip_while(is_free)

@@ -1,20 +1,12 @@
 //! Turns the branch of a conditional update into a select (if-conversion).
 
 use crate::is_marked;
-use polyhex_analysis::affine::for_operands;
-use polyhex_analysis::{Range, Ranges, memory, memory::Origin};
+use polyhex_analysis::{CountedLoop, ElementAccess, Range, Ranges, memory, memory::Origin};
 use polyhex_ir::{AffineExpr, EffectKind, prelude::*};
-use polyhex_polyhedral::model::ElementAccess;
 use std::iter::successors;
 
 /// How many ops are searched for an earlier access, in each block.
 const LOOK_BACK: usize = 32;
-
-pub fn is_same_element(first: &ElementAccess, second: &ElementAccess) -> bool {
-    first.memref == second.memref
-        && first.subscripts.expressions == second.subscripts.expressions
-        && first.subscripts.operands == second.subscripts.operands
-}
 
 fn earlier(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
     successors(op.previous(), |op| op.previous()).take(LOOK_BACK)
@@ -27,7 +19,7 @@ fn only_reads(op: Op) -> bool {
 
 /// What an element holds at `op`, if it has just been loaded.
 fn loaded_before<'c>(op: Op<'c>, element: &ElementAccess<'c>) -> Option<Value<'c>> {
-    let is_load = |op: &Op| ElementAccess::of(*op).is_some_and(|it| is_same_element(&it, element));
+    let is_load = |op: &Op| ElementAccess::of(*op).is_some_and(|it| it.is_same_element(element));
     earlier(op).take_while(|&op| only_reads(op)).find(is_load).map(|load| load.result(0))
 }
 
@@ -75,7 +67,7 @@ pub fn store_always<'c>(branch: If<'c>, ranges: &Ranges<'c>) -> Option<()> {
 /// Whether the element is in a local buffer, or has been stored to on each way to `op`.
 fn is_written_before<'c>(op: Op<'c>, element: &ElementAccess<'c>, ranges: &Ranges<'c>) -> bool {
     let writes = |op: Op<'c>| match ElementAccess::of(op) {
-        Some(other) => other.stored.is_some() && is_same_element(&other, element),
+        Some(other) => other.stored.is_some() && other.is_same_element(element),
         None => fills(op, element.memref, &[], ranges),
     };
     let scopes = || op.ancestors().take_while(|outer| !outer.is_isolated_from_above());
@@ -88,28 +80,11 @@ fn is_written_before<'c>(op: Op<'c>, element: &ElementAccess<'c>, ranges: &Range
 /// Whether `op`, in loops with these counters, stores to every element of `memref`.
 fn fills<'c>(op: Op<'c>, memref: Value<'c>, counters: &[Value<'c>], ranges: &Ranges<'c>) -> bool {
     let Some(store) = ElementAccess::of(op) else {
-        let is_constant = |value: &Value<'c>| ranges.constant(*value).is_some();
-        let runs_in_ones = match For::of(op) {
-            Some(nest) => {
-                nest.operands()[..2].iter().all(is_constant)
-                    && ranges.constant(nest.step()) == Some(1)
-            }
-            None if op.is("affine.for") => {
-                let (lower, upper, _) = for_operands(op);
-                lower.operands.is_empty()
-                    && upper.operands.is_empty()
-                    && op.int_attr("step") == Some(1)
-            }
-            None => false,
-        };
-        let is_long = |counter| ranges.of(counter).as_point().is_none();
-        return runs_in_ones
-            && counters.len() < memref.ty().rank()
-            && is_long(op.body().argument(0))
-            && {
-                let counters = [counters, &[op.body().argument(0)]].concat();
-                op.body().body_ops().any(|inner| fills(inner, memref, &counters, ranges))
-            };
+        let Some(nest) = CountedLoop::of(op).filter(|nest| nest.step == 1) else { return false };
+        let counters = [counters, &[nest.induction()]].concat();
+        return ranges.constant_bounds(&nest).is_some_and(|(lower, upper)| lower < upper)
+            && counters.len() <= memref.ty().rank()
+            && op.body().body_ops().any(|inner| fills(inner, memref, &counters, ranges));
     };
     let mut unused = counters.to_vec();
     let covers = |(subscript, size): (&AffineExpr, Option<i64>)| match (subscript, size) {

@@ -11,10 +11,9 @@ mod branches;
 mod extremes;
 
 use crate::{is_marked, loops_around, open_ops};
-use branches::{choose_results, is_same_element, reuse_loads, store_always};
-use polyhex_analysis::{Combiner, Ranges, TARGET_OPTIONS};
+use branches::{choose_results, reuse_loads, store_always};
+use polyhex_analysis::{Combiner, ElementAccess, Ranges, TARGET_OPTIONS};
 use polyhex_ir::prelude::*;
-use polyhex_polyhedral::model::ElementAccess;
 
 pub struct NormalizeReductions;
 
@@ -55,6 +54,6 @@ fn is_accumulator<'c>(op: Op<'c>, operand: Value<'c>) -> bool {
     };
     ElementAccess::of(definer).is_some_and(|load| {
         let mut stores = op.result(0).users().into_iter().filter_map(ElementAccess::of);
-        stores.any(|store| store.stored.is_some() && is_same_element(&store, &load))
+        stores.any(|store| store.stored.is_some() && store.is_same_element(&load))
     })
 }

@@ -1,6 +1,7 @@
 //! Sizes of memrefs, casts that hide them, and buffers that nothing reads.
 
-use crate::view_ops::{expanded_sizes, kept_dimensions, parameters, use_static_layout};
+use super::views::{make_layout_static, uncast, use_static_layout};
+use polyhex_analysis::view_ops::{expanded_sizes, kept_dimensions, parameters};
 use polyhex_ir::{MemRefTypeExt, prelude::*};
 
 /// The value of a `memref.dim` or `memref.rank`, if the type or the op that made the memref says it.
@@ -22,9 +23,9 @@ pub fn size(op: Op<'_>) -> Option<Value<'_>> {
     Some(match maker.name() {
         "memref.alloc" | "memref.alloca" => maker.operand(earlier.count()),
         "memref.view" => maker.operand(2 + earlier.count()),
-        "memref.subview" => parameters(maker)[1][kept_dimensions(maker)[dimension]],
-        "memref.reinterpret_cast" => parameters(maker)[1][dimension],
-        "memref.expand_shape" => expanded_sizes(maker)[dimension],
+        "memref.subview" => parameters(b, maker)[1][kept_dimensions(maker)[dimension]],
+        "memref.reinterpret_cast" => parameters(b, maker)[1][dimension],
+        "memref.expand_shape" => expanded_sizes(b, maker)[dimension],
         "memref.assume_alignment" => b.dim(maker.operand(0), dimension),
         _ => return None,
     })
@@ -36,29 +37,14 @@ pub fn simplify(op: Op) -> bool {
         "memref.load" | "memref.store" | "memref.dim" | "memref.rank" | "memref.dealloc"
         | "affine.load" | "affine.store" => skip_casts(op),
         "memref.extract_strided_metadata" => skip_casts(op) | use_static_layout(op),
-        "memref.subview" | "memref.reinterpret_cast" => super::views::make_layout_static(op),
+        "memref.subview" | "memref.reinterpret_cast" => make_layout_static(op),
         "memref.cast" => erase_round_trip(op),
         "memref.copy" if op.operand(0) == op.operand(1) => {
             op.erase();
             true
         }
-        _ => is_allocation(op) && (erase_unread(op) || make_sizes_static(op)),
+        _ => op.is_allocation() && (erase_unread(op) || make_sizes_static(op)),
     }
-}
-
-fn is_allocation(op: Op) -> bool {
-    op.is("memref.alloc") || op.is("memref.alloca")
-}
-
-/// The source of a cast, if its type says all that the cast's does about sizes and strides.
-pub fn uncast(memref: Value<'_>) -> Option<Value<'_>> {
-    let source = memref.defined_by("memref.cast")?.operand(0);
-    let known = |of: Type| {
-        let strides = of.strides_and_offset().map(|(strides, _)| strides).unwrap_or_default();
-        of.shape().into_iter().chain(strides).map(|extent| extent.is_some())
-    };
-    let says_as_much = known(source.ty()).zip(known(memref.ty())).all(|(old, new)| old || !new);
-    (source.ty().is_memref() && says_as_much).then_some(source)
 }
 
 fn skip_casts(op: Op) -> bool {

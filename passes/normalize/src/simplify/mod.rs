@@ -27,6 +27,7 @@ use polyhex_ir::{AttributeKey, prelude::*};
 
 pub use branches::EraseUnreachableBlocks;
 pub use constants::wrap_constant;
+pub use views::use_static_layout;
 
 /// A sweep follows values from definition to use, so only what flows backwards needs another.
 const MOST_SWEEPS: usize = 10;
@@ -77,7 +78,7 @@ fn erase_dead(root: Op) -> bool {
 
 /// Keeps one of each constant at the start of its function, so that equal constants are one value.
 fn share_constants(root: Op) {
-    let scopes = std::iter::once(root).chain(root.descendants());
+    let scopes = root.subtree().into_iter();
     for function in scopes.filter_map(Function::of).filter(|function| !function.is_declaration()) {
         let is_own = |op: &Op| {
             op.ancestors().find(|outer| outer.is_isolated_from_above()) == Some(function.op())

@@ -13,8 +13,10 @@ pub fn simplify(op: Op, index: IndexWidth) -> bool {
     if let Some(nest) = For::of(op) {
         return simplify_for(nest);
     }
+    if let Some(nest) = While::of(op) {
+        return simplify_while(nest);
+    }
     match op.name() {
-        "scf.while" => simplify_while(op),
         "affine.for" => erase_if_empty(op, index),
         "scf.execute_region" if !op.has_attr("no_inline") => {
             let body = op.region(0).only_block().filter(|body| ends_with_yield(*body));
@@ -36,10 +38,6 @@ fn may_take_stack(scope: Op) -> bool {
 fn inline<'c>(op: Op<'c>, block: Block<'c>) -> bool {
     op.replace(&Builder::before(op).inline(block, &[]));
     true
-}
-
-fn yielded(block: Block<'_>) -> Vec<Value<'_>> {
-    block.terminator().map(Op::operands).unwrap_or_default()
 }
 
 /// Whether `old` had a use.
@@ -95,7 +93,7 @@ fn simplify_if(branch: If) -> bool {
         return true;
     }
     // A choice between values from outside is a select.
-    for (result, (x, y)) in zip(op.results(), zip(yielded(then), yielded(otherwise))) {
+    for (result, (x, y)) in zip(op.results(), zip(then.yielded(), otherwise.yielded())) {
         let is_outside = !x.is_defined_in(op) && !y.is_defined_in(op);
         if is_outside && result.is_used() && !result.ty().is_tensor() {
             result.replace_uses(b.select(condition, x, y));
@@ -148,8 +146,8 @@ fn simplify_for(nest: For) -> bool {
 }
 
 /// Forwards the values that never change, and drops those that nothing uses.
-fn simplify_while(op: Op) -> bool {
-    let (before, after) = (op.body(), op.region(1).entry());
+fn simplify_while(nest: While) -> bool {
+    let (op, before, after) = (nest.op(), nest.before(), nest.after());
     let (Some(test), Some(end)) = (before.terminator(), after.terminator()) else { return false };
     let mut changed = false;
     for (position, argument) in before.arguments().into_iter().enumerate() {

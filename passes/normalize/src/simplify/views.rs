@@ -1,7 +1,6 @@
 //! Views whose sizes or strides turn out to be constants.
 
-use super::memory::uncast;
-use crate::view_ops::{kept_dimensions, parameters};
+use polyhex_analysis::view_ops::{kept_dimensions, parameters};
 use polyhex_ir::{DYNAMIC, Extent, MemRefTypeExt, prelude::*};
 use std::iter::zip;
 
@@ -29,7 +28,7 @@ pub fn make_layout_static(view: Op) -> bool {
     if old == new || zip(old, new).any(|(old, new)| old.is_some() && old != new) {
         return false;
     }
-    let [_, all_sizes, all_steps] = parameters(view);
+    let [_, all_sizes, all_steps] = parameters(b, view);
     let open = |known: &[Extent], all| -> Vec<_> {
         zip(known, all).filter(|(known, _)| known.is_none()).map(|(_, value)| value).collect()
     };
@@ -63,4 +62,30 @@ fn known(view: Op, name: &str, group: usize) -> Vec<Extent> {
         known => Some(known),
     };
     view.ints_attr(name).unwrap_or_default().into_iter().map(entry).collect()
+}
+
+/// Gives the users of a `memref.extract_strided_metadata` the constants that the type has.
+/// Returns whether there was one.
+pub fn use_static_layout(op: Op) -> bool {
+    if !op.is("memref.extract_strided_metadata") {
+        return false;
+    }
+    let (b, of) = (Builder::before(op), op.operand(0).ty());
+    let Some((strides, offset)) = of.strides_and_offset() else { return false };
+    let known = [offset].into_iter().chain(of.shape()).chain(strides);
+    let used = zip(op.results().split_off(1), known).filter(|(result, _)| result.is_used());
+    let used: Vec<_> = used.filter_map(|(result, known)| Some((result, known?))).collect();
+    used.iter().for_each(|&(result, known)| result.replace_uses(b.index(known)));
+    !used.is_empty()
+}
+
+/// The source of a cast, if its type says all that the cast's does about sizes and strides.
+pub fn uncast(memref: Value<'_>) -> Option<Value<'_>> {
+    let source = memref.defined_by("memref.cast")?.operand(0);
+    let known = |of: Type| {
+        let strides = of.strides_and_offset().map(|(strides, _)| strides).unwrap_or_default();
+        of.shape().into_iter().chain(strides).map(|extent| extent.is_some())
+    };
+    let says_as_much = known(source.ty()).zip(known(memref.ty())).all(|(old, new)| old || !new);
+    (source.ty().is_memref() && says_as_much).then_some(source)
 }

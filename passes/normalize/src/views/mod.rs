@@ -18,9 +18,8 @@ mod shape;
 use crate::open_ops;
 use indexmap::IndexMap;
 use place::Place;
-use polyhex_analysis::{Ranges, TARGET_OPTIONS, memory};
+use polyhex_analysis::{ElementAccess, Ranges, TARGET_OPTIONS, memory};
 use polyhex_ir::prelude::*;
-use polyhex_polyhedral::model::ElementAccess;
 use std::collections::HashSet;
 
 pub struct FoldViews;

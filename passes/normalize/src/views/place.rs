@@ -3,9 +3,9 @@
 //! An access lies within its view, and a view within its source, so no sum here overflows.
 
 use crate::{arithmetic, loops_around};
-use polyhex_analysis::memory::view_source;
+use polyhex_analysis::view_ops::{expanded_sizes, groups, kept_dimensions, parameters};
+use polyhex_analysis::{ElementAccess, memory::view_source};
 use polyhex_ir::prelude::*;
-use polyhex_polyhedral::model::ElementAccess;
 use std::iter::zip;
 
 #[derive(Clone)]
@@ -77,40 +77,12 @@ pub fn is_foldable(memref: Value) -> bool {
         }
 }
 
-/// For each dimension of the lower rank, those of the higher rank that it stands for.
-fn groups(reshape: Op) -> Vec<Vec<usize>> {
-    let list = reshape.attr("reassociation").and_then(AttributeExt::as_list).unwrap_or_default();
-    let positions =
-        |group: Attribute| group.as_ints().into_iter().flatten().map(|at| at as usize).collect();
-    list.into_iter().map(positions).collect()
-}
-
 /// For each dimension of a transposed view, that of its source.
 fn permutation(transpose: Op) -> Vec<usize> {
     let map = transpose.attr("permutation").and_then(AttributeExt::as_affine_map);
     let position =
         |result| if let polyhex_ir::AffineExpr::Operand(at) = result { Some(at) } else { None };
     map.into_iter().flat_map(|map| map.results).filter_map(position).collect()
-}
-
-/// For each dimension of a subview's source, the view's own, unless it is dropped.
-fn kept_dimensions(subview: Op) -> Vec<Option<usize>> {
-    let mut kept = subview.result(0).ty().shape().into_iter().enumerate().peekable();
-    // Only a dimension of size one is dropped. It does not matter which, since its subscript is zero.
-    let keep = |size| kept.next_if(|(_, extent)| size != 1 || *extent == Some(1)).map(|(at, _)| at);
-    subview.ints_attr("static_sizes").unwrap_or_default().into_iter().map(keep).collect()
-}
-
-/// The offsets, sizes and strides of a `subview` or `reinterpret_cast`.
-pub fn window<'c>(b: Builder<'c>, view: Op<'c>) -> [Vec<Value<'c>>; 3] {
-    let dynamic = view.operand_groups();
-    [(1, "static_offsets"), (2, "static_sizes"), (3, "static_strides")]
-        .map(|(at, name)| b.mixed_indices(&view.ints_attr(name).unwrap_or_default(), &dynamic[at]))
-}
-
-fn expanded_sizes<'c>(b: Builder<'c>, expansion: Op<'c>) -> Vec<Value<'c>> {
-    let sizes = expansion.ints_attr("static_output_shape").unwrap_or_default();
-    b.mixed_indices(&sizes, &expansion.operands()[1..])
 }
 
 /// The subscripts in the source of `view`.
@@ -127,12 +99,12 @@ fn through<'c>(b: Builder<'c>, view: Op<'c>, indices: &[Value<'c>]) -> Vec<Value
     let mut outer: Vec<Option<Value<'c>>> = vec![None; source.len()];
     match view.name() {
         "memref.subview" => {
-            let [offsets, _, strides] = window(b, view);
-            for (at, kept) in kept_dimensions(view).into_iter().enumerate() {
-                let index = kept.filter(|&kept| shape[kept] != Some(1)).map(|kept| indices[kept]);
-                outer[at] = Some(
-                    index.map_or(offsets[at], |it| scale_and_add(it, strides[at], offsets[at])),
-                );
+            let [offsets, _, strides] = parameters(b, view);
+            outer = offsets.iter().copied().map(Some).collect();
+            for (own, at) in kept_dimensions(view).into_iter().enumerate() {
+                if shape[own] != Some(1) {
+                    outer[at] = Some(scale_and_add(indices[own], strides[at], offsets[at]));
+                }
             }
         }
         "memref.transpose" => {
@@ -173,10 +145,9 @@ pub fn fold_size(dim: Op) {
         let Some(view) = view.filter(|_| view_source(memref).is_some()) else { break None };
         match view.name() {
             "memref.subview" => {
-                let source = kept_dimensions(view).into_iter().position(|kept| kept == Some(at));
-                break source.map(|source| window(b, view)[1][source]);
+                break Some(parameters(b, view)[1][kept_dimensions(view)[at]]);
             }
-            "memref.reinterpret_cast" => break Some(window(b, view)[1][at]),
+            "memref.reinterpret_cast" => break Some(parameters(b, view)[1][at]),
             "memref.expand_shape" => break Some(expanded_sizes(b, view)[at]),
             _ if !is_foldable(memref) => break None,
             "memref.transpose" => at = permutation(view)[at],

@@ -1,9 +1,10 @@
 //! Where an access lies in a dense buffer, counted in elements, and its subscripts for any shape.
 
-use super::place::{Place, window};
+use super::place::Place;
 use crate::arithmetic;
 use indexmap::IndexMap;
 use polyhex_analysis::affine::apply_map;
+use polyhex_analysis::view_ops::parameters;
 use polyhex_analysis::{Linear, Range, Ranges, memory, memory::Origin};
 use polyhex_ir::{Extent, prelude::*};
 
@@ -69,7 +70,7 @@ fn reinterpreted<'c>(
             && !is_aligned
     };
     let buffer = memory::views(view.result(0)).find(|memref| !keeps_base(memref))?;
-    let offset = window(b, view)[0][0];
+    let offset = parameters(b, view)[0][0];
     position.add_sum(
         &expand(offset, ranges)
             .filter(|sum| ranges.of_sum(sum).within(ranges.of(offset)))

@@ -7,9 +7,8 @@ use super::place::{Place, is_in_loop};
 use super::position::{Located, locate};
 use crate::{loops, loops_around};
 use itertools::Itertools;
-use polyhex_analysis::{Ranges, memory};
+use polyhex_analysis::{ElementAccess, Ranges, memory};
 use polyhex_ir::{DYNAMIC, Extent, prelude::*};
-use polyhex_polyhedral::model::ElementAccess;
 
 /// A smaller factor in a flat subscript is more likely a step within a row, as between pixels.
 const SHORTEST_ROW: i64 = 16;
@@ -209,7 +208,7 @@ pub fn reshape_allocation(view: Op) -> Option<()> {
         _ => false,
     };
     let (buffer, shaped) = starts_alike.then(|| (view.operand(0), view.result(0)))?;
-    let allocation = buffer.defined_by("memref.alloc").or(buffer.defined_by("memref.alloca"))?;
+    let allocation = buffer.definer().filter(|op| op.is_allocation())?;
     let count = |memref: Value| {
         let is_dense = memref.ty().has_identity_layout() && memref.ty().static_shape().is_some();
         static_part(memref).filter(|_| is_dense)

@@ -224,11 +224,6 @@ impl<'c> Arithmetic<'c> {
 }
 
 fn divide<'c>(b: Builder<'c>, kind: Division, dividend: Value<'c>, by: i128) -> Value<'c> {
-    if kind == Division::Floor && by.count_ones() > 1 && dividend.ty().bits() == Some(128) {
-        // Upstream lowers `arith.floordivsi` wrongly beyond 64 bits.
-        let [by, sign] = [by, 127].map(|value| constant(b, dividend.ty(), value));
-        return b.addi(b.divsi(dividend, by), b.shrsi(b.remsi(dividend, by), sign));
-    }
     let shift = (by.count_ones() == 1).then(|| by.trailing_zeros().into());
     let (name, right) = match (kind, shift) {
         (Division::Remainder | Division::Divisibility, Some(_)) => ("arith.andi", by - 1),

@@ -5,10 +5,11 @@ use super::expr::Expr;
 use super::program::{Code, Instance, Loop, Place, Program, instances};
 use super::promote;
 use super::storage::{MAX_REGISTERS, Subscript};
-use crate::model::{ElementAccess, Scop, element_bytes};
+use crate::model::{Scop, element_bytes};
 use crate::raise::stack_builder;
 use crate::tree::LoopMark;
 use indexmap::IndexMap;
+use polyhex_analysis::ElementAccess;
 use polyhex_analysis::attributes::{AS_WRITTEN, INDEPENDENT, SCRATCH, THREADS, VECTORIZE};
 use polyhex_control::affine_to_scf;
 use polyhex_ir::{deeper, prelude::*};
@@ -187,10 +188,7 @@ impl<'c> Emitter<'_, 'c> {
         for op in body.ops() {
             let copy = b.copy(op, &mut copies);
             if !instance.places.is_empty() {
-                accesses.extend(std::iter::zip(
-                    op.descendants().into_iter().chain([op]),
-                    copy.descendants().into_iter().chain([copy]),
-                ));
+                accesses.extend(std::iter::zip(op.subtree(), copy.subtree()));
             }
         }
         let accesses: std::collections::HashMap<_, _> = accesses.into_iter().collect();

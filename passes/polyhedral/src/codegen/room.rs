@@ -56,11 +56,9 @@ pub fn build_test<'c>(b: Builder<'c>, scop: &Scop<'c>, storages: &[Storage]) -> 
     let most = data
         .fold(b.float(float, (ALWAYS_AFFORDABLE_BYTES / 8) as f64), |all, own| b.addf(all, own));
     let fits = |storage: &Storage| {
-        const ORDERED_AT_MOST: i64 = 5;
         let length =
             product(1, storage.dimensions.iter().map(|it| arithmetic.index(b, &it.size)).collect());
-        let test = b.op("arith.cmpf").attr("predicate", ctx.i64_attr(ORDERED_AT_MOST));
-        test.operands(&[length, most]).value(ctx.int_type(1))
+        b.cmpf(FloatTest::AtMost, length, most)
     };
     dynamic.into_iter().map(fits).reduce(|left, right| b.andi(left, right))
 }

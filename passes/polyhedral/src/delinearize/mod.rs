@@ -8,11 +8,11 @@ mod polynomial;
 mod shape;
 
 use crate::index::{Indices, Parameters, iterator};
-use crate::model::{Array, ElementAccess, Origin, Parameter, Scop, Spelling, raised_scops};
+use crate::model::{Array, Origin, Parameter, Scop, Spelling, raised_scops};
 use crate::{budget, codegen};
 use itertools::Itertools;
-use polyhex_analysis::TARGET_OPTIONS;
-use polyhex_ir::{DYNAMIC, prelude::*};
+use polyhex_analysis::{ElementAccess, TARGET_OPTIONS};
+use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Set, Space};
 use polynomial::Polynomial;
 use shape::{Extent, Flat, Shape};
@@ -159,37 +159,16 @@ fn make_view<'c>(
         // The view is made even where nothing runs, and the extent is not positive.
         Extent::Value(size) => b.maxsi(b.resize(size, b.ctx().index_type(), true), b.index(1)),
     };
-    let mut sizes = extents.iter().map(|extent| (extent.constant(), value(extent))).collect_vec();
-    let mut strides = vec![(Some(1), b.index(1))];
-    let mut rows = (flat.ty().shape()[0], b.dim(flat, 0));
-    for &(constant, size) in sizes.iter().rev() {
-        strides.insert(
-            0,
-            (
-                strides[0].0.zip(constant).map(|(inner, size)| inner * size),
-                b.muli(strides[0].1, size),
-            ),
-        );
-        rows = (rows.0.zip(constant).map(|(length, size)| length / size), b.divui(rows.1, size));
+    let mut sizes = extents.iter().map(value).collect_vec();
+    let mut shape = extents.iter().map(|extent| extent.constant()).collect_vec();
+    let (mut strides, mut rows) = (vec![b.index(1)], b.dim(flat, 0));
+    for &size in sizes.iter().rev() {
+        strides.insert(0, b.muli(strides[0], size));
+        rows = b.divui(rows, size);
     }
     sizes.insert(0, rows);
-
-    let dynamic = |list: &[(Option<i64>, Value<'c>)]| {
-        list.iter().filter(|entry| entry.0.is_none()).map(|entry| entry.1).collect_vec()
-    };
-    let fixed = |list: &[(Option<i64>, Value<'c>)]| {
-        b.ctx().dense_i64_attr(&list.iter().map(|entry| entry.0.unwrap_or(DYNAMIC)).collect_vec())
-    };
-    let view = b
-        .op("memref.reinterpret_cast")
-        .operand_groups(&[&[flat], &[], &dynamic(&sizes), &dynamic(&strides)])
-        .attr("static_offsets", b.ctx().dense_i64_attr(&[0]))
-        .attr("static_sizes", fixed(&sizes))
-        .attr("static_strides", fixed(&strides));
-    (
-        view.value(flat.ty().element().memref_of(&sizes.iter().map(|entry| entry.0).collect_vec())),
-        rows.1,
-    )
+    shape.insert(0, shape.iter().fold(flat.ty().shape()[0], |rows, &size| Some(rows? / size?)));
+    (b.reinterpret_cast(flat, flat.ty().element().memref_of(&shape), &[], &sizes, &strides), rows)
 }
 
 /// Puts the scop under `test`. Otherwise a copy runs, which keeps its source order, and whose loops

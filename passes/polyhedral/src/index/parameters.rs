@@ -1,9 +1,8 @@
 //! The values from outside a scop that its isl text names, and the ranges in which they lie.
 
 use super::Assumption;
-use crate::raise::Loop;
 use polyhex_analysis::affine::Bound;
-use polyhex_analysis::{Range, Target, attributes::OPTIONS};
+use polyhex_analysis::{CountedLoop, Range, Target, attributes::OPTIONS};
 use polyhex_ir::{AffineExpr, prelude::*};
 use polyhex_isl::{self as isl, Dim, Set, Val};
 
@@ -60,7 +59,7 @@ impl Widths {
 
     /// For a loop with small constant bounds, which no pass changes while a scop is in it.
     fn range_of_induction(self, value: Value) -> Option<Range> {
-        let nest = Loop::of(value.block().parent()?).filter(|nest| nest.induction() == value)?;
+        let nest = CountedLoop::of_induction(value)?;
         let end = |bound: &Bound| match bound.expressions[..] {
             [AffineExpr::Constant(number)] => Some(number),
             [AffineExpr::Operand(position)] => bound.operands[position].constant_int(),

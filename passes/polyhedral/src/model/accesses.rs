@@ -1,9 +1,10 @@
 //! Finds the accesses of each statement, and sorts the memrefs that they touch into arrays.
 
-use super::place::{ElementAccess, is_measurable, known_effects, locate};
+use super::place::{is_measurable, known_effects, locate};
 use super::{Access, AccessKind, Array, Statement};
 use crate::index::{Indices, Parameters, iterator};
 use indexmap::IndexMap;
+use polyhex_analysis::ElementAccess;
 use polyhex_analysis::memory::{self, Origin};
 use polyhex_ir::{EffectKind, prelude::*};
 use polyhex_isl::{self as isl, Dim, Map, MultiAff, PwAff, Set, Space, Val};

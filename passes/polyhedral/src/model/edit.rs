@@ -3,8 +3,9 @@
 //! Such a change is right only if arrays do not overlap. The public functions first call
 //! [`Scop::guard`], and the others leave that to their callers.
 
-use super::{Access, Array, ElementAccess, Parameter, Scop, Statement};
+use super::{Access, Array, Parameter, Scop, Statement};
 use itertools::Itertools;
+use polyhex_analysis::ElementAccess;
 use polyhex_analysis::memory::{self, Origin};
 use polyhex_ir::{Extent, prelude::*};
 use polyhex_isl::{self as isl, Aff, Dim, Map, MultiAff, PwAff, Set, UnionMap};

@@ -14,7 +14,7 @@ mod seal;
 mod tree_ops;
 
 pub use edit::retarget;
-pub use place::{ElementAccess, element_bytes, is_measurable, known_effects, locate};
+pub use place::{element_bytes, is_measurable, known_effects, locate};
 pub use seal::Origin;
 pub use tree_ops::Spelling;
 

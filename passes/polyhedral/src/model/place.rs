@@ -1,48 +1,9 @@
 //! Which memory an op touches.
 
 use crate::index::{Affine, Indices, Widths, optional};
-use polyhex_analysis::affine::Bound;
-use polyhex_analysis::memory;
-use polyhex_ir::{AffineExpr, DYNAMIC, Effect, prelude::*};
+use polyhex_analysis::{ElementAccess, memory};
+use polyhex_ir::{DYNAMIC, Effect, prelude::*};
 use polyhex_isl::{self as isl, PwAff, Val};
-
-/// A load or store of one element, from the `memref` or the `affine` dialect.
-pub struct ElementAccess<'c> {
-    pub memref: Value<'c>,
-    pub subscripts: Bound<'c>,
-    /// What is stored.
-    pub stored: Option<Value<'c>>,
-}
-
-impl<'c> ElementAccess<'c> {
-    pub fn of(op: Op<'c>) -> Option<Self> {
-        let stored = match op.name() {
-            "memref.load" | "affine.load" => None,
-            "memref.store" | "affine.store" => Some(op.operand(0)),
-            _ => return None,
-        };
-        let first = usize::from(stored.is_some());
-        let operands = op.operands().split_off(first + 1);
-        let subscripts = match op.dialect() {
-            "affine" => Bound::of(op.attr("map"), operands),
-            _ => Bound {
-                expressions: (0..operands.len()).map(AffineExpr::Operand).collect(),
-                operands,
-            },
-        };
-        Some(Self { memref: op.operand(first), subscripts, stored })
-    }
-
-    /// Each is right up to a multiple of the size of `index`.
-    pub fn affine_subscripts(
-        &self,
-        indices: &mut Indices<'_, 'c>,
-    ) -> isl::Result<Vec<Option<PwAff>>> {
-        let subscript =
-            |expression| optional(indices.expression(expression, &self.subscripts.operands));
-        self.subscripts.expressions.iter().map(subscript).collect()
-    }
-}
 
 /// The array that `op` touches through `memref`, and those subscripts in it that are exactly affine.
 /// `always` says that `op` runs at each point of the domain.
@@ -53,7 +14,10 @@ pub fn locate<'c>(
     indices: &mut Indices<'_, 'c>,
 ) -> isl::Result<(Value<'c>, Vec<Option<PwAff>>)> {
     let subscripts = match ElementAccess::of(op) {
-        Some(access) => access.affine_subscripts(indices)?,
+        Some(ElementAccess { subscripts, .. }) => {
+            let read = |expression| optional(indices.expression(expression, &subscripts.operands));
+            subscripts.expressions.iter().map(read).collect::<isl::Result<_>>()?
+        }
         None => vec![None; memref.ty().rank()],
     };
     let (array, mut subscripts) = resolve(memref, subscripts, indices)?;

@@ -85,7 +85,7 @@ impl Scop<'_> {
             let _ = write!(digest, "{texts:?}");
         }
         let nodes = self.op.region(1).blocks().flat_map(|block| block.ops());
-        for node in nodes.flat_map(|root| std::iter::once(root).chain(root.descendants())) {
+        for node in nodes.flat_map(|root| root.subtree()) {
             let _ = write!(digest, "{}{}", node.name(), node.children().count());
             for (name, value) in node.attrs() {
                 let _ = write!(digest, "{name}{value}");

@@ -1,8 +1,8 @@
 //! Finds the loops to whose iterations an array can be private.
 
-use crate::model::{AccessKind, ElementAccess, Scop, Statement};
+use crate::model::{AccessKind, Scop, Statement};
 use itertools::Itertools;
-use polyhex_analysis::{lifetime, memory};
+use polyhex_analysis::{ElementAccess, lifetime, memory};
 use polyhex_ir::prelude::{Op, TypeExt, Value};
 use polyhex_isl::{Dim, Map, Result, Set, UnionAccessInfo, UnionMap, UnionSet};
 

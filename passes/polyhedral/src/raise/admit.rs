@@ -1,8 +1,8 @@
 //! Which ops a scop can hold.
 
 use super::loops::LETTERS;
-use crate::model::{ElementAccess, known_effects};
-use polyhex_analysis::memory;
+use crate::model::known_effects;
+use polyhex_analysis::{ElementAccess, memory};
 use polyhex_ir::{EffectKind, prelude::*};
 use std::collections::HashSet;
 
@@ -84,10 +84,6 @@ pub fn is_branch(op: Op) -> bool {
     matches!(op.name(), "affine.if" | "scf.if")
 }
 
-pub fn is_allocation(op: Op) -> bool {
-    matches!(op.name(), "memref.alloc" | "memref.alloca")
-}
-
 /// Whether `op` is a loop or check that an earlier run of the passes has made.
 pub fn is_generated(op: Op) -> bool {
     (is_loop(op) || is_branch(op))
@@ -96,7 +92,7 @@ pub fn is_generated(op: Op) -> bool {
 
 /// Whether `op` may move ahead of the loops before it.
 pub fn can_run_early(op: Op) -> bool {
-    op.region_count() == 0 && (op.is_effect_free() || is_allocation(op))
+    op.region_count() == 0 && (op.is_effect_free() || op.is_allocation())
 }
 
 /// Whether `op`, which stands between two nests, can be in a statement.
@@ -140,15 +136,15 @@ fn check_op<'c>(op: Op<'c>, nest: Op<'c>) -> Result<(), Reason> {
         .iter()
         .filter(|effect| effect.kind == EffectKind::Free)
         .filter_map(|effect| effect.on);
-    if freed
-        .any(|memref| !memref.is_defined_in(nest) || !memref.definer().is_some_and(is_allocation))
-    {
+    if freed.any(|memref| {
+        !memref.is_defined_in(nest) || !memref.definer().is_some_and(Op::is_allocation)
+    }) {
         return Err(Reason::ChoosesMemory);
     }
     for result in op.results() {
         // Each statement makes its views again, and by then a reshape's sizes may have changed.
         let is_tracked = memory::view_source(result).is_some() && !op.is("memref.reshape")
-            || is_allocation(op)
+            || op.is_allocation()
             || op.is("memref.get_global");
         match result.ty() {
             of if of.is_memref() && !is_tracked => return Err(Reason::ChoosesMemory),

@@ -4,14 +4,15 @@
 //! value goes through a temporary with one element for each iteration of the loops round it, and so
 //! orders nothing but its own uses.
 
-use super::admit::{is_allocation, is_loop};
+use super::admit::is_loop;
+use super::loops::counts_iterations;
 use super::plan::{Piece, Plan, Step};
 use super::split::{MAX_REPEATED_OPS, is_cheap};
 use crate::index::Parameters;
-use crate::model::{ElementAccess, Origin, Scop, Spelling, known_effects, retarget};
-use polyhex_analysis::affine::Bound;
+use crate::model::{Origin, Scop, Spelling, known_effects, retarget};
 use polyhex_analysis::attributes::{AS_WRITTEN, IN_RANGE};
 use polyhex_analysis::memory;
+use polyhex_analysis::{ElementAccess, affine::Bound};
 use polyhex_dialect_poly::Notation;
 use polyhex_ir::{EffectKind, deeper, prelude::*};
 use polyhex_isl as isl;
@@ -105,13 +106,13 @@ fn range_check<'c>(plan: &Plan<'c>) -> Option<If<'c>> {
 fn keep_as_written<'c>(plan: &Plan<'c>, fallback: Block<'c>) {
     for &op in plan.ops.iter().rev() {
         Builder::at_start(fallback, op.location()).adopt(op);
-        let loops = op.descendants().into_iter().chain([op]).filter(|&op| is_loop(op));
+        let loops = op.subtree().into_iter().filter(|&op| is_loop(op));
         loops.for_each(|op| op.set_flag(AS_WRITTEN));
     }
 }
 
 fn written_memrefs<'c>(plan: &Plan<'c>) -> Vec<Value<'c>> {
-    let ops = plan.ops.iter().flat_map(|op| op.descendants().into_iter().chain([*op]));
+    let ops = plan.ops.iter().flat_map(|op| op.subtree());
     let effects = ops.flat_map(|op| known_effects(op).unwrap_or_default());
     let roots = effects
         .filter(|effect| effect.kind != EffectKind::Read)
@@ -229,7 +230,7 @@ impl<'c> ScopBuilder<'_, 'c> {
 
     fn copy(&mut self, op: Op<'c>, body: &mut Body<'_, 'c>) {
         let is_buffer = |value: &Value<'c>| {
-            value.definer().is_some_and(is_allocation) && self.plan.is_inside(*value)
+            value.definer().is_some_and(Op::is_allocation) && self.plan.is_inside(*value)
         };
         let (buffers, others): (Vec<_>, Vec<_>) =
             Step::Op(op).operands().into_iter().partition(is_buffer);
@@ -237,10 +238,7 @@ impl<'c> ScopBuilder<'_, 'c> {
             self.value(operand, body);
         }
         let copy = body.b.copy(op, &mut body.copies);
-        for (old, new) in std::iter::zip(
-            op.descendants().into_iter().chain([op]),
-            copy.descendants().into_iter().chain([copy]),
-        ) {
+        for (old, new) in std::iter::zip(op.subtree(), copy.subtree()) {
             if let Some(buffer) = ElementAccess::of(old)
                 .map(|access| access.memref)
                 .filter(|memref| buffers.contains(memref))
@@ -295,7 +293,7 @@ impl<'c> ScopBuilder<'_, 'c> {
         let (found, b) = (&body.piece.site.loops[depth].0, body.b);
         let of = found.induction().ty();
         let counter = b.resize(body.op.body().argument(depth), of, true);
-        if !found.counts_iterations() {
+        if !counts_iterations(found) {
             return counter;
         }
         let operands =

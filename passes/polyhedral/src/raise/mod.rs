@@ -13,7 +13,6 @@ mod plan;
 mod split;
 
 pub use build::stack_builder;
-pub use loops::Loop;
 
 use admit::Obstacle;
 use indexmap::IndexSet;
@@ -150,7 +149,7 @@ impl<'c> Run<'c> {
 
     /// An index that the run computes serves the nest better as a parameter of a new scop.
     fn can_take(&self, nest: Op<'c>) -> bool {
-        let mut operands = nest.descendants().into_iter().chain([nest]).flat_map(Op::operands);
+        let mut operands = nest.subtree().into_iter().flat_map(Op::operands);
         self.plan.pieces.len() < ENOUGH_STATEMENTS
             && !operands.any(|value| {
                 value.ty().is_index() && (self.plan.is_inside(value) || self.awaits(value))
@@ -166,7 +165,7 @@ fn finish(run: &mut Option<Run>) -> Result<()> {
 
 /// If `nest` holds parallel loops, rewrites it as `scf.for` loops and returns what replaces it.
 fn sequentialize(nest: Op) -> Option<Vec<Op>> {
-    let ops: Vec<_> = std::iter::once(nest).chain(nest.descendants()).collect();
+    let ops = nest.subtree();
     ops.iter().find(|&&op| admit::is_parallel(op))?;
     let (block, before, after) = (nest.block(), nest.previous(), nest.next());
     let parallel: Vec<_> =

@@ -4,13 +4,14 @@
 //! pieces, with any other loop or condition kept whole inside.
 
 use super::admit::{self, Obstacle, Reason};
-use super::loops::{Loop, LoopNames};
+use super::loops::{LoopNames, counts_iterations};
 use super::split::{self, Values};
 use crate::codegen;
 use crate::index::{Affine, Indices, Parameters, Widths, iterator, optional};
 use crate::model::{is_measurable, known_effects, locate};
 use crate::tree::{SourceOrder, Tree};
 use indexmap::IndexSet;
+use polyhex_analysis::CountedLoop;
 use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Dim, Map, PwAff, Set, Space, UnionSet, Val};
 use std::{iter::zip, rc::Rc};
@@ -26,7 +27,7 @@ const MAX_DOMAIN_PARTS: usize = 4;
 pub struct Site<'c> {
     pub domain: Set,
     /// The loops round it, with their names.
-    pub loops: Vec<(Loop<'c>, String)>,
+    pub loops: Vec<(CountedLoop<'c>, String)>,
     /// The position of each of these loops among its siblings.
     positions: Vec<i32>,
     inductions: Vec<(Value<'c>, PwAff)>,
@@ -180,7 +181,7 @@ impl<'c> Walk<'_, 'c> {
             {
                 self.flush(&mut steps, site, position)?;
                 self.raise_branch(op, domains, site, position)?;
-            } else if admit::is_allocation(op) {
+            } else if op.is_allocation() {
                 self.plan
                     .values
                     .add_buffer(op.result(0), site.loops.len())
@@ -199,7 +200,7 @@ impl<'c> Walk<'_, 'c> {
     /// The site inside `op`, if that is an affine loop. It still lacks its name and position.
     fn enter_loop(&mut self, op: Op<'c>, site: &Site<'c>) -> isl::Result<Option<Site<'c>>> {
         let depth = site.loops.len();
-        let Some(found) = Loop::of(op) else { return Ok(None) };
+        let Some(found) = CountedLoop::of(op) else { return Ok(None) };
         if self.plan.parameters.widths.wrap(found.step) != found.step {
             return Ok(None);
         }
@@ -215,7 +216,7 @@ impl<'c> Walk<'_, 'c> {
             }
             let mut domain = inner.domain.clone();
             let mut induction = counter.clone();
-            if found.counts_iterations() {
+            if counts_iterations(&found) {
                 let start =
                     indices.extreme(&found.lower.expressions, &found.lower.operands, true)?;
                 induction =
@@ -315,8 +316,7 @@ impl<'c> Walk<'_, 'c> {
         site: &Rc<Site<'c>>,
         position: &mut i32,
     ) -> Result<(), Obstacle<'c>> {
-        let results =
-            zip(targets, block.terminator().map(Op::operands).unwrap_or_default()).collect();
+        let results = zip(targets, block.yielded()).collect();
         polyhex_ir::deeper(|| {
             self.block(&block.body_ops().collect::<Vec<_>>(), results, site, position)
         })
@@ -360,7 +360,7 @@ impl<'c> Walk<'_, 'c> {
             steps.iter().filter_map(|step| if let Step::Op(op) = step { Some(*op) } else { None });
         let (assumption, mut sizes_storage) = (self.plan.parameters.assumption.clone(), false);
         let unchecked = self.plan.with_indices(site, |indices| {
-            for op in ops.flat_map(|op| std::iter::once(op).chain(op.descendants())) {
+            for op in ops.flat_map(Op::subtree) {
                 for memref in
                     known_effects(op).unwrap_or_default().into_iter().filter_map(|effect| effect.on)
                 {

@@ -4,9 +4,8 @@
 //! code is cut after a store only where nothing loaded is still wanted. What is computed from
 //! iterators alone never prevents a cut: each statement computes it anew.
 
-use super::loops::Loop;
 use super::plan::Step;
-use crate::model::ElementAccess;
+use polyhex_analysis::{CountedLoop, ElementAccess};
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
 
@@ -51,7 +50,7 @@ impl<'c> Values<'c> {
         }
     }
 
-    pub fn add_loop(&mut self, found: &Loop<'c>, depth: usize) {
+    pub fn add_loop(&mut self, found: &CountedLoop<'c>, depth: usize) {
         self.free.insert(found.induction(), 0);
         for ((carried, result), &initial) in
             found.carried().into_iter().zip(found.op.results()).zip(&found.initial)

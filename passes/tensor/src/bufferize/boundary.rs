@@ -121,7 +121,7 @@ impl<'c> Bufferizer<'_, 'c> {
         };
         // A function that gets no memref can then name none that this one has.
         let is_out_of_reach = read.has_attr("restrict") && !self.has_mutable_globals;
-        iter::once(op).chain(op.descendants()).any(|op| {
+        op.subtree().into_iter().any(|op| {
             let mut computed_into = op.results().into_iter().filter_map(|it| self.destination(it));
             let is_unknown = || !is_out_of_reach || op.operands().into_iter().any(is_memref);
             computed_into.any(|other| may_alias_unrestricted(read, other))

@@ -27,7 +27,7 @@ pub fn reverse_postorder(region: Region) -> Vec<Block> {
 /// Erases the blocks that cannot be reached, and gives each edge of a branch with several a block
 /// of its own, where copies and frees can go.
 pub fn prepare(function: Op) {
-    let regions = [function].into_iter().chain(function.descendants()).flat_map(Op::regions);
+    let regions = function.subtree().into_iter().flat_map(Op::regions);
     for region in regions.filter(|region| region.only_block().is_none()).collect::<Vec<_>>() {
         let order = reverse_postorder(region);
         let reached: HashSet<_> = order.iter().copied().collect();

@@ -59,7 +59,7 @@ pub fn forall<'c>(b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
 /// Whether the `scf.reduce` of an `scf.parallel` combines or reads tensors.
 pub fn reduces_with_tensors(op: Op) -> bool {
     let reduce = op.body().terminator().into_iter();
-    let ops = reduce.flat_map(|reduce| [vec![reduce], reduce.descendants()].concat());
+    let ops = reduce.flat_map(Op::subtree);
     ops.flat_map(Op::operands).any(|operand| operand.ty().is_tensor())
 }
 

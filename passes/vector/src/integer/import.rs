@@ -51,7 +51,7 @@ pub fn functions_with_integer_vectors(root: Op) -> Vec<Op> {
     let is_integer_vector =
         |value: Value| value.ty().is_vector() && integer_bits(value.ty()).is_some();
     let has_one = |op: Op| op.results().into_iter().chain(op.operands()).any(is_integer_vector);
-    let ops = std::iter::once(root).chain(root.descendants());
+    let ops = root.subtree().into_iter();
     ops.filter(|&op| Function::of(op).is_some() && op.descendants().into_iter().any(has_one))
         .collect()
 }

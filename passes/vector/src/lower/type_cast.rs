@@ -65,19 +65,13 @@ fn drop_alignment<'c>(root: Op<'c>, vector: Type<'c>) {
 
 /// Upstream's lowering writes a descriptor of 64-bit numbers, whatever the width of `index`.
 pub fn cast_descriptor(cast: Op) {
-    let (b, ctx, of) = (Builder::before(cast), cast.ctx(), cast.result(0).ty());
-    let (Some(sizes), Some((strides, _))) = (of.static_shape(), of.strides_and_offset()) else {
+    let (b, of) = (Builder::before(cast), cast.result(0).ty());
+    if of.static_shape().is_none() || of.strides_and_offset().is_none() {
         return;
-    };
+    }
     // Memrefs of any element have the same descriptor, so the conversion removes this cast.
     let base = Layout::of(b, cast.operand(0)).base;
     let base =
         b.cast("builtin.unrealized_conversion_cast", base, base.ty().memref_with(of.element()));
-    let view = b
-        .op("memref.reinterpret_cast")
-        .operand_groups(&[&[base], &[], &[], &[]])
-        .attr("static_offsets", ctx.dense_i64_attr(&[0]))
-        .attr("static_sizes", ctx.dense_i64_attr(&sizes))
-        .attr("static_strides", ctx.dense_i64_attr(&Vec::from_iter(strides.into_iter().flatten())));
-    cast.replace(&[view.value(of)]);
+    cast.replace(&[b.reinterpret_cast(base, of, &[], &[], &[])]);
 }

@@ -1,6 +1,6 @@
 //! `scf`, `cf` and `func` ops.
 
-use crate::{Block, Builder, For, Function, If, Op, Value};
+use crate::{Block, Builder, For, Function, If, Op, Value, While};
 use melior::ir::Type;
 
 impl<'c> Builder<'c> {
@@ -37,6 +37,14 @@ impl<'c> Builder<'c> {
         let inside = Builder::at_end(built.body(), self.location());
         inside.scf_yield(&body(inside, built.induction(), &built.carried()));
         built
+    }
+
+    /// An `scf.while` whose two blocks are empty. It passes on values of the types that it carries.
+    pub fn empty_while(self, initial: &[Value<'c>]) -> While<'c> {
+        let types: Vec<_> = initial.iter().map(|value| value.ty()).collect();
+        let op = self.op("scf.while").operands(initial).results(&types).regions(2).build();
+        op.regions().for_each(|region| _ = region.add_block(&types));
+        While(op)
     }
 
     /// An `scf.if` without results or an else region.

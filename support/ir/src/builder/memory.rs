@@ -1,6 +1,6 @@
 //! `memref` ops, and the `vector` ops that touch memory.
 
-use crate::{Builder, Op, TypeExt, Value, types};
+use crate::{Builder, DYNAMIC, Extent, Op, TypeExt, Value, types};
 use melior::ir::Type;
 use std::iter::zip;
 
@@ -65,6 +65,35 @@ impl<'c> Builder<'c> {
     ) -> Value<'c> {
         let alignment = alignment.map(|bytes| ("alignment", self.ctx().i64_attr(bytes.into())));
         self.op(name).operand_groups(&[sizes, &[]]).attrs(alignment.as_slice()).value(of)
+    }
+
+    /// A view of `base`'s buffer. Of the values, only those that the type `of` leaves open are used,
+    /// and a list with none of those may be empty.
+    pub fn reinterpret_cast(
+        self,
+        base: Value<'c>,
+        of: Type<'c>,
+        offset: &[Value<'c>],
+        sizes: &[Value<'c>],
+        strides: &[Value<'c>],
+    ) -> Value<'c> {
+        let (known_strides, known_offset) = of.strides_and_offset().expect("a view has strides");
+        let split = |known: &[Extent], values: &[Value<'c>]| {
+            let open =
+                zip(known, values).filter(|(known, _)| known.is_none()).map(|(_, &value)| value);
+            let list: Vec<_> = known.iter().map(|known| known.unwrap_or(DYNAMIC)).collect();
+            (open.collect::<Vec<_>>(), self.ctx().dense_i64_attr(&list))
+        };
+        let (offset, sizes) = (split(&[known_offset], offset), split(&of.shape(), sizes));
+        let strides = split(&known_strides, strides);
+        self.op("memref.reinterpret_cast")
+            .operand_groups(&[&[base], &offset.0, &sizes.0, &strides.0])
+            .attrs(&[
+                ("static_offsets", offset.1),
+                ("static_sizes", sizes.1),
+                ("static_strides", strides.1),
+            ])
+            .value(of)
     }
 
     pub fn dealloc(self, memref: Value<'c>) -> Op<'c> {

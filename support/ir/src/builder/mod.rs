@@ -151,7 +151,7 @@ impl<'c> Builder<'c> {
         for op in block.body_ops() {
             self.copy(op, mapping);
         }
-        mapping.get_all(&block.terminator().map(Op::operands).unwrap_or_default())
+        mapping.get_all(&block.yielded())
     }
 
     /// Moves the ops of `block` but its terminator here, with `arguments` for the block's own.
@@ -161,7 +161,7 @@ impl<'c> Builder<'c> {
         assert_eq!(block.argument_count(), arguments.len(), "one value for each argument");
         iter::zip(block.arguments(), arguments).for_each(|(old, &new)| old.replace_uses(new));
         block.body_ops().for_each(|op| self.adopt(op));
-        let yielded = block.terminator().map(Op::operands).unwrap_or_default();
+        let yielded = block.yielded();
         block.terminator().into_iter().for_each(Op::erase);
         yielded
     }

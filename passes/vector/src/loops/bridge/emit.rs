@@ -225,16 +225,17 @@ impl<'c> Emitter<'_, 'c> {
         let position = self.graph.memory(id).memref;
         let (memref, b) = (self.tables.values[position], self.scopes[0].builder);
         *self.flat_views.entry(position).or_insert_with(|| {
-            let (ctx, ty) = (b.ctx(), memref.ty());
+            let ty = memref.ty();
             let size = ty.static_shape().map(|shape| shape.iter().product());
             let sizes = (0..ty.rank()).filter(|_| size.is_none()).map(|axis| b.dim(memref, axis));
             let dynamic = sizes.reduce(|all, size| b.muli(all, size));
-            b.op("memref.reinterpret_cast")
-                .operand_groups(&[&[memref], &[], dynamic.as_slice(), &[]])
-                .attr("static_offsets", ctx.dense_i64_attr(&[0]))
-                .attr("static_sizes", ctx.dense_i64_attr(&[size.unwrap_or(i64::MIN)]))
-                .attr("static_strides", ctx.dense_i64_attr(&[1]))
-                .value(ty.element().memref_of(&[size]))
+            b.reinterpret_cast(
+                memref,
+                ty.element().memref_of(&[size]),
+                &[],
+                dynamic.as_slice(),
+                &[],
+            )
         })
     }
 
