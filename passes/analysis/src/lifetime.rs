@@ -54,3 +54,25 @@ pub fn is_live_in<'c>(place: Op<'c>, memref: Value<'c>) -> bool {
     };
     all_uses(root).into_iter().filter(may_free).all(comes_later)
 }
+
+/// Builds where a stack slot is made once, and belongs to the thread that runs `op`.
+pub fn stack_builder(op: Op) -> Builder {
+    let is_sequential = |op: &Op| {
+        op.dialect() == "ctl"
+            || matches!(
+                op.name(),
+                "scf.for"
+                    | "scf.if"
+                    | "scf.while"
+                    | "scf.index_switch"
+                    | "scf.execute_region"
+                    | "affine.for"
+                    | "affine.if"
+            )
+    };
+    let outermost = op
+        .ancestors()
+        .find(|op| !op.parent().is_some_and(|parent| is_sequential(&parent)))
+        .unwrap_or(op);
+    Builder::at_start(outermost.block().region().entry(), op.location())
+}

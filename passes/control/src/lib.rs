@@ -6,6 +6,7 @@ mod counter;
 mod ctl_to_scf;
 mod invariants;
 pub mod parallel;
+pub mod promote;
 mod scf_to_cf;
 
 use polyhex_ir::Registrar;

@@ -8,6 +8,7 @@ mod codegen;
 mod delinearize;
 pub mod dependences;
 pub mod exchange;
+mod expression;
 mod guard;
 pub mod index;
 pub mod legality;

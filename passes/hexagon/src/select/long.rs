@@ -3,16 +3,10 @@
 use polyhex_dialect_hvx::{Instruction::*, Kind};
 use polyhex_vector::integer::{Direction, Extreme, Id, Int, Node, Source, Sum};
 
-use super::lower::{IN_ORDER, Lowering, Regs, binary, logic_instruction};
+use super::lower::{IN_ORDER, Long, Lowering, Regs, binary, logic_instruction};
 use super::program::Reg;
 
 const WORD: Int = Int::signed(32);
-
-#[derive(Clone, Debug)]
-pub struct Long {
-    pub low: Regs,
-    pub high: Regs,
-}
 
 impl Lowering<'_> {
     /// The low 64 bits of the node.

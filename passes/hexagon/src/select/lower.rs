@@ -9,6 +9,13 @@ use super::program::{Program, Reg, Step};
 
 pub type Regs = Vec<Reg>;
 
+/// A number of up to 64 bits, as two words.
+#[derive(Clone, Debug)]
+pub struct Long {
+    pub low: Regs,
+    pub high: Regs,
+}
+
 /// The grain at which lanes of every width are in order.
 pub const IN_ORDER: u32 = 32;
 
@@ -45,7 +52,7 @@ pub struct Lowering<'a> {
     grains: HashMap<Source, u32>,
     lowered: HashMap<(Id, u32), Regs>,
     pub predicates: HashMap<(Id, u32), Regs>,
-    pub longs: HashMap<Id, super::long::Long>,
+    pub longs: HashMap<Id, Long>,
 }
 
 pub fn lane(int: Int) -> Lane {

@@ -11,6 +11,7 @@
 
 mod coalesced;
 mod inductions;
+mod tested;
 mod trip_count;
 mod whiles;
 mod widen;

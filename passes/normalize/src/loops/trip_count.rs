@@ -1,6 +1,6 @@
 //! Finds the counter that an `scf.while` tests, and the bounds of an `scf.for` that runs as often.
 
-use super::{hoist, inductions::build, whiles::While};
+use super::{hoist, inductions::build, tested::TestedLoop};
 use polyhex_analysis::{Linear, Range, Ranges};
 use polyhex_ir::prelude::*;
 
@@ -22,7 +22,7 @@ pub struct Counter<'c> {
 }
 
 impl<'c> Counter<'c> {
-    pub fn of(source: &While<'c>, ranges: &Ranges<'c>) -> Option<Self> {
+    pub fn of(source: &TestedLoop<'c>, ranges: &Ranges<'c>) -> Option<Self> {
         use Predicate::*;
         let (mut predicate, mut tested, mut bound) = source.test;
         if !hoist(bound, source.op) {
@@ -119,7 +119,7 @@ impl<'c> Counter<'c> {
 
 /// Whether each iteration uses a value near the counter as a subscript, in a dimension that is far
 /// too short for a counter at either end of its type.
-fn is_subscript<'c>(source: &While<'c>, counter: Value<'c>, ranges: &Ranges<'c>) -> bool {
+fn is_subscript<'c>(source: &TestedLoop<'c>, counter: Value<'c>, ranges: &Ranges<'c>) -> bool {
     let is_near = |(index, size): (Value<'c>, Option<i64>)| {
         let narrow = index.defined_by("arith.index_cast").map(|cast| cast.operand(0));
         let is_short = match narrow.and_then(|narrow| ranges.bits(narrow.ty())) {

@@ -1,17 +1,17 @@
 //! Builds the IR of a program in its scop's place.
 
-use super::arithmetic::Arithmetic;
-use super::expr::Expr;
-use super::program::{Code, Instance, Loop, Place, Program, instances};
-use super::promote;
-use super::storage::{MAX_REGISTERS, Subscript};
+use super::code::{Code, Instance, Loop, instances};
+use super::program::Program;
+use super::storage::{MAX_REGISTERS, Place, Subscript};
+use crate::expression::{Arithmetic, Expr};
 use crate::model::{Scop, element_bytes};
-use crate::raise::stack_builder;
 use crate::tree::LoopMark;
 use indexmap::IndexMap;
 use polyhex_analysis::ElementAccess;
 use polyhex_analysis::attributes::{AS_WRITTEN, INDEPENDENT, SCRATCH, THREADS, VECTORIZE};
+use polyhex_analysis::lifetime::stack_builder;
 use polyhex_control::affine_to_scf;
+use polyhex_control::promote::{Promotion, ops_between};
 use polyhex_ir::{deeper, prelude::*};
 
 /// A larger buffer goes on the heap.
@@ -36,7 +36,14 @@ pub fn emit(scop: &Scop, program: &Program) {
     };
     emitter.scope(top, None, &program.code, scop.op.location());
     affine_to_scf::lower_all(&holder.descendants());
-    promote::promote(top, &emitter.cells);
+    for &cell in &emitter.cells {
+        let stores = cell.result(0).users().into_iter().filter(|user| user.is("memref.store"));
+        stores
+            .flat_map(|store| ops_between(cell.block(), store))
+            .flatten()
+            .for_each(forget_independence);
+    }
+    Promotion::plan(emitter.cells, vec![top]).apply();
     holder.erase_dead_ops();
     b.inline(top, &[]);
     holder.erase();
@@ -92,8 +99,8 @@ struct Emitter<'a, 'c> {
     arithmetic: Arithmetic<'c>,
     in_values: Vec<bool>,
     scopes: Vec<Scope<'c>>,
-    /// The slots that will become SSA values.
-    cells: Vec<Value<'c>>,
+    /// The allocations of the slots that will become SSA values.
+    cells: Vec<Op<'c>>,
 }
 
 impl<'c> Emitter<'_, 'c> {
@@ -241,7 +248,7 @@ impl<'c> Emitter<'_, 'c> {
                 &[],
                 None,
             );
-            self.cells.push(cell);
+            self.cells.extend(cell.definer());
             cell
         })
     }
@@ -258,7 +265,7 @@ impl<'c> Emitter<'_, 'c> {
         for (owner, _) in
             self.scopes[..=last_user].iter().skip(site + 1).filter_map(|scope| scope.owner)
         {
-            promote::forget_independence(*owner);
+            forget_independence(*owner);
         }
         if let Some(&buffer) = self.scopes[site].memory.get(&(number, Vec::new())) {
             return buffer;
@@ -286,4 +293,8 @@ impl<'c> Emitter<'_, 'c> {
         self.scopes[site].memory.insert((number, Vec::new()), buffer);
         buffer
     }
+}
+
+fn forget_independence(op: Op) {
+    [INDEPENDENT, THREADS, VECTORIZE].into_iter().for_each(|name| op.remove_attr(name));
 }

@@ -3,7 +3,7 @@
 //! isl may generate one iteration of a band member in several places, as when it moves a statement
 //! of the last iteration behind the loop. Storage in the loop's body would not reach it.
 
-use super::program::{Code, Instance};
+use super::code::{Code, Instance};
 use super::storage::Storage;
 use polyhex_ir::deeper;
 use polyhex_isl::{Result, UnionSet};

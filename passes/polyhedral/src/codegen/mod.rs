@@ -3,18 +3,16 @@
 //! A tree that no pass has sealed is first checked against the dependences. All of isl's work is
 //! done before the IR changes, so a tree that is too hard can still give way to the source order.
 
-mod arithmetic;
+mod code;
 mod emit;
-mod expr;
 mod homes;
+mod loops;
 mod program;
-mod promote;
 mod room;
 mod storage;
 
 use crate::budget;
 use crate::dependences::{Dependences, Reductions};
-use crate::index::{Parameter, Widths};
 use crate::legality;
 use crate::model::{Origin, Scop, scops};
 use crate::tree::Tree;
@@ -59,8 +57,7 @@ fn lower(op: Op, index_bits: u32) -> Result<()> {
             in_source_order(&scop).map_err(failed)?
         }
     };
-    let wants_small_parameters =
-        !scop.tree.has_extension() && !arithmetic::fits_index(&scop, &program);
+    let wants_small_parameters = !scop.tree.has_extension() && !loops::fits_index(&scop, &program);
     let before = op.parent();
     if scop.origin != Origin::Final && (scop.may_overlap() || wants_small_parameters) {
         scop.guard();
@@ -116,18 +113,6 @@ fn scheduled(scop: &Scop) -> Result<isl::Result<Program>> {
 fn in_source_order(scop: &Scop) -> isl::Result<Program> {
     scop.ctx
         .with_budget(budget::LAST_RESORT, || Program::generate(scop, &compact(scop.source_tree()?)))
-}
-
-/// Builds the test whether the parameters lie in `set`. On failure nothing is built.
-pub(crate) fn build_test<'c>(
-    b: Builder<'c>,
-    set: &isl::Set,
-    parameters: &[Parameter<'c>],
-    widths: Widths,
-) -> isl::Result<Value<'c>> {
-    let build = isl::AstBuild::from_context(&isl::Set::universe(&set.get_space()?)?)?;
-    let test = expr::Test::read(&build.expr_from_set(set)?, &expr::parameter_names(parameters))?;
-    Ok(arithmetic::Arithmetic::new(parameters, widths, false).test(b, &test))
 }
 
 /// Asks for each statement to appear once, as it does in the source.

@@ -1,8 +1,9 @@
 //! isl's AST for a tree, as plain data from which IR can be built without any further failure.
 
-use super::expr::{Atom, Expr, Names, Test, parameter_names};
+use super::code::{Code, Flags, Instance, Loop};
 use super::homes;
-use super::storage::{self, Storage, Subscript};
+use super::storage::{self, Place, Storage, Subscript};
+use crate::expression::{Atom, Expr, Names, Test, parameter_names};
 use crate::model::{Origin, Scop};
 use crate::tree::{LoopMark, Node, Tree};
 use polyhex_ir::{Predicate, deeper};
@@ -14,44 +15,6 @@ use polyhex_isl::{
 pub struct Program {
     pub code: Vec<Code>,
     pub storages: Vec<Storage>,
-}
-
-pub enum Code {
-    Loop(Loop),
-    If(Test, Vec<Code>, Vec<Code>),
-    Run(Instance),
-}
-
-pub struct Loop {
-    /// The number of band members above the one that this loop comes from.
-    pub depth: usize,
-    pub lower: Expr,
-    /// The first value that is not reached.
-    pub upper: Expr,
-    pub step: i128,
-    pub flags: Flags,
-    pub body: Vec<Code>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Flags {
-    pub independent: bool,
-    pub mark: Option<LoopMark>,
-}
-
-pub struct Instance {
-    pub statement: usize,
-    /// All that run here.
-    pub instances: UnionSet,
-    pub iterators: Vec<Expr>,
-    pub places: Vec<Place<Expr>>,
-}
-
-/// Where one access to a temporary goes.
-pub struct Place<E> {
-    pub access: usize,
-    pub storage: usize,
-    pub subscripts: Vec<Subscript<E>>,
 }
 
 impl Program {
@@ -291,18 +254,4 @@ impl Reader<'_> {
             places: places.iter().map(place).collect::<Result<_>>()?,
         })
     }
-}
-
-/// Every statement instance in `codes`, in order.
-pub fn instances(codes: &[Code]) -> impl Iterator<Item = &Instance> {
-    let mut pending: Vec<_> = codes.iter().rev().collect();
-    std::iter::from_fn(move || {
-        loop {
-            match pending.pop()? {
-                Code::Run(instance) => return Some(instance),
-                Code::Loop(inner) => pending.extend(inner.body.iter().rev()),
-                Code::If(_, then, otherwise) => pending.extend(then.iter().chain(otherwise).rev()),
-            }
-        }
-    })
 }

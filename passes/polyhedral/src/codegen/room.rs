@@ -1,7 +1,7 @@
 //! Keeps a schedule from needing far more memory for temporaries than the scop's own data takes.
 
-use super::arithmetic::Arithmetic;
 use super::storage::Storage;
+use crate::expression::Arithmetic;
 use crate::model::{Scop, element_bytes};
 use polyhex_ir::prelude::*;
 

@@ -5,8 +5,7 @@
 //! elements that one iteration of the last such loop uses. Dimensions of size one vanish, so an
 //! expanded scalar whose statements stayed together is a scalar again.
 
-use super::expr::{Expr, Names};
-use super::program::Place;
+use crate::expression::{Expr, Names};
 use crate::model::{Access, Origin, Scop};
 use crate::tree::{LoopMark, Node, Reach, Tree};
 use itertools::Itertools;
@@ -381,4 +380,11 @@ pub fn places(
         })
     };
     accesses.filter(|(_, access)| scop.arrays[access.array].temporary).map(place).collect()
+}
+
+/// Where one access to a temporary goes.
+pub struct Place<E> {
+    pub access: usize,
+    pub storage: usize,
+    pub subscripts: Vec<Subscript<E>>,
 }

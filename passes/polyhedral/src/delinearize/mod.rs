@@ -7,9 +7,10 @@
 mod polynomial;
 mod shape;
 
+use crate::budget;
+use crate::expression::{test_assumption, test_set};
 use crate::index::{Indices, Parameters, iterator};
 use crate::model::{Array, Origin, Parameter, Scop, Spelling, raised_scops};
-use crate::{budget, codegen};
 use itertools::Itertools;
 use polyhex_analysis::{ElementAccess, TARGET_OPTIONS};
 use polyhex_ir::prelude::*;
@@ -77,15 +78,15 @@ fn delinearize(op: Op) -> isl::Result<()> {
     }
     let mut tests = Vec::new();
     if !holds.plain_is_universe()? {
-        let Ok(test) = scop.ctx.with_budget(budget::DELINEARIZE, || {
-            codegen::build_test(b, &holds, &tested, scop.widths)
-        }) else {
+        let Ok(test) =
+            scop.ctx.with_budget(budget::DELINEARIZE, || test_set(b, &holds, &tested, scop.widths))
+        else {
             return Ok(());
         };
         tests.push(test);
     }
     if parameters.assumption.is_needed() {
-        tests.extend(parameters.assumption.build_test(b, &parameters.list, scop.widths));
+        tests.extend(test_assumption(b, &parameters.assumption, &parameters.list, scop.widths));
     }
     if let Some(test) = tests.into_iter().reduce(|left, right| b.andi(left, right)) {
         keep_flat_copy(&scop, Builder::before(op), test)?;

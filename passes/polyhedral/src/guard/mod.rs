@@ -14,6 +14,7 @@
 
 mod spans;
 
+use crate::expression::test_assumption;
 use crate::model::{Access, Scop, element_bytes};
 use itertools::Itertools;
 use polyhex_analysis::{
@@ -49,7 +50,7 @@ impl<'c> Scop<'c> {
         }
         let b = Builder::before(self.outermost_op());
         let mut tests =
-            Vec::from_iter(self.assumption.build_test(b, &self.parameters, self.widths));
+            Vec::from_iter(test_assumption(b, &self.assumption, &self.parameters, self.widths));
         let (unseen, layouts): (Vec<_>, Vec<_>) =
             self.risky_layouts().into_iter().partition(|memref| memref.is_defined_in(self.op));
         tests.extend(layouts.into_iter().flat_map(|memref| distinct_elements(b, memref)));

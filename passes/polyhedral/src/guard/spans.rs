@@ -1,9 +1,8 @@
 //! Tests that ranges of addresses do not meet, in code that grows no faster than their number.
 
 use polyhex_analysis::attributes::{AS_WRITTEN, SCRATCH};
+use polyhex_analysis::lifetime::stack_builder;
 use polyhex_ir::prelude::*;
-
-use crate::raise::stack_builder;
 
 /// More pairs than this are compared by a loop over a table.
 pub const MOST_PAIRS: usize = 48;

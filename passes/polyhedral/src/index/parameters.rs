@@ -2,7 +2,7 @@
 
 use super::Assumption;
 use polyhex_analysis::affine::Bound;
-use polyhex_analysis::{CountedLoop, Range, Target, attributes::OPTIONS};
+use polyhex_analysis::{CountedLoop, IndexWidth, Range, Target, attributes::OPTIONS};
 use polyhex_ir::{AffineExpr, prelude::*};
 use polyhex_isl::{self as isl, Dim, Set, Val};
 
@@ -35,8 +35,7 @@ impl Widths {
 
     /// The `index` that `number` stands for.
     pub fn wrap(self, number: i64) -> i64 {
-        let spare = 64 - self.index_bits;
-        number << spare >> spare
+        IndexWidth(self.index_bits).wrap(number)
     }
 
     pub fn constant(self, value: Value) -> Option<i64> {

@@ -4,11 +4,9 @@
 //! lies in the type's range. If that holds for ordinary parameters only, it becomes an
 //! [`Assumption`], which the generated code tests once, before the nest.
 
-use super::{Indices, Parameter, Widths, as_constant};
-use crate::codegen;
+use super::{Indices, as_constant};
 use indexmap::IndexMap;
 use polyhex_analysis::Range;
-use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Dim, MultiAff, PwAff, Set, Val};
 
 /// A form that wraps for parameters of so few bits wraps on purpose, as a hash does.
@@ -17,37 +15,15 @@ const ORDINARY_BITS: u32 = 8;
 /// What must be true of the parameters for the forms read so far to be exact.
 #[derive(Clone, Default)]
 pub struct Assumption {
-    /// That all are [small](Widths::small).
+    /// That all are [small](super::Widths::small).
     small: bool,
     /// And that they lie in none of these sets, which are kept by their text.
-    excluded: IndexMap<String, Set>,
+    pub excluded: IndexMap<String, Set>,
 }
 
 impl Assumption {
     pub fn is_needed(&self) -> bool {
         self.small
-    }
-
-    /// Builds the test that the parameters are small and not excluded, unless they always are.
-    pub fn build_test<'c>(
-        &self,
-        b: Builder<'c>,
-        parameters: &[Parameter<'c>],
-        widths: Widths,
-    ) -> Option<Value<'c>> {
-        let small = widths.small();
-        let is_small = |value: Value<'c>| {
-            let shifted = b.subi(value, b.int(value.ty(), small.low as i64));
-            b.cmpi(Predicate::Ule, shifted, b.int(value.ty(), (small.high - small.low) as i64))
-        };
-        let values = parameters.iter().map(|parameter| parameter.value);
-        let doubtful = values.filter(|&value| !widths.range_of_value(value).within(small));
-        let avoids = |set| match codegen::build_test(b, set, parameters, widths) {
-            Ok(inside) => b.not(inside),
-            Err(_) => b.bool(false),
-        };
-        let tests = doubtful.map(is_small).chain(self.excluded.values().map(avoids));
-        tests.reduce(|left, right| b.andi(left, right))
     }
 }
 

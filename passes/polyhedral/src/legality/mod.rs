@@ -11,7 +11,7 @@ pub use violation::{Fault, Violation};
 
 use crate::budget;
 use crate::dependences::Dependences;
-use crate::model::Scop;
+use crate::model::{Origin, Scop, Spelling};
 use crate::tree::{Band, LoopMark, MAX_COPIES, Member, Node, Tree};
 use polyhex_ir::LocationExt;
 use polyhex_isl::{Result, UnionMap, UnionSet};
@@ -165,5 +165,20 @@ pub fn check_unrolling(scop: &Scop, tree: &Tree) -> polyhex_ir::Result<()> {
             "unrolling '{name}' would make more than the limit of {MAX_COPIES} copies of a statement"
         ))),
         _ => Ok(()),
+    }
+}
+
+impl Scop<'_> {
+    /// Checks `tree`, sets its flags, and writes it. An illegal tree leaves the IR as it was.
+    pub fn commit(
+        &mut self,
+        mut tree: Tree,
+        dependences: &Dependences,
+    ) -> Result<Option<Violation>> {
+        let violation = check(&mut tree, &self.source_instances()?, dependences)?;
+        if violation.is_none() {
+            self.write_tree(tree, Origin::Checked, Spelling::Short);
+        }
+        Ok(violation)
     }
 }

@@ -4,10 +4,7 @@
 //! and the tree. It detects edits, and is no defence against forgery.
 
 use super::{Scop, Spelling, tree_ops};
-use crate::dependences::Dependences;
-use crate::legality::{self, Violation};
 use crate::tree::Tree;
-use polyhex_isl::Result;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -28,19 +25,6 @@ const SEALED: [(Origin, &str); 3] =
     [(Origin::Raised, "raised"), (Origin::Checked, "checked"), (Origin::Final, "final")];
 
 impl Scop<'_> {
-    /// Checks `tree`, sets its flags, and writes it. An illegal tree leaves the IR as it was.
-    pub fn commit(
-        &mut self,
-        mut tree: Tree,
-        dependences: &Dependences,
-    ) -> Result<Option<Violation>> {
-        let violation = legality::check(&mut tree, &self.source_instances()?, dependences)?;
-        if violation.is_none() {
-            self.write_tree(tree, Origin::Checked, Spelling::Short);
-        }
-        Ok(violation)
-    }
-
     /// Writes `tree` unchecked. Code generation believes its flags and marks.
     pub fn set_tree(&mut self, tree: Tree) {
         self.guard();

@@ -6,39 +6,19 @@
 
 use super::admit::is_loop;
 use super::loops::counts_iterations;
-use super::plan::{Piece, Plan, Step};
-use super::split::{MAX_REPEATED_OPS, is_cheap};
+use super::plan::{Piece, Plan};
+use super::split::{MAX_REPEATED_OPS, Step, is_cheap};
+use crate::expression::test_assumption;
 use crate::index::Parameters;
 use crate::model::{Origin, Scop, Spelling, known_effects, retarget};
 use polyhex_analysis::attributes::{AS_WRITTEN, IN_RANGE};
+use polyhex_analysis::lifetime::stack_builder;
 use polyhex_analysis::memory;
 use polyhex_analysis::{ElementAccess, affine::Bound};
 use polyhex_dialect_poly::Notation;
 use polyhex_ir::{EffectKind, deeper, prelude::*};
 use polyhex_isl as isl;
 use std::collections::{HashMap, HashSet};
-
-/// Builds where a stack slot is made once, and belongs to the thread that runs `op`.
-pub fn stack_builder(op: Op) -> Builder {
-    let is_sequential = |op: &Op| {
-        op.dialect() == "ctl"
-            || matches!(
-                op.name(),
-                "scf.for"
-                    | "scf.if"
-                    | "scf.while"
-                    | "scf.index_switch"
-                    | "scf.execute_region"
-                    | "affine.for"
-                    | "affine.if"
-            )
-    };
-    let outermost = op
-        .ancestors()
-        .find(|op| !op.parent().is_some_and(|parent| is_sequential(&parent)))
-        .unwrap_or(op);
-    Builder::at_start(outermost.block().region().entry(), op.location())
-}
 
 pub fn build(plan: Plan) -> isl::Result<()> {
     let (first, ctx) = (plan.first_op(), plan.first_op().ctx());
@@ -97,7 +77,7 @@ pub fn build(plan: Plan) -> isl::Result<()> {
 fn range_check<'c>(plan: &Plan<'c>) -> Option<If<'c>> {
     let Parameters { list, widths, assumption, .. } = &plan.parameters;
     let b = Builder::before(plan.first_op());
-    let holds = assumption.is_needed().then(|| assumption.build_test(b, list, *widths))??;
+    let holds = assumption.is_needed().then(|| test_assumption(b, assumption, list, *widths))??;
     let check = b.if_else(holds, &[], |_, _| Vec::new());
     check.set_flag(IN_RANGE);
     Some(check)

@@ -12,8 +12,6 @@ mod loops;
 mod plan;
 mod split;
 
-pub use build::stack_builder;
-
 use admit::Obstacle;
 use indexmap::IndexSet;
 use loops::LoopNames;

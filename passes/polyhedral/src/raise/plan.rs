@@ -5,7 +5,7 @@
 
 use super::admit::{self, Obstacle, Reason};
 use super::loops::{LoopNames, counts_iterations};
-use super::split::{self, Values};
+use super::split::{self, Step, Values};
 use crate::codegen;
 use crate::index::{Affine, Indices, Parameters, Widths, iterator, optional};
 use crate::model::{is_measurable, known_effects, locate};
@@ -31,13 +31,6 @@ pub struct Site<'c> {
     /// The position of each of these loops among its siblings.
     positions: Vec<i32>,
     inductions: Vec<(Value<'c>, PwAff)>,
-}
-
-#[derive(Clone)]
-pub enum Step<'c> {
-    Op(Op<'c>),
-    /// Sets carried values or results, all at once: pairs of a target and its new value.
-    Assign(Vec<(Value<'c>, Value<'c>)>),
 }
 
 /// What will be one statement.

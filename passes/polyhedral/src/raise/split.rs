@@ -4,7 +4,6 @@
 //! code is cut after a store only where nothing loaded is still wanted. What is computed from
 //! iterators alone never prevents a cut: each statement computes it anew.
 
-use super::plan::Step;
 use polyhex_analysis::{CountedLoop, ElementAccess};
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
@@ -92,6 +91,13 @@ fn is_handed_through<'c>(inner: Op<'c>, initial: Value<'c>, result: Value<'c>) -
         initial.definer().is_none() && initial.block() == inner.block() && initial.has_one_use();
     let is_yielded = matches!(result.uses()[..], [only] if Some(only.user) == inner.block().terminator() && only.index + 1 == initial.number());
     is_carried && is_yielded
+}
+
+#[derive(Clone)]
+pub enum Step<'c> {
+    Op(Op<'c>),
+    /// Sets carried values or results, all at once: pairs of a target and its new value.
+    Assign(Vec<(Value<'c>, Value<'c>)>),
 }
 
 impl<'c> Step<'c> {

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use polyhex_ir::prelude::*;
 
 use super::graph::{Graph, Id, Source};
-use super::loops::Loops;
+use super::rounds::{Loops, Readings};
 use super::{Int, Range};
 
 /// A deeper expression is cut into several, which bounds every recursion over the graph.
@@ -23,9 +23,6 @@ pub struct Origin<'c> {
     /// where an expression was cut. It is then a root where it is defined.
     pub sealed: bool,
 }
-
-/// The range of a value's bits, read as unsigned and as signed.
-pub(super) type Readings = [Range; 2];
 
 /// The integer code of one function.
 #[derive(Default)]

@@ -3,56 +3,14 @@
 //! Each is first supposed to keep its initial range. Where the loop's body takes it further, the
 //! function is read again with a wider one, until every loop keeps within what is supposed.
 
-use std::collections::HashMap;
-
-use indexmap::IndexMap;
 use polyhex_ir::prelude::*;
 
-use super::import::{Import, Readings, integer_bits, union};
+use super::import::{Import, integer_bits, union};
+use super::rounds::Readings;
 use super::{Int, Range};
 
-/// The rounds in which ranges may grow freely.
-const EXACT_ROUNDS: usize = 8;
-/// The rounds after which a range that still grows is given up.
-const WIDENING_ROUNDS: usize = 11;
-/// The rounds after which all ranges are.
+/// The rounds after which all ranges are given up.
 const ALL_ROUNDS: usize = 20;
-
-#[derive(Default)]
-pub(super) struct Loops<'c> {
-    round: usize,
-    /// What is supposed of each carried value, beside its initial range.
-    supposed: IndexMap<Value<'c>, Readings>,
-    /// The carried values that left their supposed range, with what they reached.
-    outgrown: Vec<(Value<'c>, Readings)>,
-    /// For the result of an accumulating loop, its initial value and what the loop adds to it.
-    gains: HashMap<Value<'c>, (Value<'c>, Range)>,
-}
-
-impl Loops<'_> {
-    pub fn is_settled(&self) -> bool {
-        self.outgrown.is_empty()
-    }
-
-    pub fn next_round(self) -> Self {
-        let Self { round, mut supposed, outgrown, .. } = self;
-        for (value, reached) in outgrown {
-            let ints = Int::both(value.ty().bits().unwrap_or(64));
-            supposed.insert(value, [0, 1].map(|way| widen(reached[way], ints[way], round)));
-        }
-        Self { round: round + 1, supposed, ..Self::default() }
-    }
-}
-
-/// The range to suppose next. In late rounds it jumps to the bounds of a type, since a recursive
-/// filter only approaches its limit.
-fn widen(reached: Range, own: Int, round: usize) -> Range {
-    match reached.int(reached.lane_bits()) {
-        _ if round < EXACT_ROUNDS => reached,
-        Some(int) if round < WIDENING_ROUNDS => int.range().intersection(own.range()),
-        _ => own.range(),
-    }
-}
 
 impl<'c> Import<'c> {
     /// What is supposed of `value`, if it is a carried vector that could be narrower.

@@ -16,6 +16,7 @@ mod loops;
 mod order;
 mod portable;
 mod roots;
+mod rounds;
 mod translate;
 mod window;
 

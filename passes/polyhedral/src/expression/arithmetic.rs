@@ -4,23 +4,21 @@
 //! that wraps on the way is still right if its total fits, so only totals count. Nearly everything
 //! fits in `index`. What does not is computed in `i64` or `i128`.
 
-use super::expr::{Atom, Division, Expr, Test};
-use super::program::{Code, Loop, Program};
+use super::{Atom, Division, Expr, Test};
 use crate::index::{Parameter, Widths};
-use crate::loop_bounds::clamp_upper_bound;
-use crate::model::Scop;
 use polyhex_analysis::Range;
 use polyhex_ir::{deeper, prelude::*};
 use std::collections::BTreeMap;
 
 pub struct Ranges {
-    index_bits: u32,
+    pub index_bits: u32,
     parameters: Vec<Range>,
-    loops: BTreeMap<usize, Range>,
+    /// The range of each iterator, by the depth of its loop.
+    pub loops: BTreeMap<usize, Range>,
 }
 
 impl Ranges {
-    fn new(parameters: &[Parameter], widths: Widths, are_small: bool) -> Self {
+    pub fn new(parameters: &[Parameter], widths: Widths, are_small: bool) -> Self {
         let range = |value| {
             let range = widths.range_of_value(value);
             let small = range.intersection(widths.small());
@@ -30,7 +28,7 @@ impl Ranges {
         Self { index_bits: widths.index_bits, parameters, loops: BTreeMap::new() }
     }
 
-    fn of(&self, expr: &Expr) -> Range {
+    pub fn of(&self, expr: &Expr) -> Range {
         let term =
             |(factor, atom): &(i128, Atom)| deeper(|| self.of_atom(atom)) * Range::point(*factor);
         Range::point(expr.constant) + expr.terms.iter().map(term).sum()
@@ -54,7 +52,7 @@ impl Ranges {
         }
     }
 
-    fn bits_of_range(&self, range: Range) -> u32 {
+    pub fn bits_of_range(&self, range: Range) -> u32 {
         [self.index_bits, 64]
             .into_iter()
             .find(|&bits| range.within(Range::signed(bits)))
@@ -62,12 +60,12 @@ impl Ranges {
     }
 
     /// The width in which `expr` is exact.
-    fn bits(&self, expr: &Expr) -> u32 {
+    pub fn bits(&self, expr: &Expr) -> u32 {
         self.bits_of_range(self.of(expr)).max(self.inner_bits(expr))
     }
 
     /// The width in which `expr` is right but for wrapping.
-    fn inner_bits(&self, expr: &Expr) -> u32 {
+    pub fn inner_bits(&self, expr: &Expr) -> u32 {
         let of_atom = |atom: &Atom| {
             let divisor = if let Atom::Divide(_, _, by) = atom { *by } else { 0 };
             let operands = atom.operands().into_iter().map(|operand| deeper(|| self.bits(operand)));
@@ -76,52 +74,18 @@ impl Ranges {
         expr.terms.iter().map(|(_, atom)| of_atom(atom)).fold(self.index_bits, u32::max)
     }
 
-    fn test_bits(&self, test: &Test) -> u32 {
+    pub fn test_bits(&self, test: &Test) -> u32 {
         test.operands()
             .into_iter()
             .map(|operand| self.bits(operand))
             .fold(self.index_bits, u32::max)
     }
-
-    /// Records the range of the loop's iterator, and returns the width that it needs.
-    fn enter(&mut self, entered: &Loop) -> u32 {
-        let (lower, upper) = (self.of(&entered.lower), self.of(&entered.upper));
-        self.loops.insert(entered.depth, lower.counted_to(upper, 1));
-        let after_last_step =
-            Range::new(upper.low, upper.high.saturating_add(entered.step - 1).max(entered.step));
-        self.bits_of_range(lower).max(self.bits_of_range(after_last_step))
-    }
-
-    fn widest(&mut self, codes: &[Code]) -> u32 {
-        let mut bits = self.index_bits;
-        for code in codes {
-            bits = bits.max(match code {
-                Code::Loop(inner) => {
-                    let bounds = self.bits(&inner.lower).max(self.bits(&inner.upper));
-                    bounds.max(self.enter(inner)).max(deeper(|| self.widest(&inner.body)))
-                }
-                Code::If(test, then, otherwise) => self
-                    .test_bits(test)
-                    .max(deeper(|| self.widest(then).max(self.widest(otherwise)))),
-                Code::Run(instance) => {
-                    instance.iterators.iter().map(|value| self.inner_bits(value)).fold(0, u32::max)
-                }
-            });
-        }
-        bits
-    }
-}
-
-/// Whether all of `program` can be computed in `index`.
-pub fn fits_index(scop: &Scop, program: &Program) -> bool {
-    Ranges::new(&scop.parameters, scop.widths, scop.is_guarded()).widest(&program.code)
-        == scop.widths.index_bits
 }
 
 pub struct Arithmetic<'c> {
-    ranges: Ranges,
-    parameters: Vec<Value<'c>>,
-    loops: BTreeMap<usize, Value<'c>>,
+    pub ranges: Ranges,
+    pub parameters: Vec<Value<'c>>,
+    pub loops: BTreeMap<usize, Value<'c>>,
 }
 
 impl<'c> Arithmetic<'c> {
@@ -131,7 +95,7 @@ impl<'c> Arithmetic<'c> {
         Self { ranges, parameters, loops: BTreeMap::new() }
     }
 
-    fn integer(&self, b: Builder<'c>, bits: u32) -> Type<'c> {
+    pub fn integer(&self, b: Builder<'c>, bits: u32) -> Type<'c> {
         if bits == self.ranges.index_bits { b.ctx().index_type() } else { b.ctx().int_type(bits) }
     }
 
@@ -152,39 +116,7 @@ impl<'c> Arithmetic<'c> {
         }
     }
 
-    /// An `scf.for` with an empty body, whose iterator later expressions may use.
-    pub fn start_loop(&mut self, b: Builder<'c>, started: &Loop) -> For<'c> {
-        let bounds = [&started.lower, &started.upper];
-        let bounds =
-            bounds.map(|bound| self.sum(b, bound, self.integer(b, self.ranges.bits(bound))));
-        let bits = self.ranges.enter(started);
-        let of = self.integer(b, bits);
-        let [lower, upper] = bounds.map(|bound| b.resize(bound, of, true));
-        let built = b.empty_for(lower, upper, constant(b, of, started.step), &[]);
-        if self.may_hide_wrapping(started) {
-            clamp_upper_bound(built);
-        }
-        self.loops.insert(started.depth, built.induction());
-        built
-    }
-
-    /// Whether the loop's span has two parameters, of which one may be the other plus a constant.
-    fn may_hide_wrapping(&self, started: &Loop) -> bool {
-        let own = |bound: &Expr, other: &Expr| -> Vec<Value<'c>> {
-            let terms = bound.terms.iter().filter(|term| !other.terms.contains(term));
-            let parameter = |(_, atom): &(i128, Atom)| match atom {
-                Atom::Parameter(number) => Some(self.parameters[*number]),
-                _ => None,
-            };
-            terms.filter_map(parameter).collect()
-        };
-        let (lower, upper) = (&started.lower, &started.upper);
-        let span = [own(lower, upper), own(upper, lower)].concat();
-        let is_computed = |value: &Value| value.definer().is_some_and(|op| !op.is("memref.dim"));
-        span.len() > 1 && span.iter().any(is_computed)
-    }
-
-    fn sum(&self, b: Builder<'c>, expr: &Expr, of: Type<'c>) -> Value<'c> {
+    pub fn sum(&self, b: Builder<'c>, expr: &Expr, of: Type<'c>) -> Value<'c> {
         let mut sum = None;
         for (factor, atom) in &expr.terms {
             let value = deeper(|| self.atom(b, atom, of));
@@ -237,7 +169,7 @@ fn divide<'c>(b: Builder<'c>, kind: Division, dividend: Value<'c>, by: i128) -> 
     b.binary(name, dividend, constant(b, dividend.ty(), right))
 }
 
-fn constant<'c>(b: Builder<'c>, of: Type<'c>, value: i128) -> Value<'c> {
+pub fn constant<'c>(b: Builder<'c>, of: Type<'c>, value: i128) -> Value<'c> {
     match of.bits() {
         Some(128) => b.constant(of, b.ctx().parse_attr(&format!("{value} : i128"))),
         _ => b.int(of, value as i64),

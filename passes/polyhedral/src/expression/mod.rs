@@ -1,4 +1,10 @@
-//! The expressions of isl's AST, as sums of multiples.
+//! The expressions of isl's AST, as sums of multiples, and the `arith` ops that compute them.
+
+mod arithmetic;
+mod conditions;
+
+pub use arithmetic::{Arithmetic, Ranges, constant};
+pub use conditions::{test_assumption, test_set};
 
 use crate::index::Parameter;
 use polyhex_ir::{Predicate, deeper};
