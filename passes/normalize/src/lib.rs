@@ -41,22 +41,6 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<reductions::NormalizeReductions>();
 }
 
-/// Turns branches into the loops that they spell, for the passes that ask what is in a loop.
-pub const STRUCTURE: &str = "structure-branches";
-
-/// The rest of the stage, in the syntax of `--pass-pipeline`.
-pub const PASSES: &[&str] = &[
-    "promote-scalars",
-    "simplify",
-    "cse",
-    "count-loops",
-    "simplify",
-    "fold-views",
-    "cse",
-    "normalize-reductions",
-    "simplify",
-];
-
 /// Whether `op` holds code that is already scheduled, for the very loops and accesses that are in it.
 fn is_sealed(op: Op) -> bool {
     op.is("poly.scop") || op.has_attr(DISJOINT) || op.attr(SCRIPT).is_some_and(names_source_loops)

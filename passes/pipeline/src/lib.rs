@@ -1,6 +1,7 @@
-//! The order of the stages, from the input to the LLVM dialect.
+//! The order of the stages, from the input to the LLVM dialect, and the contract of each.
 #![forbid(unsafe_code)]
 
+mod contracts;
 mod stages;
 
 pub use stages::{bounds_check_passes, passes, pipeline_flag};
@@ -29,6 +30,7 @@ pub fn register_passes() -> &'static Registrar {
         polyhex_hexagon::register(&mut registrar);
         polyhex_upstream::register(&mut registrar);
         polyhex_llvm::register(&mut registrar);
+        registrar.add::<contracts::CheckContract>();
         registrar.add_pipeline::<stages::Whole>();
         registrar
     });

@@ -1,9 +1,10 @@
 //! `--polyhex-pipeline`: which passes run, and in what order.
+//!
+//! In a debug build, each stage is followed by a check of its [contract](crate::contracts).
 
 use polyhex_analysis::Options;
 use polyhex_ir::{PassOption, PassOptions, Pipeline};
 use polyhex_normalize::configure;
-use polyhex_vector::lower;
 
 pub struct Whole;
 
@@ -25,43 +26,67 @@ pub fn pipeline_flag(options: &Options) -> String {
 /// The passes from the input to the LLVM dialect, in the syntax of `--pass-pipeline`.
 pub fn passes(options: &Options) -> Vec<String> {
     let stages = [
-        to_loops(options),
-        schedule(options),
-        vectorize(options),
-        select(options),
-        legalize(options),
-        to_llvm(),
+        ("tensor", to_buffers()),
+        ("normalize", normalize(options)),
+        ("polyhedral", schedule(options)),
+        ("vector", [vectorize(options), select(options), legalize(options)].concat()),
     ];
-    to_buffers(options).into_iter().chain(stages.concat().into_iter().map(String::from)).collect()
+    let mut passes = vec![configuration(options)];
+    for (stage, steps) in stages {
+        passes.extend(steps.into_iter().map(String::from));
+        passes.extend(cfg!(debug_assertions).then(|| format!("check-contract{{stage={stage}}}")));
+    }
+    passes.extend(to_llvm().into_iter().map(String::from));
+    passes
 }
 
 /// The passes that make each scalar access of the input check its bounds. The pipeline can follow.
 pub fn bounds_check_passes(options: &Options) -> Vec<String> {
-    let rest = ["poly-to-scf", "affine-to-scf", "check-bounds"].map(String::from);
-    [to_buffers(options), rest.into()].concat()
+    let steps = to_buffers().into_iter().chain(["poly-to-scf", "affine-to-scf", "check-bounds"]);
+    [configuration(options)].into_iter().chain(steps.map(String::from)).collect()
 }
 
-/// No tensor, `linalg` or `ctl` op is left.
-fn to_buffers(options: &Options) -> Vec<String> {
-    let configure = format!("polyhex-configure{}", configure::spell(options));
-    let first =
-        [&configure, "erase-unreachable-blocks", "check-types", "lower-index", "ctl-to-scf"];
-    [first.map(String::from).into(), polyhex_tensor::passes(options)].concat()
+fn configuration(options: &Options) -> String {
+    format!("polyhex-configure{}", configure::spell(options))
 }
 
-/// Whatever the front end produced becomes loops on memrefs.
-fn to_loops(options: &Options) -> Vec<&'static str> {
-    let expansions = ["expand-ops", "expand-complex", "expand-small-floats", "pin-rounding"];
-    let mut passes = [lower::AFTER_TENSORS, &expansions].concat();
+/// Refuses what cannot be compiled. Tensors become buffers, and `linalg` and `ctl` become `scf`.
+fn to_buffers() -> Vec<&'static str> {
+    vec![
+        "erase-unreachable-blocks",
+        "check-types",
+        "lower-index",
+        "ctl-to-scf",
+        "generalize-linalg",
+        "check-tensors",
+        "lower-affine-on-tensors",
+        "decompose-tensors",
+        "bufferize-tensors",
+        "generic-to-loops",
+    ]
+}
+
+/// The spellings of one computation get one form.
+fn normalize(options: &Options) -> Vec<&'static str> {
+    let mut passes = vec![
+        "lower-vectors",
+        "expand-ops",
+        "expand-complex",
+        "expand-small-floats",
+        "pin-rounding",
+    ];
     if options.optimize {
-        passes.extend([polyhex_normalize::STRUCTURE, "inline-into-loops"]);
-        passes.extend(polyhex_normalize::PASSES);
-        passes.push("drop-invariant-assumptions");
+        // Only calls in loops are inlined, so branches become loops first.
+        passes.extend(["structure-branches", "inline-into-loops"]);
+        passes.extend(["promote-scalars", "simplify", "cse"]);
+        passes.extend(["count-loops", "simplify"]);
+        passes.extend(["fold-views", "cse"]);
+        passes.extend(["normalize-reductions", "simplify", "drop-invariant-assumptions"]);
     }
     passes
 }
 
-/// What runs when. No `affine` or `poly` op is left.
+/// What runs when.
 fn schedule(options: &Options) -> Vec<&'static str> {
     if options.optimize {
         vec![
@@ -112,15 +137,15 @@ fn legalize(options: &Options) -> Vec<&'static str> {
     passes
 }
 
+/// The last pass is the check of this stage, in every build.
 fn to_llvm() -> Vec<&'static str> {
-    let calls = [
+    vec![
         "free-library-names",
         "define-conditions",
         "threads-to-omp",
         "math-to-libm-calls",
         "expand-powers",
-    ];
-    let conversions = [
+        "prepare-vectors-for-llvm",
         "prepare-for-llvm",
         "order-signed-zeros",
         "limit-stack",
@@ -136,6 +161,5 @@ fn to_llvm() -> Vec<&'static str> {
         "check-returned-descriptors",
         "attach-loop-annotations",
         "check-lowered",
-    ];
-    [&calls, lower::BEFORE_LLVM, &conversions].concat()
+    ]
 }

@@ -27,6 +27,8 @@ fn page() -> String {
     for name in ["x86-64-v3", "hexagon-v66"] {
         let steps = polyhex_pipeline::passes(&Options::new(Target::new(name, 128).unwrap()));
         let names = steps.iter().filter_map(|step| step.split('{').next());
+        // The page is the same for every build.
+        let names = names.filter(|&name| name != "check-contract");
         text += &format!(
             "\n## The pipeline for {name}\n\n{}\n",
             itertools::join(names.map(|name| format!("`{name}`")), " →\n")

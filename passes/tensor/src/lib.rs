@@ -12,8 +12,7 @@ mod loops;
 mod shape;
 
 pub use bufferize::allocate_like;
-use polyhex_analysis::Options;
-use polyhex_ir::{Pass, Registrar};
+use polyhex_ir::Registrar;
 
 pub fn register(registrar: &mut Registrar) {
     registrar.add::<check::CheckTensors>();
@@ -21,17 +20,4 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<decompose::DecomposeTensors>();
     registrar.add::<bufferize::BufferizeTensors>();
     registrar.add::<loops::GenericToLoops>();
-}
-
-/// The stage, in the syntax of `--pass-pipeline`. It leaves no tensor and no `linalg` op.
-pub fn passes(_: &Options) -> Vec<String> {
-    let passes = [
-        "generalize-linalg",
-        check::CheckTensors::NAME,
-        affine::LowerAffineOnTensors::NAME,
-        decompose::DecomposeTensors::NAME,
-        bufferize::BufferizeTensors::NAME,
-        loops::GenericToLoops::NAME,
-    ];
-    passes.map(String::from).into()
 }

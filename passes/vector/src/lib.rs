@@ -5,7 +5,7 @@ mod common;
 pub mod integer;
 pub mod legalize;
 mod loops;
-pub mod lower;
+mod lower;
 mod narrow;
 
 use polyhex_ir::Registrar;

@@ -34,12 +34,6 @@ use crate::common::{erase_dead_vector_ops, passing::Passing, touches_vectors};
 use polyhex_analysis::{Options, TARGET_OPTIONS, options_of};
 use polyhex_ir::prelude::*;
 
-/// The passes that run once no tensor is left.
-pub const AFTER_TENSORS: &[&str] = &[LowerVectors::NAME];
-
-/// The passes that run before the conversion to the LLVM dialect.
-pub const BEFORE_LLVM: &[&str] = &[PrepareVectorsForLlvm::NAME];
-
 pub(crate) fn register(registrar: &mut Registrar) {
     registrar.add::<LowerVectors>();
     registrar.add::<PrepareVectorsForLlvm>();
