@@ -1,4 +1,4 @@
-//! How much memory a buffer takes, at most.
+//! An upper bound on the bytes that a value or a buffer takes, for the limits of the stack and the heap.
 
 use polyhex_ir::{ComplexTypeExt, prelude::*};
 

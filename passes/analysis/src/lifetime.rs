@@ -1,4 +1,4 @@
-//! Who else may hold a buffer, and until when it exists.
+//! Who else may hold a buffer, until when it exists, and where a new one can live.
 
 use crate::memory::{self, Origin};
 use polyhex_ir::{EffectKind, Use, prelude::*};

@@ -2,8 +2,8 @@
 #![forbid(unsafe_code)]
 
 pub mod affine_to_scf;
-mod counter;
 mod ctl_to_scf;
+mod induction;
 mod invariants;
 pub mod parallel;
 pub mod promote;

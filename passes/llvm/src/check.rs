@@ -1,4 +1,7 @@
 //! `--check-lowered`: the last step of the pipeline.
+//!
+//! Only ops of the `llvm` and `omp` dialects are left, or the input is refused at the op that stayed.
+//! polyhex's own attributes are dropped, so that upstream's tools can read the result.
 
 use polyhex_ir::prelude::*;
 

@@ -1,6 +1,11 @@
-//! `--define-conditions`. A branch on poison is undefined, and the optimizer tests values where the
-//! source does not: before an overlap check, in a bound, or ahead of the test that guarded them. So
-//! the arithmetic that a condition or a bound is computed from gets some value in place of poison.
+//! `--define-conditions`: the arithmetic behind a condition or a bound gets some value in place of poison.
+//!
+//! ```text
+//! scf.if (addi nsw a, b) < (shli x, y)    =>    scf.if (addi a, b) < freeze(shli x, y)
+//! ```
+//!
+//! A branch on poison is undefined, and the optimizer tests values where the source does not: before an
+//! overlap check, in a bound, or ahead of the test that guarded them.
 
 use polyhex_analysis::bytes;
 use polyhex_ir::prelude::*;
@@ -14,7 +19,7 @@ impl Pass for DefineConditions {
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         let tested = |op| match For::of(op) {
-            Some(repeat) => vec![repeat.lower(), repeat.upper()],
+            Some(for_op) => vec![for_op.lower(), for_op.upper()],
             None => Vec::from_iter(If::of(op).map(If::condition)),
         };
         let mut pending: Vec<_> = root.descendants().into_iter().flat_map(tested).collect();

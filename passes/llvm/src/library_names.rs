@@ -1,5 +1,11 @@
-//! `--free-library-names`. Later steps call the C library by name, and would get the module's own
-//! `@exp` or `@free` in its place.
+//! `--free-library-names`: keeps the module's own symbols from hiding those of the C library.
+//!
+//! ```text
+//! func.func private @exp(...)    =>    func.func private @exp.local(...)
+//! ```
+//!
+//! Later steps call the library by name, and would get the module's `@exp` or `@free` in its place. A
+//! public symbol cannot be renamed, so it is refused unless it can stand in for the library's.
 
 use crate::symbols;
 use polyhex_analysis::{Architecture, Target, recorded_options};

@@ -1,6 +1,11 @@
 //! `--expand-powers`: `math.ipowi` and `math.fpowi` become calls of a function for their types.
 //!
-//! Upstream's expansion knows no `index`, and folds every other `math` op on the way.
+//! ```text
+//! math.fpowi %x, %n : f32, i32    =>    call @power.f32.i32(%x, %n)
+//! ```
+//!
+//! A vector takes one call for each lane. Upstream's expansion knows no `index`, and folds every other
+//! `math` op on the way.
 
 use crate::symbols::Names;
 use polyhex_ir::prelude::*;

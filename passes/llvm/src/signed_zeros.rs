@@ -1,5 +1,9 @@
 //! `--order-signed-zeros`: `maxnumf` and `minnumf` take +0 as greater than -0.
 //!
+//! ```text
+//! maxnumf x, y    =>    isnan(y) ? x : x == y ? bits(x) & bits(y) : x > y ? x : y
+//! ```
+//!
 //! MLIR allows either zero. On x86 the choice follows the order of the operands, which optimizing
 //! changes, and other targets choose by sign. Comparisons and selects give the same bits everywhere.
 

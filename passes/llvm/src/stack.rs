@@ -1,4 +1,10 @@
 //! `--limit-stack`: the buffers that passes have added to a function share one allowance of stack.
+//!
+//! ```text
+//! %t = alloca {polyhex.scratch}; ...; return    =>    %t = alloc; ...; dealloc %t; return
+//! ```
+//!
+//! The largest go to the heap until the rest fit. The source's own stack buffers stay.
 
 use polyhex_analysis::attributes::SCRATCH;
 use polyhex_analysis::bytes;

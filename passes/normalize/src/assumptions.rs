@@ -1,5 +1,11 @@
-//! `--drop-invariant-assumptions`. MLIR calls assumptions about memrefs pure, so code motion takes
-//! them out of a loop that may never reach them. They then tell LLVM a falsehood about their operands.
+//! `--drop-invariant-assumptions`: removes the assumptions about memrefs that could leave their loop.
+//!
+//! ```text
+//! for i { %a = assume_alignment %m, 128; %a[i] }    =>    for i { %m[i] }
+//! ```
+//!
+//! MLIR calls such assumptions pure, so code motion takes them out of a loop that may never reach them.
+//! They then tell LLVM a falsehood. Afterwards, each one in a loop depends on the iteration.
 
 use polyhex_ir::prelude::*;
 use std::collections::HashSet;
@@ -15,7 +21,7 @@ impl Pass for DropInvariantAssumptions {
             |op: &Op| op.is("memref.assume_alignment") || op.is("memref.distinct_objects");
         for op in root.descendants().into_iter().filter(assumes) {
             let nearest = op.ancestors().find(|outer| outer.is_loop());
-            if nearest.is_some_and(|repeat| !any_varies(op.operands(), repeat)) {
+            if nearest.is_some_and(|nest| !any_varies(op.operands(), nest)) {
                 op.location().remark_missed("assumption not used: make it before the loop");
                 op.replace(&op.operands());
             }
@@ -24,12 +30,13 @@ impl Pass for DropInvariantAssumptions {
     }
 }
 
-/// Whether one of the values is computed from a counter, a carried value or memory in `repeat`.
-fn any_varies<'c>(mut pending: Vec<Value<'c>>, repeat: Op<'c>) -> bool {
+/// Whether one of the values is computed from an induction variable, a carried value or memory in
+/// `nest`.
+fn any_varies<'c>(mut pending: Vec<Value<'c>>, nest: Op<'c>) -> bool {
     let mut seen = HashSet::new();
     while let Some(value) = pending.pop() {
         match value.definer() {
-            _ if !value.is_defined_in(repeat) || !seen.insert(value) => {}
+            _ if !value.is_defined_in(nest) || !seen.insert(value) => {}
             Some(op) if op.is_effect_free() => pending.extend(op.operands()),
             _ => return true,
         }

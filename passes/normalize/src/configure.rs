@@ -1,4 +1,10 @@
 //! `--polyhex-configure`: records the target and options on the module.
+//!
+//! ```text
+//! module { ... }    =>    module attributes {polyhex.options = {...}, llvm.data_layout = "..."} { ... }
+//! ```
+//!
+//! Every later pass reads them there, so each can be run alone on the IR that it was given.
 
 use polyhex_analysis::{Options, Target, attributes};
 use polyhex_ir::prelude::*;

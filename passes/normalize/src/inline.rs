@@ -1,4 +1,10 @@
 //! `--inline-into-loops`: a call hides its effects, so a small helper would keep a loop scalar.
+//!
+//! ```text
+//! for i { b[i] = call @square(a[i]) }    =>    for i { x = a[i]; b[i] = x * x }
+//! ```
+//!
+//! A call is inlined with all the calls in it, or stays. The callee stays in the module.
 
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;

@@ -6,7 +6,7 @@
 //! for i = a to a + 8 {...}       =>    for i = a to max(a + 8, a) {...}
 //! ```
 //!
-//! Afterwards no `index` counter overflows, and bounds that differ by a constant
+//! Afterwards no `index` induction variable overflows, and bounds that differ by a constant
 //! differ by it without wrapping. Each later pass keeps that true of the loops that it makes.
 
 use crate::index::Widths;
@@ -83,7 +83,8 @@ fn may_overflow(nest: For, step: i64, widths: Widths) -> bool {
     step != 1 && !is_low && !(is_short && is_near_a_subscript(nest))
 }
 
-/// Whether each iteration accesses a dense buffer at about its counter, which is thus no greater.
+/// Whether each iteration accesses a dense buffer at about its induction variable, which is thus no
+/// greater.
 fn is_near_a_subscript(nest: For) -> bool {
     let is_near = |index: &Value| {
         let form = Linear::of(*index);
@@ -108,6 +109,6 @@ fn count_iterations(nest: For) {
 
     let inside = Builder::at_start(nest.body(), nest.location());
     let distance = inside.muli(nest.induction(), step);
-    let counter = inside.addi(lower, distance);
-    nest.induction().replace_uses_if(counter, |found| Some(found.user) != distance.definer());
+    let induction = inside.addi(lower, distance);
+    nest.induction().replace_uses_if(induction, |found| Some(found.user) != distance.definer());
 }

@@ -36,21 +36,21 @@ fn lower(generic: Generic) -> Result<()> {
             .ok_or_else(|| op.error("has a loop whose length no operand gives"))?;
         lengths.push(sizes_of(outside, operands[operand])[dimension].value(outside));
     }
-    let (mut b, mut counters) = (outside, Vec::new());
+    let (mut b, mut inductions) = (outside, Vec::new());
     for length in lengths {
         let nest = b.for_loop(zero, length, one, &[], |_, _, _| vec![]);
-        counters.push(nest.induction());
+        inductions.push(nest.induction());
         b = Builder::at_start(nest.body(), op.location());
     }
     for index in op.descendants().into_iter().filter(|inner| inner.is("linalg.index")) {
-        index.replace(&[counters[index.int_attr("dim").unwrap_or(0) as usize]]);
+        index.replace(&[inductions[index.int_attr("dim").unwrap_or(0) as usize]]);
     }
     for (at, &operand) in operands.iter().enumerate().filter(|&(at, _)| generic.reads(at)) {
         let element = match operand.ty().is_memref() {
             true => b.load(
                 operand.ty().element(),
                 operand,
-                &subscripts(b, &generic.maps[at], &counters),
+                &subscripts(b, &generic.maps[at], &inductions),
             ),
             false => operand,
         };
@@ -58,20 +58,20 @@ fn lower(generic: Generic) -> Result<()> {
     }
     let results = b.inline(op.body(), &op.body().arguments());
     for (at, result) in (generic.inputs..).zip(results) {
-        b.store(result, operands[at], &subscripts(b, &generic.maps[at], &counters));
+        b.store(result, operands[at], &subscripts(b, &generic.maps[at], &inductions));
     }
     op.erase();
     Ok(())
 }
 
-fn subscripts<'c>(b: Builder<'c>, map: &AffineMap, counters: &[Value<'c>]) -> Vec<Value<'c>> {
+fn subscripts<'c>(b: Builder<'c>, map: &AffineMap, inductions: &[Value<'c>]) -> Vec<Value<'c>> {
     let subscript = |expression: &AffineExpr| match *expression {
-        AffineExpr::Operand(level) => counters[level],
+        AffineExpr::Operand(level) => inductions[level],
         AffineExpr::Constant(value) => b.index(value),
         AffineExpr::Binary(..) => {
             let map = AffineMap { results: vec![expression.clone()], ..*map };
             let apply = b.op("affine.apply").attr("map", b.ctx().affine_map_attr(&map));
-            apply.operands(counters).value(b.ctx().index_type())
+            apply.operands(inductions).value(b.ctx().index_type())
         }
     };
     map.results.iter().map(subscript).collect()

@@ -1,7 +1,11 @@
 //! `--affine-to-scf`: lowers the `affine` dialect as it is written, in source order.
 //!
-//! Unlike upstream's `--lower-affine`, it divides the most negative value correctly, and keeps each
-//! division as one op that later passes can read.
+//! ```text
+//! affine.for i = 0 to min(n, 8) { a[2 * i] }    =>    scf.for i = 0 to minsi(n, 8) { a[muli(i, 2)] }
+//! ```
+//!
+//! No `affine` op is left. Unlike upstream's `--lower-affine`, it divides the most negative value
+//! correctly, and keeps each division as one op that later passes can read.
 
 mod parallel;
 

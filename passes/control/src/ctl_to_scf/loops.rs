@@ -1,7 +1,7 @@
 //! `ctl.for` and `ctl.while`.
 
 use super::{Encoding, Lowering, Outcome};
-use crate::counter::Counter;
+use crate::induction::Induction;
 use polyhex_dialect_ctl::{Exit, ExitKind};
 use polyhex_ir::prelude::*;
 use std::iter;
@@ -59,15 +59,15 @@ impl<'c> Lowering<'_, 'c> {
         let repeat = Outcome::Repeat(op);
         let iteration =
             Encoding::new(iter::once(repeat).chain(encoding.outcomes().iter().copied()));
-        let counter = op.is("ctl.for").then(|| Counter::of(op));
-        let mut initial = op.operands().split_off(if counter.is_some() { 3 } else { 0 });
-        initial.extend(counter.map(|counter| counter.lower));
+        let induction = op.is("ctl.for").then(|| Induction::of(op));
+        let mut initial = op.operands().split_off(if induction.is_some() { 3 } else { 0 });
+        initial.extend(induction.map(|induction| induction.lower));
 
         // With one way out, the flag has done its work once it is the condition.
         let mut types = iteration.types(b.ctx());
         types.truncate(types.len() - usize::from(encoding.outcomes().len() == 1));
         let state_size = types.len();
-        types.extend(counter.map(|counter| counter.lower.ty()));
+        types.extend(induction.map(|induction| induction.lower.ty()));
         let lowered = b
             .op("scf.while")
             .operands(&initial)
@@ -78,14 +78,14 @@ impl<'c> Lowering<'_, 'c> {
 
         let before = start_block(lowered.region(0), &initial, op.location());
         let mut carried = before.block().arguments();
-        let induction = counter.and_then(|_| carried.pop());
-        let state = match counter.zip(induction) {
-            Some((counter, induction)) => {
-                let arguments = [&[induction], &carried[..]].concat();
+        let current = induction.and_then(|_| carried.pop());
+        let state = match induction.zip(current) {
+            Some((induction, current)) => {
+                let arguments = [&[current], &carried[..]].concat();
                 self.decide(
                     before,
                     op,
-                    counter.in_range(before, induction),
+                    induction.in_range(before, current),
                     &arguments,
                     &carried,
                     &iteration,
@@ -98,13 +98,13 @@ impl<'c> Lowering<'_, 'c> {
             .op("scf.condition")
             .operands(&[again])
             .operands(&state[..state_size])
-            .operands(induction.as_slice())
+            .operands(current.as_slice())
             .build();
 
         let after = start_block(lowered.region(1), &lowered.results(), op.location());
         let forwarded = after.block().arguments();
         let mut next = iteration.decode(&forwarded, repeat);
-        next.extend(counter.map(|counter| advance(after, counter, forwarded[state_size])));
+        next.extend(induction.map(|induction| advance(after, induction, forwarded[state_size])));
         after.scf_yield(&next);
 
         encoding.pass_on(b, &mut self.codes, &iteration, &lowered.results())
@@ -129,10 +129,10 @@ impl<'c> Lowering<'_, 'c> {
     }
 }
 
-fn advance<'c>(b: Builder<'c>, counter: Counter<'c>, value: Value<'c>) -> Value<'c> {
-    let next = b.addi(value, counter.step);
-    if counter.may_overflow() {
-        b.select(counter.has_next(b, value), next, counter.upper)
+fn advance<'c>(b: Builder<'c>, induction: Induction<'c>, value: Value<'c>) -> Value<'c> {
+    let next = b.addi(value, induction.step);
+    if induction.may_overflow() {
+        b.select(induction.has_next(b, value), next, induction.upper)
     } else {
         next
     }

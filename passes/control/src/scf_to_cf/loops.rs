@@ -1,7 +1,7 @@
 //! `for` and `while`. Every branch back to a loop's head carries the loop's annotation.
 
 use super::site::{Site, add_arguments, branch, passed_values, yield_of};
-use crate::counter::Counter;
+use crate::induction::Induction;
 use polyhex_dialect_ctl::{Exit, ExitKind};
 use polyhex_ir::prelude::*;
 use std::iter;
@@ -29,27 +29,27 @@ impl<'c> Loops<'c> {
     /// With one way to the latch, it is part of that block. If the step may overflow, the latch
     /// tests first, and may leave too.
     pub fn lower_for(&self, op: Op<'c>) {
-        let (site, counter) = (Site::open(op), Counter::of(op));
+        let (site, induction) = (Site::open(op), Induction::of(op));
         let initial = op.operands().split_off(3);
         let head = site.new_block(op.body().arguments().into_iter().take(1 + initial.len()));
         let arguments = head.arguments();
-        let (induction, carried) = (arguments[0], &arguments[1..]);
-        site.entry().br(head, &[&[counter.lower], &initial[..]].concat());
+        let (current, carried) = (arguments[0], &arguments[1..]);
+        site.entry().br(head, &[&[induction.lower], &initial[..]].concat());
 
         let body = site.take(op.body(), &arguments);
         let (breaks, repeats) = ways_out(op, body);
-        let may_overflow = counter.may_overflow();
+        let may_overflow = induction.may_overflow();
         let step = |b: Builder<'c>, values: &[Value<'c>]| {
             let flags =
-                if counter.is_unsigned { self.no_unsigned_wrap } else { self.no_signed_wrap };
+                if induction.is_unsigned { self.no_unsigned_wrap } else { self.no_signed_wrap };
             let next = b
                 .op("arith.addi")
-                .operands(&[induction, counter.step])
+                .operands(&[current, induction.step])
                 .attr("overflowFlags", flags);
-            let next = [&[next.value(induction.ty())], values].concat();
+            let next = [&[next.value(current.ty())], values].concat();
             let back = match may_overflow {
                 true => {
-                    b.cond_br(counter.has_next(b, induction), (head, &next), (site.after, values))
+                    b.cond_br(induction.has_next(b, current), (head, &next), (site.after, values))
                 }
                 false => b.br(head, &next),
             };
@@ -64,14 +64,14 @@ impl<'c> Loops<'c> {
             _ => {
                 let latch = site.new_block(carried.iter().copied());
                 step(Builder::at_end(latch, op.location()), &latch.arguments());
-                for repeat in repeats {
-                    branch(repeat, latch);
+                for for_op in repeats {
+                    branch(for_op, latch);
                 }
             }
         }
 
         let b = Builder::at_end(head, op.location());
-        let in_range = counter.in_range(b, induction);
+        let in_range = induction.in_range(b, current);
         if breaks.is_empty() && !may_overflow {
             b.cond_br(in_range, (body, &[]), (site.after, &[]));
             site.close_with(carried);
@@ -117,7 +117,7 @@ impl<'c> Loops<'c> {
             body.erase();
         } else {
             b.cond_br(condition.operand(0), (body, &[]), leave);
-            repeats.into_iter().for_each(|repeat| annotate(op, branch(repeat, test)));
+            repeats.into_iter().for_each(|for_op| annotate(op, branch(for_op, test)));
         }
         condition.erase();
         if breaks.is_empty() {

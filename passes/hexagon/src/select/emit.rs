@@ -8,13 +8,13 @@ use polyhex_ir::prelude::*;
 use polyhex_vector::integer::{Import, Portable};
 
 use super::long_loops::as_words;
-use super::plan::{Output, Plan};
+use super::plan::{Output, Selection};
 use super::program::{Reg, Step};
 use super::registers::{join, slice};
 use super::word::pack_word;
 
 /// Builds every output where its root was, and moves the root's uses over to it.
-pub fn emit<'c>(plans: &[Plan<'c>], import: &mut Import<'c>, hvx: Hvx) {
+pub fn emit<'c>(plans: &[Selection<'c>], import: &mut Import<'c>, hvx: Hvx) {
     let mut emitters: Vec<_> = plans
         .iter()
         .map(|plan| Emitter {
@@ -44,9 +44,9 @@ pub fn emit<'c>(plans: &[Plan<'c>], import: &mut Import<'c>, hvx: Hvx) {
 }
 
 /// Names, at the loop round a plan, the instructions that do more than one `arith` op would.
-fn remark(plan: &Plan) {
+fn remark(plan: &Selection) {
     use Kind::*;
-    let Some(repeat) = plan.outputs.first().and_then(|output| For::of(output.place.parent()?))
+    let Some(for_op) = plan.outputs.first().and_then(|output| For::of(output.place.parent()?))
     else {
         return;
     };
@@ -64,12 +64,12 @@ fn remark(plan: &Plan) {
     let names =
         plan.program.needed(results, |_| false).into_iter().filter_map(notable).unique().join(", ");
     if !names.is_empty() {
-        repeat.location().remark_done(format_args!("selected the HVX instructions {names}"));
+        for_op.location().remark_done(format_args!("selected the HVX instructions {names}"));
     }
 }
 
 struct Emitter<'a, 'c> {
-    plan: &'a Plan<'c>,
+    plan: &'a Selection<'c>,
     hvx: Hvx,
     built: HashMap<Reg, Value<'c>>,
     scalars: Portable<'c>,

@@ -45,13 +45,13 @@ pub fn split_long_sums(function: Op, machine: Machine) -> bool {
 /// Makes each `scf.for` carry its vectors of `i64` as twice as many words, and drops the casts that
 /// then lead from words to words.
 pub fn carry_words(function: Op, machine: Machine) {
-    for repeat in function.descendants().into_iter().filter_map(For::of) {
-        for (index, carried) in repeat.carried().into_iter().enumerate() {
+    for for_op in function.descendants().into_iter().filter_map(For::of) {
+        for (index, carried) in for_op.carried().into_iter().enumerate() {
             if long_lanes(carried, machine).is_none() {
                 continue;
             }
             let words = as_words(carried.ty());
-            retype_carried(repeat, index, words, |builder, value, to| builder.bitcast(value, to));
+            retype_carried(for_op, index, words, |builder, value, to| builder.bitcast(value, to));
         }
     }
     for op in function.descendants().into_iter().filter(|op| op.is("vector.bitcast")) {

@@ -127,9 +127,9 @@ impl<'c> Lookup<'c> {
 
     /// The gather, or the outermost loop round it that cannot change the table.
     fn outermost_place(&self) -> Op<'c> {
-        let runs = |repeat: For| repeat.trip_count() > Some(0);
+        let runs = |for_op: For| for_op.trip_count() > Some(0);
         let keeps_table = |&op: &Op<'c>| {
-            For::of(op).is_some_and(|repeat| runs(repeat) || lifetime::is_live_in(op, self.table))
+            For::of(op).is_some_and(|for_op| runs(for_op) || lifetime::is_live_in(op, self.table))
                 && memory::is_constant_in(op, self.table)
         };
         self.op.ancestors().skip(1).take_while(keeps_table).last().unwrap_or(self.op)

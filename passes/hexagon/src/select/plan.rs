@@ -13,7 +13,7 @@ use super::program::Program;
 use super::reduce::only_total_matters;
 
 /// The instructions for a piece of a block.
-pub struct Plan<'c> {
+pub struct Selection<'c> {
     pub program: Program,
     pub outputs: Vec<Output<'c>>,
 }
@@ -31,22 +31,22 @@ pub struct Output<'c> {
 /// A value that an `scf.for` carries.
 #[derive(Clone, Copy)]
 struct Slot<'c> {
-    repeat: For<'c>,
+    for_op: For<'c>,
     index: usize,
 }
 
 impl<'c> Slot<'c> {
     /// The slot that a use starts or continues.
     fn fed_by(found: Use<'c>) -> Option<Self> {
-        For::fed_by(found).map(|(repeat, index)| Self { repeat, index })
+        For::fed_by(found).map(|(for_op, index)| Self { for_op, index })
     }
 
     fn carried(self) -> Value<'c> {
-        self.repeat.body().argument(self.index + 1)
+        self.for_op.body().argument(self.index + 1)
     }
 }
 
-struct Planner<'a, 'c> {
+struct Selector<'a, 'c> {
     import: &'a mut Import<'c>,
     machine: Machine,
     /// The grain of each carried value and loop result that is left deinterleaved.
@@ -58,15 +58,15 @@ pub fn plan_function<'c>(
     function: Op<'c>,
     import: &mut Import<'c>,
     machine: Machine,
-) -> Vec<Plan<'c>> {
+) -> Vec<Selection<'c>> {
     let ends = function.descendants_inside_out().into_iter().filter(|op| op.next().is_none());
     let blocks: IndexSet<Block> = ends.map(Op::block).collect();
-    let mut planner = Planner { import, machine, grains: HashMap::new() };
-    blocks.into_iter().flat_map(|block| planner.plan_block(block)).collect()
+    let mut selector = Selector { import, machine, grains: HashMap::new() };
+    blocks.into_iter().flat_map(|block| selector.plan_block(block)).collect()
 }
 
-impl<'c> Planner<'_, 'c> {
-    fn plan_block(&mut self, block: Block<'c>) -> Vec<Plan<'c>> {
+impl<'c> Selector<'_, 'c> {
+    fn plan_block(&mut self, block: Block<'c>) -> Vec<Selection<'c>> {
         let mut roots = self.import.roots(block);
         roots.retain(|root| root.computed || !self.import.graph.is_uniform(root.node));
         // A carried value has one order, so it goes with its next value.
@@ -90,7 +90,7 @@ impl<'c> Planner<'_, 'c> {
             .collect()
     }
 
-    fn plan_group(&mut self, block: Block<'c>, roots: Vec<&Root<'c>>) -> Option<Plan<'c>> {
+    fn plan_group(&mut self, block: Block<'c>, roots: Vec<&Root<'c>>) -> Option<Selection<'c>> {
         // Under half a register of words, the scalar unit does as well.
         let lanes = roots[0].value.ty().lanes().filter(|lanes| lanes * 8 >= self.machine.bytes)?;
         let nodes: Vec<Id> = roots.iter().map(|root| root.node).collect();
@@ -131,12 +131,12 @@ impl<'c> Planner<'_, 'c> {
             let cost = lowering
                 .program
                 .cost(outputs.iter().flat_map(|output| output.regs.clone()), is_invariant);
-            (cost, style, Plan { program: lowering.program, outputs })
+            (cost, style, Selection { program: lowering.program, outputs })
         };
         let trials = iproduct!(&forms, styles(self.machine, lanes, narrowest));
         let (_, style, plan) = trials.map(try_style).min_by_key(|&(cost, ..)| cost)?;
         for slot in free.values() {
-            let values = [slot.carried(), slot.repeat.result(slot.index)];
+            let values = [slot.carried(), slot.for_op.result(slot.index)];
             self.grains.extend(values.map(|value| (value, style.grain)));
         }
         Some(plan)

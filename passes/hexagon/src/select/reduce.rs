@@ -30,8 +30,8 @@ pub fn only_total_matters<'c>(import: &mut Import<'c>, value: Value<'c>) -> bool
             return false;
         }
         for found in value.uses() {
-            if let Some((repeat, index)) = For::fed_by(found) {
-                pending.extend([repeat.carried()[index], repeat.result(index)]);
+            if let Some((for_op, index)) = For::fed_by(found) {
+                pending.extend([for_op.carried()[index], for_op.result(index)]);
             } else if found.user.is("arith.addi")
                 && (found.user.block() == value.block() || has_any_value(import, value))
             {

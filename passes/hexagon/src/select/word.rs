@@ -83,8 +83,8 @@ fn position<'c>(access: &Access<'c>) -> Option<Linear<'c>> {
 /// A power of two that divides the position.
 fn step_of(position: &Linear) -> u64 {
     let zeros = |value: Value| {
-        let constants = For::of_induction(value).and_then(|repeat| {
-            Some(repeat.lower().constant_int()? | repeat.step().constant_int()?)
+        let constants = For::of_induction(value).and_then(|for_op| {
+            Some(for_op.lower().constant_int()? | for_op.step().constant_int()?)
         });
         constants.map_or(0, i64::trailing_zeros)
     };

@@ -190,8 +190,8 @@ impl<'c> Tiling<'c> {
             (None, 1) => trips.build(b),
             (None, _) => b.binary("arith.ceildivsi", trips.build(b), b.index(size)),
         };
-        b.for_loop(b.index(0), count, b.index(1), &[], |b, counter, _| {
-            let even = Linear::term(counter) * size;
+        b.for_loop(b.index(0), count, b.index(1), &[], |b, iterator, _| {
+            let even = Linear::term(iterator) * size;
             let start = match trips.as_constant() {
                 _ if size == 1 => even,
                 Some(trips) if trips % size == 0 || trips < size => even,

@@ -6,7 +6,7 @@ use polyhex_analysis::{Linear, layout::has_distinct_elements, memory::may_alias_
 use polyhex_ir::prelude::*;
 use std::iter::{once, zip};
 
-/// An index, as `base + Σ factors[level] × counter[level]` for counters that start at zero.
+/// An index, as `base + Σ factors[level] × iterator[level]` for iterators that start at zero.
 #[derive(Clone, Debug)]
 pub struct Subscript<'c> {
     pub base: Linear<'c>,
@@ -30,20 +30,20 @@ pub struct Nest<'c> {
     bounds: Vec<(Linear<'c>, Linear<'c>)>,
     pub store: Site<'c>,
     pub stored: Value<'c>,
-    /// The affine loads and the loop counters that the stored value is computed from.
+    /// The affine loads and the iterators that the stored value is computed from.
     pub loads: IndexMap<Value<'c>, Site<'c>>,
-    counters: IndexMap<Value<'c>, Subscript<'c>>,
+    iterators: IndexMap<Value<'c>, Subscript<'c>>,
     /// The other ops that compute it, in order.
     work: Vec<Op<'c>>,
 }
 
 impl<'c> Subscript<'c> {
-    pub fn at(&self, counters: &[Linear<'c>]) -> Linear<'c> {
-        zip(counters, &self.factors)
-            .fold(self.base.clone(), |sum, (counter, &factor)| sum + counter.clone() * factor)
+    pub fn at(&self, iterators: &[Linear<'c>]) -> Linear<'c> {
+        zip(iterators, &self.factors)
+            .fold(self.base.clone(), |sum, (iterator, &factor)| sum + iterator.clone() * factor)
     }
 
-    /// The levels whose counters can be told from the value, as digits can from a number.
+    /// The levels whose iterators can be told from the value, as digits can from a number.
     fn determined_levels(&self, trips: &[Linear]) -> Vec<usize> {
         let levels = (0..trips.len()).filter(|&level| self.factors[level] != 0);
         let levels =
@@ -107,8 +107,8 @@ impl<'c> Site<'c> {
             .value(ty.element().memref_of(&[Some(shape.iter().product())]))
     }
 
-    pub fn indices(&self, b: Builder<'c>, counters: &[Linear<'c>]) -> Vec<Value<'c>> {
-        self.subscripts.iter().map(|subscript| subscript.at(counters).build(b)).collect()
+    pub fn indices(&self, b: Builder<'c>, iterators: &[Linear<'c>]) -> Vec<Value<'c>> {
+        self.subscripts.iter().map(|subscript| subscript.at(iterators).build(b)).collect()
     }
 }
 
@@ -152,7 +152,7 @@ impl<'c> Nest<'c> {
             store: reader.site(store)?,
             stored: store.value,
             loads: IndexMap::new(),
-            counters: IndexMap::new(),
+            iterators: IndexMap::new(),
             work: Vec::new(),
         };
         nest.trips
@@ -190,7 +190,7 @@ impl<'c> Nest<'c> {
         while let Some(value) = pending.pop() {
             match value.definer() {
                 _ if !value.is_defined_in(self.root) => {}
-                None => drop(self.counters.insert(value, reader.subscript(value)?)),
+                None => drop(self.iterators.insert(value, reader.subscript(value)?)),
                 Some(op) => match Access::of(op).and_then(|load| reader.site(&load)) {
                     Some(site) => drop(self.loads.insert(value, site)),
                     None if work.insert(op) => pending.extend(op.operands()),
@@ -204,7 +204,7 @@ impl<'c> Nest<'c> {
 
     fn subscripts(&mut self) -> impl Iterator<Item = &mut Subscript<'c>> {
         let sites = once(&mut self.store).chain(self.loads.values_mut());
-        sites.flat_map(|site| &mut site.subscripts).chain(self.counters.values_mut())
+        sites.flat_map(|site| &mut site.subscripts).chain(self.iterators.values_mut())
     }
 
     /// Makes one level of two, wherever one only counts whole runs of the other.
@@ -243,15 +243,15 @@ impl<'c> Nest<'c> {
         self.loads.contains_key(&self.stored)
     }
 
-    /// Computes the stored value for `counters`, from the loaded values in `known`.
+    /// Computes the stored value for `iterators`, from the loaded values in `known`.
     pub fn compute(
         &self,
         b: Builder<'c>,
-        counters: &[Linear<'c>],
+        iterators: &[Linear<'c>],
         mut known: Mapping<'c>,
     ) -> Value<'c> {
-        for (&counter, subscript) in &self.counters {
-            known.insert(counter, subscript.at(counters).build(b));
+        for (&iterator, subscript) in &self.iterators {
+            known.insert(iterator, subscript.at(iterators).build(b));
         }
         for &op in &self.work {
             b.copy(op, &mut known);

@@ -33,7 +33,7 @@ struct Row<'c> {
 
 struct Touch<'c> {
     access: Access<'c>,
-    /// The column is `direction × counter + offset`, and the direction is 0 outside a loop.
+    /// The column is `direction × iterator + offset`, and the direction is 0 outside a loop.
     direction: i64,
     offset: i64,
     columns: Range<i64>,
@@ -141,7 +141,7 @@ impl<'c> Sweep<'c> {
     }
 
     fn strip(&self, b: Builder<'c>, copies: &[Value<'c>], first: Linear<'c>, count: Value<'c>) {
-        let counter = self.outer.induction();
+        let iterator = self.outer.induction();
         let each_row = |b: Builder<'c>, body: &dyn Fn(Builder<'c>, Value<'c>)| {
             let level = b.for_loop(b.index(0), count, b.index(1), &[], |b, lane, _| {
                 body(b, lane);
@@ -158,8 +158,8 @@ impl<'c> Sweep<'c> {
                 |b, column, _| {
                     each_row(b, &|b, lane| {
                         let at = |form: &Linear<'c>| {
-                            form.clone().without(counter)
-                                + (first.clone() + Linear::term(lane)) * form.factor(counter)
+                            form.clone().without(iterator)
+                                + (first.clone() + Linear::term(lane)) * form.factor(iterator)
                         };
                         let indices = row
                             .subscripts
@@ -187,7 +187,7 @@ impl<'c> Sweep<'c> {
         }
         each_row(b, &|b, lane| {
             let mut mapping = Mapping::default();
-            mapping.insert(counter, (first.clone() + Linear::term(lane)).build(b));
+            mapping.insert(iterator, (first.clone() + Linear::term(lane)).build(b));
             for op in self.outer.body().body_ops() {
                 for (old, new) in op.subtree().into_iter().zip(b.copy(op, &mut mapping).subtree()) {
                     let owner = self
@@ -238,7 +238,7 @@ impl<'c> Row<'c> {
                 None => (0, column.as_constant()?, 0..1),
             };
         let ends = [counted.start, counted.end - 1]
-            .map(|counter| counter.saturating_mul(direction).saturating_add(offset));
+            .map(|iterator| iterator.saturating_mul(direction).saturating_add(offset));
         let columns = Some(ends[0].min(ends[1])..ends[0].max(ends[1]).saturating_add(1))
             .filter(|all| all.start >= 0)?;
         Some(Self {

@@ -29,7 +29,7 @@ pub struct Side<'c> {
 pub struct Panel<'c> {
     pub site: Site<'c>,
     pub view: Value<'c>,
-    /// The counters at the tile's first element.
+    /// The iterators at the tile's first element.
     pub corner: Vec<Linear<'c>>,
     pub rows: Side<'c>,
     pub columns: Side<'c>,
@@ -50,11 +50,11 @@ impl<'c> Panel<'c> {
         ty.lanes().unwrap_or(1) as i64 / self.columns.size
     }
 
-    fn counters(&self, register: &Linear<'c>, ty: Type) -> Vec<Linear<'c>> {
-        let mut counters = self.corner.clone();
-        let row = &mut counters[self.rows.level];
+    fn iterators(&self, register: &Linear<'c>, ty: Type) -> Vec<Linear<'c>> {
+        let mut iterators = self.corner.clone();
+        let row = &mut iterators[self.rows.level];
         *row = row.clone() + register.clone() * self.rows_per_register(ty);
-        counters
+        iterators
     }
 
     /// The lanes of a register that the nest has, unless it has all.
@@ -73,11 +73,11 @@ impl<'c> Panel<'c> {
     }
 
     /// Declares the access aligned, if its address is a multiple of the register's size.
-    fn declare_alignment(&self, access: Op<'c>, counters: &[Linear<'c>], ty: Type<'c>) {
+    fn declare_alignment(&self, access: Op<'c>, iterators: &[Linear<'c>], ty: Type<'c>) {
         let lanes = ty.lanes().unwrap_or(1) as i64;
         let bytes = lanes * i64::from(ty.bits().unwrap_or(8) / 8);
         let is_whole = zip(&self.site.subscripts, &self.site.strides).all(|(subscript, stride)| {
-            let offset = subscript.at(counters) * stride.unwrap_or(1);
+            let offset = subscript.at(iterators) * stride.unwrap_or(1);
             offset.terms.values().chain([&offset.constant]).all(|part| part % lanes == 0)
         });
         if is_whole && memory::alignment(self.site.memref) >= bytes as u64 {
@@ -86,24 +86,24 @@ impl<'c> Panel<'c> {
     }
 
     fn load(&self, b: Builder<'c>, register: Linear<'c>, ty: Type<'c>) -> Value<'c> {
-        let counters = self.counters(&register, ty);
-        let indices = self.site.indices(b, &counters);
+        let iterators = self.iterators(&register, ty);
+        let indices = self.site.indices(b, &iterators);
         let value = match self.mask(b, &register, ty) {
             Some(mask) => b.masked_load(self.view, &indices, mask, b.poison(ty)),
             None => b.load(ty, self.view, &indices),
         };
-        self.declare_alignment(value.definer().expect("it was just built"), &counters, ty);
+        self.declare_alignment(value.definer().expect("it was just built"), &iterators, ty);
         value
     }
 
     fn store(&self, b: Builder<'c>, register: Linear<'c>, value: Value<'c>) {
-        let counters = self.counters(&register, value.ty());
-        let indices = self.site.indices(b, &counters);
+        let iterators = self.iterators(&register, value.ty());
+        let indices = self.site.indices(b, &iterators);
         let store = match self.mask(b, &register, value.ty()) {
             Some(mask) => b.masked_store(value, self.view, &indices, mask),
             None => b.store(value, self.view, &indices),
         };
-        self.declare_alignment(store, &counters, value.ty());
+        self.declare_alignment(store, &iterators, value.ty());
     }
 }
 

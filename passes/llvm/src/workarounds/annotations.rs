@@ -1,4 +1,4 @@
-//! `--attach-loop-annotations`.
+//! `--attach-loop-annotations`: makes the annotation of a loop, such as "do not unroll", reach LLVM IR.
 
 use polyhex_ir::prelude::*;
 

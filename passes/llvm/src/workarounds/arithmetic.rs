@@ -1,4 +1,4 @@
-//! Ops on numbers.
+//! The ops on numbers that upstream converts to the LLVM dialect wrongly, or not at all.
 
 use polyhex_analysis::IndexWidth;
 use polyhex_ir::prelude::*;

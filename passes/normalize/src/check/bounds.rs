@@ -1,4 +1,10 @@
 //! `--check-bounds`: ends the program at a scalar access outside its buffer.
+//!
+//! ```text
+//! %m[i]    =>    if i >= dim(%m), unsigned { print the place; exit }; %m[i]
+//! ```
+//!
+//! `polyhex check` uses it to tell a fault of the source from one of the compiler.
 
 use polyhex_ir::prelude::*;
 

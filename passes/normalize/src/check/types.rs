@@ -1,4 +1,6 @@
-//! `--check-types`: refuses, at its place, a type, or an op on one, that would stall or crash a later step.
+//! `--check-types`: refuses a type, or an op on one, that would stall or crash a later step.
+//!
+//! It changes nothing, and runs before the passes that would move the error from its place in the source.
 
 use polyhex_analysis::{Architecture, limits::MAX_VECTOR_ELEMENTS, recorded_options};
 use polyhex_ir::prelude::*;

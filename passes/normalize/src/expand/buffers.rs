@@ -1,4 +1,4 @@
-//! Allocations and transfers.
+//! Spells `realloc`, DMA and allocations with a layout as plain allocations, views and copies.
 
 use polyhex_analysis::affine::Bound;
 use polyhex_analysis::memory::may_alias;

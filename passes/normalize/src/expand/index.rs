@@ -1,4 +1,11 @@
 //! `--lower-index`: the `index` dialect becomes `arith`, and constants take the target's width.
+//!
+//! ```text
+//! index.sub %a, %b             =>    arith.subi %a, %b : index
+//! index.constant 4294967295    =>    arith.constant -1 : index       with a 32-bit index
+//! ```
+//!
+//! No op of the `index` dialect is left.
 
 use crate::simplify::wrap_constant;
 use polyhex_analysis::{IndexWidth, TARGET_OPTIONS, options_of};

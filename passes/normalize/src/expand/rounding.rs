@@ -1,4 +1,10 @@
 //! `--pin-rounding`: spells out some float ops, so that every target and level rounds them alike.
+//!
+//! ```text
+//! vector.fma a, b, c    =>    math.fma a, b, c
+//! math.powf x, 2.0      =>    x * x
+//! ```
+//!
 //! It runs before any optimizing step, which could reveal more constants.
 
 use polyhex_ir::prelude::*;

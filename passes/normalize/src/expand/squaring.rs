@@ -11,10 +11,9 @@ pub fn repeated_squaring<'c>(
     multiply: impl Fn(Builder<'c>, Value<'c>, Value<'c>) -> Value<'c>,
 ) -> (Value<'c>, Value<'c>) {
     // A shift by 1 needs two bits.
-    let counter = if exponent.ty().bits() == Some(1) { b.ctx().int_type(2) } else { exponent.ty() };
-    let (exponent, zero, lowest) =
-        (b.resize(exponent, counter, true), b.zero(counter), b.int(counter, 1));
-    let initial = [one, base, b.cast("math.absi", exponent, counter)];
+    let wide = if exponent.ty().bits() == Some(1) { b.ctx().int_type(2) } else { exponent.ty() };
+    let (exponent, zero, lowest) = (b.resize(exponent, wide, true), b.zero(wide), b.int(wide, 1));
+    let initial = [one, base, b.cast("math.absi", exponent, wide)];
     let steps = b.empty_while(&initial);
     let (test, body) = (steps.before(), steps.after());
 

@@ -13,18 +13,19 @@ use polyhex_ir::{AffineExpr, AffineOperator, deeper, prelude::*};
 const SHORTEST_ROW: i64 = 16;
 
 /// The number of iterations of a loop that counts from zero in ones, and may be split.
-fn length<'c>(counter: Value<'c>, ranges: &Ranges<'c>) -> Option<i64> {
-    let nest = CountedLoop::of_induction(counter).filter(|it| it.step == 1 && !is_marked(it.op))?;
+fn length<'c>(induction: Value<'c>, ranges: &Ranges<'c>) -> Option<i64> {
+    let nest =
+        CountedLoop::of_induction(induction).filter(|it| it.step == 1 && !is_marked(it.op))?;
     let (lower, upper) = ranges.constant_bounds(&nest)?;
-    (counter.ty().is_index() && lower == 0 && (0..1 << 31).contains(&upper)).then_some(upper)
+    (induction.ty().is_index() && lower == 0 && (0..1 << 31).contains(&upper)).then_some(upper)
 }
 
-/// Strip-mines the loop of `counter` into whole rows of `row` iterations, if it has several.
-/// Returns the two new counters, and the value that stands for the old one.
-pub fn split<'c>(counter: Value<'c>, row: i64, ranges: &Ranges<'c>) -> Option<[Value<'c>; 3]> {
+/// Strip-mines the loop of `induction` into whole rows of `row` iterations, if it has several.
+/// Returns the two new induction variables, and the value that stands for the old one.
+pub fn split<'c>(induction: Value<'c>, row: i64, ranges: &Ranges<'c>) -> Option<[Value<'c>; 3]> {
     let length =
-        length(counter, ranges).filter(|&it| row >= SHORTEST_ROW && it > row && it % row == 0)?;
-    let nest = lowered(counter)?;
+        length(induction, ranges).filter(|&it| row >= SHORTEST_ROW && it > row && it % row == 0)?;
+    let nest = lowered(induction)?;
     let (b, mut found) = (Builder::before(*nest), None);
     let [zero, one, rows, row] = [0, 1, length / row, row].map(|number| b.index(number));
     let outer = b.for_loop(zero, rows, one, &nest.initial(), |b, i, carried| {
@@ -41,21 +42,23 @@ pub fn split<'c>(counter: Value<'c>, row: i64, ranges: &Ranges<'c>) -> Option<[V
     found
 }
 
-/// Splits a loop whose counter is divided into a quotient and a remainder.
-pub fn separate<'c>(counter: Value<'c>, ranges: &Ranges<'c>) {
-    if length(counter, ranges).is_none_or(|length| length < 2 * SHORTEST_ROW) {
+/// Splits a loop whose induction variable is divided into a quotient and a remainder.
+pub fn separate<'c>(induction: Value<'c>, ranges: &Ranges<'c>) {
+    if length(induction, ranges).is_none_or(|length| length < 2 * SHORTEST_ROW) {
         return;
     }
-    let is_taken = |operator| counter.users().into_iter().any(|op| divides_into_rows(op, operator));
+    let is_taken =
+        |operator| induction.users().into_iter().any(|op| divides_into_rows(op, operator));
     if is_taken(AffineOperator::Mod) && is_taken(AffineOperator::FloorDiv) {
-        lowered(counter);
+        lowered(induction);
     }
     let divisions =
         |of: Value<'c>| of.users().into_iter().filter_map(move |op| Some((op, division(op, of)?)));
-    let rows = divisions(counter).filter_map(|(_, (by, is_remainder))| is_remainder.then_some(by));
+    let rows =
+        divisions(induction).filter_map(|(_, (by, is_remainder))| is_remainder.then_some(by));
     let Some(row) = rows.filter(|&row| row >= SHORTEST_ROW).min() else { return };
-    let is_divided = divisions(counter).any(|(_, found)| found == (row, false));
-    let Some([i, j, position]) = is_divided.then(|| split(counter, row, ranges)).flatten() else {
+    let is_divided = divisions(induction).any(|(_, found)| found == (row, false));
+    let Some([i, j, position]) = is_divided.then(|| split(induction, row, ranges)).flatten() else {
         return;
     };
     // Remainders first, since one may be spelled with a quotient.

@@ -12,7 +12,7 @@ use crate::arithmetic;
 use polyhex_analysis::{Linear, Ranges, flags::has_overflow};
 use polyhex_ir::prelude::*;
 
-/// A counter is advanced by a few additions, however it is spelled.
+/// An induction variable is advanced by a few additions, however it is spelled.
 const MOST_ADDITIONS: usize = 64;
 /// How many ops deep the computation of a step may be.
 const DEEPEST_STEP: usize = 10;
@@ -63,8 +63,8 @@ pub fn remove<'c>(op: Op<'c>, ranges: &Ranges<'c>) {
     if !is_counted || op.result_count() == 0 {
         return;
     }
-    let (body, counter) = (op.body(), op.body().argument(0));
-    if ranges.bits(counter.ty()).is_none() {
+    let (body, induction) = (op.body(), op.body().argument(0));
+    if ranges.bits(induction.ty()).is_none() {
         return;
     }
     for position in 0..op.result_count() {
@@ -72,7 +72,7 @@ pub fn remove<'c>(op: Op<'c>, ranges: &Ranges<'c>) {
         let found = body.terminator().and_then(|end| trace(next(end), body, |_| None, ranges));
         let Some((_, step)) = found.filter(|(from, _)| *from == carried) else { continue };
         if step.sum.terms.keys().all(|&term| define(term, DEEPEST_STEP))
-            && let Some(nest) = For::of_induction(counter).or_else(|| lowered(counter))
+            && let Some(nest) = For::of_induction(induction).or_else(|| lowered(induction))
         {
             replace(nest, position, &step, ranges);
         }
@@ -119,14 +119,15 @@ fn replace<'c>(nest: For<'c>, position: usize, step: &Distance<'c>, ranges: &Ran
         arithmetic(b, "arith.addi", [first, gain], is_exact)
     };
 
-    // The bound cancels out of a multiple of the counter, such as the one that a `while` tested.
+    // The bound cancels out of a multiple of the induction variable, such as the one that a `while`
+    // tested.
     let in_step = step.sum.as_constant().filter(|growth| growth % stride == 0 && of == lower.ty());
     let multiple = in_step.map(|growth| growth / stride).and_then(|factor| {
         let offset = (Linear::of(first) - Linear::of(lower) * factor).as_constant()?;
         let sum = Linear::term(nest.induction()) * factor + Linear::constant(offset);
         (lower.constant_int() != Some(0)).then(|| build(inside, &sum, of))
     });
-    let elapsed = |b, counter| arithmetic(b, "arith.subi", [counter, lower], false);
+    let elapsed = |b, induction| arithmetic(b, "arith.subi", [induction, lower], false);
     let now = || after(inside, elapsed(inside, nest.induction()), "arith.divui");
     carried.replace_uses(multiple.unwrap_or_else(now));
     if nest.result(position).is_used() {

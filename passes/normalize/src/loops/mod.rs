@@ -1,4 +1,5 @@
-//! `--count-loops`: a loop that counts becomes an `scf.for` on `index` that carries no counter.
+//! `--count-loops`: a loop that counts becomes an `scf.for` on `index` that carries no induction
+//! variable.
 //!
 //! ```text
 //! i = 0; p = q
@@ -7,7 +8,8 @@
 //! }                                     }
 //! ```
 //!
-//! Each loop runs its body for the same values in the same order, also where a counter wraps.
+//! Each loop runs its body for the same values in the same order, also where an induction variable
+//! wraps.
 
 mod coalesced;
 mod inductions;
@@ -27,15 +29,17 @@ pub struct CountLoops;
 
 impl Pass for CountLoops {
     const NAME: &str = "count-loops";
-    const SUMMARY: &str = "Turn each loop that counts into an scf.for on index with one counter";
+    const SUMMARY: &str =
+        "Turn each loop that counts into an scf.for on index with one induction variable";
     const OPTIONS: &[PassOption] = TARGET_OPTIONS;
 
     fn run(root: Op, given: &PassOptions) -> Result<()> {
         let named = |name: &str| -> Vec<_> {
             open_ops(root).into_iter().filter(|&op| op.is(name) && !is_marked(op)).collect()
         };
-        // A loop's counter may be one that the loops in it advance, and its bounds may need the
-        // range of an outer counter. So a loop that fails is tried again once others have changed.
+        // A loop's induction variable may be one that the loops in it advance, and its bounds may
+        // need the range of an outer induction variable. So a loop that fails is tried again once
+        // others have changed.
         for round in 0..MOST_ROUNDS {
             let ranges = Ranges::new(root, given)?;
             let counted =
@@ -48,12 +52,15 @@ impl Pass for CountLoops {
             }
         }
         let ranges = Ranges::new(root, given)?;
-        named("scf.for").into_iter().filter_map(For::of).for_each(|it| widen::counter(it, &ranges));
+        named("scf.for")
+            .into_iter()
+            .filter_map(For::of)
+            .for_each(|it| widen::induction_variable(it, &ranges));
         widen::subscripts(&open_ops(root), &ranges);
         // Counters outlive their loops, which a split round them may lower.
         let nests = [named("scf.for"), named("affine.for")].concat();
-        let counters: Vec<_> = nests.into_iter().map(|nest| nest.body().argument(0)).collect();
-        counters.into_iter().for_each(|counter| coalesced::separate(counter, &ranges));
+        let inductions: Vec<_> = nests.into_iter().map(|nest| nest.body().argument(0)).collect();
+        inductions.into_iter().for_each(|induction| coalesced::separate(induction, &ranges));
         Ok(())
     }
 }
@@ -61,12 +68,12 @@ impl Pass for CountLoops {
 /// One for each level of a nest whose loops all test one pointer.
 const MOST_ROUNDS: usize = 4;
 
-/// The loop of a counter, after lowering it if it is affine. The affine ops in it are lowered too,
-/// since they may need the counter to be a dimension.
-fn lowered(counter: Value<'_>) -> Option<For<'_>> {
-    let nest = counter.block().parent()?;
+/// The loop of an induction variable, after lowering it if it is affine. The affine ops in it are
+/// lowered too, since they may need the induction variable to be a dimension.
+fn lowered(induction: Value<'_>) -> Option<For<'_>> {
+    let nest = induction.block().parent()?;
     lower_all(&nest.subtree());
-    For::of_induction(counter)
+    For::of_induction(induction)
 }
 
 /// Moves the pure ops that compute `value` in front of `nest`, if it is the same in all iterations.

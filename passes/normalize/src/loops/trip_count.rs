@@ -1,15 +1,16 @@
-//! Finds the counter that an `scf.while` tests, and the bounds of an `scf.for` that runs as often.
+//! Finds the induction variable that an `scf.while` tests, and the bounds of an `scf.for` that runs
+//! as often.
 
 use super::{hoist, inductions::build, tested::TestedLoop};
 use polyhex_analysis::{Linear, Range, Ranges};
 use polyhex_ir::prelude::*;
 
-/// The greatest step, or distance between a counter and a subscript.
+/// The greatest step, or distance between an induction variable and a subscript.
 const NEAR: i64 = 1 << 16;
 
 /// The loop tests `initial + offset`, `initial + offset + step`, and so on. It goes on until that
 /// has passed `bound`, as a signed number, and no value on the way wraps.
-pub struct Counter<'c> {
+pub struct Induction<'c> {
     b: Builder<'c>,
     initial: Value<'c>,
     offset: i64,
@@ -17,11 +18,12 @@ pub struct Counter<'c> {
     bound: Value<'c>,
     /// Whether the loop goes on at the bound itself.
     is_inclusive: bool,
-    /// Whether the program is undefined if the counter runs on through the end of its type.
+    /// Whether the program is undefined if the induction variable runs on through the end of its
+    /// type.
     cannot_run_away: bool,
 }
 
-impl<'c> Counter<'c> {
+impl<'c> Induction<'c> {
     pub fn of(source: &TestedLoop<'c>, ranges: &Ranges<'c>) -> Option<Self> {
         use Predicate::*;
         let (mut predicate, mut tested, mut bound) = source.test;
@@ -117,9 +119,9 @@ impl<'c> Counter<'c> {
     }
 }
 
-/// Whether each iteration uses a value near the counter as a subscript, in a dimension that is far
-/// too short for a counter at either end of its type.
-fn is_subscript<'c>(source: &TestedLoop<'c>, counter: Value<'c>, ranges: &Ranges<'c>) -> bool {
+/// Whether each iteration uses a value near the induction variable as a subscript, in a dimension
+/// that is far too short for an induction variable at either end of its type.
+fn is_subscript<'c>(source: &TestedLoop<'c>, induction: Value<'c>, ranges: &Ranges<'c>) -> bool {
     let is_near = |(index, size): (Value<'c>, Option<i64>)| {
         let narrow = index.defined_by("arith.index_cast").map(|cast| cast.operand(0));
         let is_short = match narrow.and_then(|narrow| ranges.bits(narrow.ty())) {
@@ -128,7 +130,7 @@ fn is_subscript<'c>(source: &TestedLoop<'c>, counter: Value<'c>, ranges: &Ranges
             }
             bits => bits.is_none_or(|bits| bits == ranges.index_bits),
         };
-        let found = source.trace(narrow.unwrap_or(index), ranges).filter(|it| it.0 == counter);
+        let found = source.trace(narrow.unwrap_or(index), ranges).filter(|it| it.0 == induction);
         let distance = found.and_then(|(_, distance)| distance.sum.as_constant());
         is_short && distance.is_some_and(|distance| (-NEAR..=NEAR).contains(&distance))
     };

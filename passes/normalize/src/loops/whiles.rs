@@ -1,11 +1,11 @@
-//! Turns an `scf.while` whose test compares a counter with a bound into an `scf.for`.
+//! Turns an `scf.while` whose test compares an induction variable with a bound into an `scf.for`.
 //!
 //! The source runs its regions in the order `before, after, before, after, ..., before`. If the last
 //! `before` is only a test, a copy of it follows the `for`. If it is the body of a do-while, it is
 //! the last iteration. Either way the test's outcome is known, and so is each branch on it, which
-//! is how a `break` arrives. The counter is still carried: see [`super::inductions`].
+//! is how a `break` arrives. The induction variable is still carried: see [`super::inductions`].
 
-use super::{tested::TestedLoop, trip_count::Counter};
+use super::{tested::TestedLoop, trip_count::Induction};
 use crate::is_number;
 use polyhex_analysis::Ranges;
 use polyhex_ir::prelude::*;
@@ -20,12 +20,12 @@ pub fn count<'c>(op: Op<'c>, ranges: &Ranges<'c>) -> Option<()> {
     let is_do_while = !is_only_a_test
         && after.body_ops().chain(this.tail()).all(is_simple)
         && op.result_types().into_iter().all(is_number);
-    if is_do_while && let Some(bounds) = Counter::of(&this, ranges)?.bounds_of_do_while(ranges) {
+    if is_do_while && let Some(bounds) = Induction::of(&this, ranges)?.bounds_of_do_while(ranges) {
         this.replace_do_while(bounds);
     } else if this.ops_for(before, false).into_iter().any(holds_loop) {
         return None;
     } else {
-        this.replace(Counter::of(&this, ranges)?.bounds(ranges));
+        this.replace(Induction::of(&this, ranges)?.bounds(ranges));
     }
     Some(())
 }

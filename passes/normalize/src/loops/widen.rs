@@ -1,4 +1,4 @@
-//! Moves integer counters, and the subscripts that are computed from them, to `index`.
+//! Moves integer induction variables, and the subscripts that are computed from them, to `index`.
 //!
 //! ```text
 //! for i : i32 { a[index_cast(i * 4 + 1)] }    =>    for i : index { a[i * 4 + 1] }
@@ -11,13 +11,13 @@ use polyhex_ir::prelude::*;
 /// Real subscripts are shallower. This also bounds the work on one that shares its parts.
 const DEEPEST: usize = 8;
 
-pub fn counter<'c>(nest: For<'c>, ranges: &Ranges<'c>) {
-    let (counter, index) = (nest.induction(), nest.ctx().index_type());
+pub fn induction_variable<'c>(nest: For<'c>, ranges: &Ranges<'c>) {
+    let (induction, index) = (nest.induction(), nest.ctx().index_type());
     let [lower, upper, step] = [nest.lower(), nest.upper(), nest.step()].map(|it| ranges.of(it));
     let reach = upper + step - Range::point(1);
     let fits = [lower, upper, step, reach].iter().all(|it| it.within(ranges.of_type(index)));
     let is_natural = lower.low >= 0 && upper.low >= 0;
-    if ranges.bits(counter.ty()).is_none()
+    if ranges.bits(induction.ty()).is_none()
         || !fits
         || step.low <= 0
         || nest.is_unsigned() && !is_natural
@@ -25,18 +25,18 @@ pub fn counter<'c>(nest: For<'c>, ranges: &Ranges<'c>) {
         return;
     }
     nest.remove_attr("unsignedCmp");
-    if counter.ty() == index {
+    if induction.ty() == index {
         return;
     }
-    // The counter's range is known, and stays right, so its type can change in place.
-    let (of, uses, b) = (counter.ty(), counter.uses(), Builder::before(*nest));
+    // The induction variable's range is known, and stays right, so its type can change in place.
+    let (of, uses, b) = (induction.ty(), induction.uses(), Builder::before(*nest));
     for position in 0..3 {
         let old = nest.operand(position);
         let new = widened(b, old, *nest, DEEPEST, ranges).map(|(new, _)| new);
         nest.set_operand(position, new.unwrap_or_else(|| b.resize(old, index, true)));
     }
-    counter.set_type(index);
-    let narrow = Builder::at_start(nest.body(), nest.location()).resize(counter, of, true);
+    induction.set_type(index);
+    let narrow = Builder::at_start(nest.body(), nest.location()).resize(induction, of, true);
     uses.into_iter().for_each(|found| found.user.set_operand(found.index, narrow));
 }
 
@@ -54,8 +54,9 @@ pub fn subscripts<'c>(ops: &[Op<'c>], ranges: &Ranges<'c>) {
     }
 }
 
-/// `index_cast(value)`, with the arithmetic done in `index`, and whether a counter is in it. `None` if
-/// it depends on what `nest` computes otherwise: a subscript from data is best left narrow.
+/// `index_cast(value)`, with the arithmetic done in `index`, and whether an induction variable is in
+/// it. `None` if it depends on what `nest` computes otherwise: a subscript from data is best left
+/// narrow.
 fn widened<'c>(
     b: Builder<'c>,
     value: Value<'c>,
@@ -91,7 +92,7 @@ fn widened<'c>(
         _ => None,
     };
     let found = value.definer().filter(|_| depth > 0).and_then(through);
-    // Arithmetic without a counter is one parameter as it stands.
+    // Arithmetic without an induction variable is one parameter as it stands.
     let as_it_is = || (!value.is_defined_in(nest)).then(|| (b.resize(value, index, true), false));
     found.filter(|it| it.1).or_else(as_it_is).or(found)
 }

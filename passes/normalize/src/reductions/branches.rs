@@ -77,22 +77,22 @@ fn is_written_before<'c>(op: Op<'c>, element: &ElementAccess<'c>, ranges: &Range
             || scopes().flat_map(earlier).any(writes))
 }
 
-/// Whether `op`, in loops with these counters, stores to every element of `memref`.
-fn fills<'c>(op: Op<'c>, memref: Value<'c>, counters: &[Value<'c>], ranges: &Ranges<'c>) -> bool {
+/// Whether `op`, in loops with these induction variables, stores to every element of `memref`.
+fn fills<'c>(op: Op<'c>, memref: Value<'c>, inductions: &[Value<'c>], ranges: &Ranges<'c>) -> bool {
     let Some(store) = ElementAccess::of(op) else {
         let Some(nest) = CountedLoop::of(op).filter(|nest| nest.step == 1) else { return false };
-        let counters = [counters, &[nest.induction()]].concat();
+        let inductions = [inductions, &[nest.induction()]].concat();
         return ranges.constant_bounds(&nest).is_some_and(|(lower, upper)| lower < upper)
-            && counters.len() <= memref.ty().rank()
-            && op.body().body_ops().any(|inner| fills(inner, memref, &counters, ranges));
+            && inductions.len() <= memref.ty().rank()
+            && op.body().body_ops().any(|inner| fills(inner, memref, &inductions, ranges));
     };
-    let mut unused = counters.to_vec();
+    let mut unused = inductions.to_vec();
     let covers = |(subscript, size): (&AffineExpr, Option<i64>)| match (subscript, size) {
         (_, Some(1)) => true,
         (AffineExpr::Operand(position), Some(size)) => {
             let index = store.subscripts.operands[*position];
             let found =
-                unused.iter().position(|&counter| counter == index).map(|at| unused.remove(at));
+                unused.iter().position(|&induction| induction == index).map(|at| unused.remove(at));
             found.is_some() && ranges.of(index) == Range::new(0, i128::from(size) - 1)
         }
         _ => false,

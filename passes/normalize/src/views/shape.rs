@@ -1,7 +1,8 @@
 //! Chooses one shape for the accesses to a dense buffer.
 //!
 //! A row length is a candidate if a view of the buffer has it, or if a flat subscript multiplies a
-//! counter by it. The shape has each candidate that no access crosses in the middle of a loop.
+//! induction variable by it. The shape has each candidate that no access crosses in the middle of a
+//! loop.
 
 use super::place::{Place, is_in_loop};
 use super::position::{Located, locate};
@@ -75,8 +76,8 @@ fn candidates<'c>(group: &[Op<'c>], all: &[Located<'c>]) -> Vec<i64> {
 pub fn split_flat_loops<'c>(group: &[Op<'c>], ranges: &Ranges<'c>) -> Option<()> {
     let all = locate_all(group, ranges)?;
     let weight = |op: Op<'c>| {
-        let counters = loops_around(op).filter(|nest| nest.body().argument_count() > 0);
-        let spans = counters.map(|nest| ranges.of(nest.body().argument(0)));
+        let inductions = loops_around(op).filter(|nest| nest.body().argument_count() > 0);
+        let spans = inductions.map(|nest| ranges.of(nest.body().argument(0)));
         let trips = spans.map(|span| span.high.saturating_sub(span.low).saturating_add(1));
         let trips = trips.map(|trips| if trips > i32::MAX.into() { MOST_TRIPS } else { trips });
         (trips.fold(1, i128::saturating_mul), loops_around(op).count() > 1)
@@ -89,18 +90,18 @@ pub fn split_flat_loops<'c>(group: &[Op<'c>], ranges: &Ranges<'c>) -> Option<()>
         if !crossing.is_empty() && heaviest(&fitting) > heaviest(&crossing) {
             let terms = crossing.into_iter().flat_map(|(_, it)| &it.position.terms);
             let steps = terms.filter(|(_, (factor, _))| *factor > 0 && length % factor == 0);
-            splits.extend(steps.map(|(&counter, (factor, _))| (counter, length / factor)));
+            splits.extend(steps.map(|(&induction, (factor, _))| (induction, length / factor)));
         }
     }
     // Short rows first, so that a longer one is a split of the loop over those.
     splits.sort_by_key(|&(_, row)| row);
     let mut outer = std::collections::HashMap::new();
-    for (counter, row) in splits {
-        let (rows, inner) = outer.get(&counter).copied().unwrap_or((counter, 1));
+    for (induction, row) in splits {
+        let (rows, inner) = outer.get(&induction).copied().unwrap_or((induction, 1));
         if let Some([rows, ..]) =
             (row % inner == 0).then(|| loops::split(rows, row / inner, ranges)).flatten()
         {
-            outer.insert(counter, (rows, row));
+            outer.insert(induction, (rows, row));
         }
     }
     Some(())

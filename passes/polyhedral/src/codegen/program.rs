@@ -210,11 +210,13 @@ impl Reader<'_> {
             self.names.insert(iterator.name(), lower);
             return self.read(&node.for_get_body()?, out);
         }
-        let counter = Expr::from(Atom::Loop(depth));
-        self.names.insert(iterator.name(), counter.clone());
+        let induction = Expr::from(Atom::Loop(depth));
+        self.names.insert(iterator.name(), induction.clone());
         let upper = match Test::read(&node.for_get_cond()?, self.names)? {
-            Test::Compare(Predicate::Slt, left, upper) if left == counter => upper,
-            Test::Compare(Predicate::Sle, left, last) if left == counter => last.plus(Expr::int(1)),
+            Test::Compare(Predicate::Slt, left, upper) if left == induction => upper,
+            Test::Compare(Predicate::Sle, left, last) if left == induction => {
+                last.plus(Expr::int(1))
+            }
             _ => return Err(Error::Invalid("a loop has no upper bound".into())),
         };
         let step = Expr::read(&node.for_get_inc()?, self.names)?.constant;

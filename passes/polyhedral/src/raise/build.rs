@@ -6,7 +6,7 @@
 
 use super::admit::is_loop;
 use super::loops::counts_iterations;
-use super::plan::{Piece, Plan};
+use super::plan::{Piece, ScopPlan};
 use super::split::{MAX_REPEATED_OPS, Step, is_cheap};
 use crate::expression::test_assumption;
 use crate::index::Parameters;
@@ -20,7 +20,7 @@ use polyhex_ir::{EffectKind, deeper, prelude::*};
 use polyhex_isl as isl;
 use std::collections::{HashMap, HashSet};
 
-pub fn build(plan: Plan) -> isl::Result<()> {
+pub fn build(plan: ScopPlan) -> isl::Result<()> {
     let (first, ctx) = (plan.first_op(), plan.first_op().ctx());
     let names: Vec<_> =
         plan.parameters.list.iter().map(|parameter| parameter.name.clone()).collect();
@@ -74,7 +74,7 @@ pub fn build(plan: Plan) -> isl::Result<()> {
 }
 
 /// An empty `scf.if` on what the plan assumes of its parameters, unless that is always true.
-fn range_check<'c>(plan: &Plan<'c>) -> Option<If<'c>> {
+fn range_check<'c>(plan: &ScopPlan<'c>) -> Option<If<'c>> {
     let Parameters { list, widths, assumption, .. } = &plan.parameters;
     let b = Builder::before(plan.first_op());
     let holds = assumption.is_needed().then(|| test_assumption(b, assumption, list, *widths))??;
@@ -83,7 +83,7 @@ fn range_check<'c>(plan: &Plan<'c>) -> Option<If<'c>> {
     Some(check)
 }
 
-fn keep_as_written<'c>(plan: &Plan<'c>, fallback: Block<'c>) {
+fn keep_as_written<'c>(plan: &ScopPlan<'c>, fallback: Block<'c>) {
     for &op in plan.ops.iter().rev() {
         Builder::at_start(fallback, op.location()).adopt(op);
         let loops = op.subtree().into_iter().filter(|&op| is_loop(op));
@@ -91,7 +91,7 @@ fn keep_as_written<'c>(plan: &Plan<'c>, fallback: Block<'c>) {
     }
 }
 
-fn written_memrefs<'c>(plan: &Plan<'c>) -> Vec<Value<'c>> {
+fn written_memrefs<'c>(plan: &ScopPlan<'c>) -> Vec<Value<'c>> {
     let ops = plan.ops.iter().flat_map(|op| op.subtree());
     let effects = ops.flat_map(|op| known_effects(op).unwrap_or_default());
     let roots = effects
@@ -101,7 +101,7 @@ fn written_memrefs<'c>(plan: &Plan<'c>) -> Vec<Value<'c>> {
 }
 
 struct ScopBuilder<'a, 'c> {
-    plan: &'a Plan<'c>,
+    plan: &'a ScopPlan<'c>,
     scop: Op<'c>,
     check: Option<If<'c>>,
     /// For each value or buffer that lives in a temporary.
@@ -272,14 +272,14 @@ impl<'c> ScopBuilder<'_, 'c> {
     fn induction(&mut self, depth: usize, body: &mut Body<'_, 'c>) -> Value<'c> {
         let (found, b) = (&body.piece.site.loops[depth].0, body.b);
         let of = found.induction().ty();
-        let counter = b.resize(body.op.body().argument(depth), of, true);
+        let iterator = b.resize(body.op.body().argument(depth), of, true);
         if !counts_iterations(found) {
-            return counter;
+            return iterator;
         }
         let operands =
             found.lower.operands.iter().map(|&operand| self.value(operand, body)).collect();
         let start = Bound { operands, ..found.lower.clone() }.greatest(b);
-        b.addi(start, b.muli(counter, b.int(of, found.step)))
+        b.addi(start, b.muli(iterator, b.int(of, found.step)))
     }
 
     fn store(&mut self, variable: Value<'c>, value: Value<'c>, body: &Body<'_, 'c>) {

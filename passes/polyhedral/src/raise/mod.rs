@@ -15,7 +15,7 @@ mod split;
 use admit::Obstacle;
 use indexmap::IndexSet;
 use loops::LoopNames;
-use plan::Plan;
+use plan::ScopPlan;
 use polyhex_control::affine_to_scf;
 use polyhex_ir::{deeper, prelude::*};
 use std::collections::HashSet;
@@ -44,7 +44,7 @@ struct Raiser<'c> {
 
 /// The nests of one block that will share a scop.
 struct Run<'c> {
-    plan: Plan<'c>,
+    plan: ScopPlan<'c>,
     /// The ops after the last nest, which join only if another nest follows.
     pending: IndexSet<Op<'c>>,
 }
@@ -118,7 +118,7 @@ impl<'c> Raiser<'c> {
             return Ok(());
         }
         finish(run)?;
-        let mut plan = Plan::new(nest);
+        let mut plan = ScopPlan::new(nest);
         match plan.add(&[], nest, &mut self.names) {
             Ok(()) => *run = Some(Run { plan, pending: IndexSet::new() }),
             Err(obstacle) => self.give_up(nest, obstacle, run)?,

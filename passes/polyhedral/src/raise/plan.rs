@@ -40,7 +40,7 @@ pub struct Piece<'c> {
     pub steps: Vec<Step<'c>>,
 }
 
-pub struct Plan<'c> {
+pub struct ScopPlan<'c> {
     pub ctx: isl::Ctx,
     /// The nests and the ops between them.
     pub ops: IndexSet<Op<'c>>,
@@ -67,7 +67,7 @@ fn is_inside<'c>(ops: &IndexSet<Op<'c>>, block: Block<'c>, value: Value<'c>) -> 
     outermost.is_some_and(|op| ops.contains(&op))
 }
 
-impl<'c> Plan<'c> {
+impl<'c> ScopPlan<'c> {
     pub fn new(nest: Op<'c>) -> Self {
         Self {
             ctx: isl::Ctx::new(),
@@ -146,7 +146,7 @@ impl<'c> Plan<'c> {
 }
 
 struct Walk<'a, 'c> {
-    plan: &'a mut Plan<'c>,
+    plan: &'a mut ScopPlan<'c>,
     names: &'a mut LoopNames,
     nest: Op<'c>,
     /// How many pieces the plan had before this nest.
@@ -202,19 +202,19 @@ impl<'c> Walk<'_, 'c> {
         for (_, form) in &mut inner.inductions {
             *form = form.add_dims(Dim::In, 1)?;
         }
-        let counter = iterator(&inner.domain, depth)?;
+        let count = iterator(&inner.domain, depth)?;
         let entered = self.plan.with_indices(&inner, |indices| {
             if op.has_attr("unsignedCmp") {
                 indices.unsigned(op.operand(0)).and(indices.unsigned(op.operand(1)))?;
             }
             let mut domain = inner.domain.clone();
-            let mut induction = counter.clone();
+            let mut induction = count.clone();
             if counts_iterations(&found) {
                 let start =
                     indices.extreme(&found.lower.expressions, &found.lower.operands, true)?;
                 induction =
-                    start.add(&counter.scale_val(&Val::int_from_si(domain.ctx(), found.step)?)?)?;
-                domain = domain.intersect(&counter.nonneg_set()?)?;
+                    start.add(&count.scale_val(&Val::int_from_si(domain.ctx(), found.step)?)?)?;
+                domain = domain.intersect(&count.nonneg_set()?)?;
             } else {
                 for lower in &found.lower.expressions {
                     domain = domain
@@ -326,7 +326,7 @@ impl<'c> Walk<'_, 'c> {
         if let Some(op) = self.find_parameters(&steps, site).map_err(|error| (nest, error))? {
             return Err(Obstacle { op, reason: Reason::OddLayout });
         }
-        let Plan { ops, block, values, .. } = &mut *self.plan;
+        let ScopPlan { ops, block, values, .. } = &mut *self.plan;
         let groups =
             split::split(steps, site.loops.len(), values, &|value| is_inside(ops, *block, value));
         if groups.is_empty() || site.domain.is_empty().map_err(|error| (nest, error))? {

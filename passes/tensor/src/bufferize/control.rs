@@ -225,7 +225,7 @@ impl<'c> Bufferizer<'_, 'c> {
             carried.values().filter_map(|tensor| tensor.buffer).map(storage).collect();
         let after_one =
             |list: &InPlace<'c>| list.iter().map(|(at, it)| (at + 1, it.clone())).collect();
-        // The counter, and the condition, come first.
+        // The induction variable, and the condition, come first.
         let edges = match is_for {
             true => vec![(after_one(&carried), carried)],
             false => vec![(carried.clone(), after_one(&results)), (results.clone(), carried)],

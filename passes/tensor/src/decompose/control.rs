@@ -12,19 +12,19 @@ pub fn select<'c>(b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
 /// The lower bound, upper bound and step of a loop.
 pub type Range<'c> = [Value<'c>; 3];
 
-/// Nested loops that carry values. `body` gets the counters and those values.
+/// Nested loops that carry values. `body` gets the induction variables and those values.
 pub fn nest<'c>(
     b: Builder<'c>,
     ranges: &[Range<'c>],
-    counters: &[Value<'c>],
+    inductions: &[Value<'c>],
     carried: &[Value<'c>],
     body: impl FnOnce(Builder<'c>, &[Value<'c>], &[Value<'c>]) -> Vec<Value<'c>>,
 ) -> Vec<Value<'c>> {
-    let Some(&[lower, upper, step]) = ranges.get(counters.len()) else {
-        return body(b, counters, carried);
+    let Some(&[lower, upper, step]) = ranges.get(inductions.len()) else {
+        return body(b, inductions, carried);
     };
-    let inner = |b, counter, carried: &[Value<'c>]| {
-        deeper(|| nest(b, ranges, &[counters, &[counter]].concat(), carried, body))
+    let inner = |b, induction, carried: &[Value<'c>]| {
+        deeper(|| nest(b, ranges, &[inductions, &[induction]].concat(), carried, body))
     };
     b.for_loop(lower, upper, step, carried, inner).results()
 }
@@ -41,9 +41,9 @@ pub fn forall<'c>(b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
     let bounds: Vec<Vec<_>> =
         bounds.map(|(name, group)| values(Size::list_of(op, name, group))).collect();
     let ranges = ranges([&bounds[0], &bounds[1], &bounds[2]]);
-    nest(b, &ranges, &[], &groups[3], |b, counters, shared| {
+    nest(b, &ranges, &[], &groups[3], |b, inductions, shared| {
         let body = op.body();
-        zip(body.arguments(), [counters, shared].concat())
+        zip(body.arguments(), [inductions, shared].concat())
             .for_each(|(old, new)| old.replace_uses(new));
         body.body_ops().for_each(|inner| b.adopt(inner));
         let mut updated = shared.to_vec();
@@ -67,9 +67,9 @@ pub fn reduces_with_tensors(op: Op) -> bool {
 pub fn parallel<'c>(b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
     let groups = op.operand_groups();
     let ranges = ranges([&groups[0], &groups[1], &groups[2]]);
-    nest(b, &ranges, &[], &groups[3], |b, counters, totals| {
+    nest(b, &ranges, &[], &groups[3], |b, inductions, totals| {
         let body = op.body();
-        zip(body.arguments(), counters).for_each(|(old, &new)| old.replace_uses(new));
+        zip(body.arguments(), inductions).for_each(|(old, &new)| old.replace_uses(new));
         body.body_ops().for_each(|inner| b.adopt(inner));
         let reduce = body.terminator().expect("the body ends in scf.reduce");
         let combine =

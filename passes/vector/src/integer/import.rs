@@ -90,8 +90,8 @@ impl<'c> Import<'c> {
     }
 
     fn read(&mut self, op: Op<'c>) {
-        if let Some(repeat) = For::of(op) {
-            return self.read_loop(repeat);
+        if let Some(for_op) = For::of(op) {
+            return self.read_loop(for_op);
         }
         if If::of(op).is_some() {
             for result in
@@ -149,9 +149,9 @@ impl<'c> Import<'c> {
                     .reduce(union)
             }
             "arith.index_cast" | "arith.index_castui" => {
-                let repeat = For::of_induction(op.operand(0))?;
+                let for_op = For::of_induction(op.operand(0))?;
                 let (lower, upper) =
-                    (repeat.lower().constant_int()?, repeat.upper().constant_int()?);
+                    (for_op.lower().constant_int()?, for_op.upper().constant_int()?);
                 (0 <= lower && lower < upper)
                     .then(|| read_as(Range::new(lower.into(), i128::from(upper) - 1)))
             }

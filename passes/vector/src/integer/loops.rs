@@ -17,21 +17,21 @@ impl<'c> Import<'c> {
     pub(super) fn carried_readings(&mut self, value: Value<'c>) -> Option<Readings> {
         let is_carried_vector = value.ty().is_vector() && value.definer().is_none();
         let bits = integer_bits(value.ty()).filter(|&bits| bits > 8 && is_carried_vector)?;
-        let repeat = For::of(value.block().parent()?)?;
+        let for_op = For::of(value.block().parent()?)?;
         if self.loops.round >= ALL_ROUNDS {
             return Some(Int::both(bits).map(Int::range));
         }
-        let initial = self.readings(repeat.initial()[value.number() - 1]);
+        let initial = self.readings(for_op.initial()[value.number() - 1]);
         Some(self.loops.supposed.get(&value).map_or(initial, |&supposed| union(initial, supposed)))
     }
 
-    pub(super) fn read_loop(&mut self, repeat: For<'c>) {
-        let (initial, yielded) = (repeat.initial(), repeat.yielded());
-        for (index, carried) in repeat.carried().into_iter().enumerate() {
+    pub(super) fn read_loop(&mut self, for_op: For<'c>) {
+        let (initial, yielded) = (for_op.initial(), for_op.yielded());
+        for (index, carried) in for_op.carried().into_iter().enumerate() {
             let Some(supposed) = self.carried_readings(carried) else { continue };
-            let result = repeat.result(index);
+            let result = for_op.result(index);
             let (reached, last) = match self.step(carried, yielded[index]) {
-                Some(step) => self.accumulate(repeat, initial[index], result, step),
+                Some(step) => self.accumulate(for_op, initial[index], result, step),
                 None => (self.readings(yielded[index]), self.readings(yielded[index])),
             };
             let reached = union(supposed, reached);
@@ -45,14 +45,14 @@ impl<'c> Import<'c> {
     /// The ranges of an accumulator within the loop and after it.
     fn accumulate(
         &mut self,
-        repeat: For<'c>,
+        for_op: For<'c>,
         initial: Value<'c>,
         result: Value<'c>,
         step: Range,
     ) -> (Readings, Readings) {
         // A sum across lanes is better left at full width, where lanes may be merged.
         let trips =
-            repeat.trip_count().filter(|_| self.register_bits.is_none() || !is_summed(result));
+            for_op.trip_count().filter(|_| self.register_bits.is_none() || !is_summed(result));
         let gain = |steps: u64| step * Range::new(0, steps.into());
         self.loops.gains.extend(trips.map(|trips| (result, (initial, gain(trips)))));
         let (start, ints) = (self.readings(initial), Int::both(result.ty().bits().unwrap_or(64)));

@@ -1,9 +1,9 @@
-//! The counter of an `scf.for` or a `ctl.for`.
+//! The induction variable of an `scf.for` or a `ctl.for`.
 
 use polyhex_ir::prelude::*;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Counter<'c> {
+pub(crate) struct Induction<'c> {
     pub lower: Value<'c>,
     pub upper: Value<'c>,
     pub step: Value<'c>,
@@ -12,7 +12,7 @@ pub(crate) struct Counter<'c> {
     is_safe: bool,
 }
 
-impl<'c> Counter<'c> {
+impl<'c> Induction<'c> {
     pub fn of(op: Op<'c>) -> Self {
         let [lower, upper, step] = [0, 1, 2].map(|index| op.operand(index));
         let is_safe = op.is("scf.for") && step.ty().is_index();
