@@ -74,7 +74,8 @@ impl<'c> Outliner<'_, 'c> {
         // From the end, so that a part does not return what the later ones compute again.
         let (mut run, mut size) = (Vec::new(), 0);
         for (number, &(op, own)) in sized.iter().enumerate().rev() {
-            let joins = own <= MOST_OPS && can_move(op);
+            // Each branch of an `if` may have stayed whole.
+            let joins = own <= MOST_OPS * op.region_count().max(1) && can_move(op);
             if joins {
                 run.push(op);
                 size += own;
