@@ -10,8 +10,10 @@ mod byte_shuffles;
 mod dynamic_frames;
 mod float_tests;
 mod hvx_lanes;
+mod mask_casts;
 mod mask_sums;
 mod packed_lanes;
+mod scavenger_slots;
 mod shift_amounts;
 mod short_loads;
 mod short_products;
@@ -61,6 +63,7 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
         }
         polyhexGuardHexagonLoops(module.raw);
         dynamic_frames::align(module, target.vector_bytes);
+        scavenger_slots::reserve(module, target.vector_bytes);
         module.rewrite(|builder, call| traps::to_assembly(builder, call));
         module.rewrite(|builder, product| bit_products::to_logic(builder, product));
         let bits = 8 * target.vector_bytes as u32;
@@ -77,6 +80,7 @@ unsafe fn repair_x86(module: &Module, target: &Target) {
     unsafe {
         module.rewrite(|builder, shift| short_products::fence(module, builder, shift));
         module.rewrite(|builder, call| single_lanes::store_as_scalar(module, builder, call));
+        module.rewrite(|builder, cast| mask_casts::test_bits(module, builder, cast));
         module.rewrite(|builder, cast| bf16_signs::hide(builder, cast));
         if target.vector_bytes == 64 {
             module.rewrite(|builder, sum| mask_sums::to_select(builder, sum));
