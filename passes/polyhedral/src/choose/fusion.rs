@@ -89,10 +89,10 @@ impl Planner<'_, '_> {
                 && !nest.tiled
                 && (is_innermost[0] == is_innermost[1] || link.temporary)
         });
-        let stays_together = match self.machine.target.is_out_of_order {
-            true => in_one_loop && (link.is_some() || is_innermost[0] == is_innermost[1]),
-            false => in_one_loop || self.share_an_accumulator([(&before, first), (&after, second)]),
-        };
+        let is_in_order = !self.machine.target.is_out_of_order;
+        let stays_together = in_one_loop
+            && (is_in_order || link.is_some() || is_innermost[0] == is_innermost[1])
+            || self.share_an_accumulator([(&before, first), (&after, second)]);
         if !saves_traffic && !stays_together {
             return Ok(false);
         }
@@ -107,7 +107,7 @@ impl Planner<'_, '_> {
             shift == 0
                 && steps == (1, 1)
                 && (was_parallel()? == [false; 2] || both.is_parallel(&level)?)
-        } else if !self.machine.target.is_out_of_order && is_innermost.contains(&true) {
+        } else if is_in_order && is_innermost.contains(&true) {
             // A statement with no other loop must not lose its lanes.
             !was_parallel()?[usize::from(is_innermost[1])] || both.is_parallel(&level)?
         } else if self.wants_threads(&both) {

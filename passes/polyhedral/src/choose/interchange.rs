@@ -42,11 +42,9 @@ impl Planner<'_, '_> {
             return Ok(None);
         }
         let is_perfect = nest.parts.iter().all(|part| part.open.len() == candidates.len());
-        let has_short_end = candidates.last().is_some_and(|last| self.is_short(&last.axis))
-            || nest.parts.iter().any(|part| self.sums_a_window(part));
         if !self.machine.target.is_out_of_order {
             candidates.splice(..0, self.results_first(nest, &candidates).into_iter().take(1));
-        } else if is_perfect && candidates.len() > 1 && !has_short_end {
+        } else if is_perfect && candidates.len() > 1 && !self.has_short_end(nest) {
             let mut best = (Cost::MAX, 0);
             for position in (0..candidates.len()).rev() {
                 let cost = self.innermost_cost(nest, &candidates, position, best.0)?;
@@ -76,8 +74,13 @@ impl Planner<'_, '_> {
         Ok(None)
     }
 
-    /// The innermost loops sum a small window of a contiguous row, as a filter does. The vectorizer
-    /// unrolls them where they are.
+    /// The innermost loops are few iterations, which the vectorizer unrolls where they are.
+    pub fn has_short_end(&self, nest: &Nest) -> bool {
+        self.shared_loops(nest).last().is_some_and(|last| self.is_short(&last.axis))
+            || nest.parts.iter().any(|part| self.sums_a_window(part))
+    }
+
+    /// The innermost loops sum a small window of a contiguous row, as a filter does.
     pub fn sums_a_window(&self, part: &Part) -> bool {
         let profile = self.profile(part);
         let Some(result) = profile.write() else { return false };

@@ -38,7 +38,9 @@ impl Planner<'_, '_> {
             });
             let least = streams.clone().map(|own| stride(own, along)).min();
             let written = streams.filter(|own| own.1.writes).map(|own| stride(own, along)).min();
-            (updates(along), Reverse(least), self.is_short(&along.axis), Reverse(written))
+            // A loop of one iteration must not stand between nests that could be fused.
+            let is_unit = self.trips(&along.axis) == 1;
+            (updates(along), is_unit, Reverse(least), self.is_short(&along.axis), Reverse(written))
         };
         loops.iter().cloned().sorted_by_cached_key(rank).collect()
     }
@@ -75,32 +77,35 @@ impl Planner<'_, '_> {
         })
     }
 
-    /// One nest starts or finishes, element by element, what the other accumulates, and the two loops
-    /// walk those elements alike.
+    /// One nest starts or finishes, element by element, what the other accumulates in a register, and
+    /// the two loops walk those elements alike.
     pub fn share_an_accumulator(&self, nests: [(&Nest, &Loop); 2]) -> bool {
         let serves = |(updating, along): (&Nest, &Loop), (other, other_along): (&Nest, &Loop)| {
-            updating.parts.iter().cartesian_product(&other.parts).any(|(part, other)| {
-                let Some(result) =
-                    self.profile(part).write().filter(|own| own.has_reuse(&part.open))
-                else {
-                    return false;
-                };
-                let walked = result.driven_by(along.axis[&part.statement]).collect_vec();
-                let mut uses = self
-                    .profile(other)
-                    .accesses
-                    .iter()
-                    .filter(|own| own.array == result.array)
-                    .peekable();
-                !walked.is_empty()
-                    && uses.peek().is_some()
-                    && uses.all(|own| {
-                        !own.has_reuse(&other.open)
-                            && own
-                                .driven_by(other_along.axis[&other.statement])
-                                .eq(walked.iter().copied())
-                    })
-            })
+            let updates_innermost =
+                !self.machine.target.is_out_of_order || self.has_short_end(updating);
+            updates_innermost
+                && updating.parts.iter().cartesian_product(&other.parts).any(|(part, other)| {
+                    let Some(result) =
+                        self.profile(part).write().filter(|own| own.has_reuse(&part.open))
+                    else {
+                        return false;
+                    };
+                    let walked = result.driven_by(along.axis[&part.statement]).collect_vec();
+                    let mut uses = self
+                        .profile(other)
+                        .accesses
+                        .iter()
+                        .filter(|own| own.array == result.array)
+                        .peekable();
+                    !walked.is_empty()
+                        && uses.peek().is_some()
+                        && uses.all(|own| {
+                            !own.has_reuse(&other.open)
+                                && own
+                                    .driven_by(other_along.axis[&other.statement])
+                                    .eq(walked.iter().copied())
+                        })
+                })
         };
         serves(nests[0], nests[1]) || serves(nests[1], nests[0])
     }

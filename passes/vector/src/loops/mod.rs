@@ -9,7 +9,6 @@ mod bridge;
 mod cost;
 mod dependence;
 mod distribute;
-mod initializers;
 mod model;
 mod plan;
 mod reshape;

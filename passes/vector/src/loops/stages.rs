@@ -4,11 +4,9 @@
 //! Inlining it into the loads of that buffer makes the buffer and the nest disappear, and carried
 //! vectors then save most of what would be computed twice.
 
-use itertools::Itertools;
 use polyhex_target::Cost;
 
 use super::{
-    initializers::sink_initializer,
     model::{Access, Block, Graph, Id, Linear, Loop, Rewriter, Source, Stmt},
     plan::{Plan, Planner},
 };
@@ -19,11 +17,8 @@ const INLINED_SIZE: usize = 1200;
 /// A plan for each of the consecutive `nests`.
 pub fn plan_stages(graph: &mut Graph, planner: &Planner, mut nests: Vec<Block>) -> Vec<Plan> {
     let mut plans: Vec<Plan> = nests.iter().map(|nest| planner.plan(graph, nest)).collect();
-    let fusions = [sink_initializer, inline_stage];
-    let fusions = &fusions[..if planner.reuses_in_registers() { 2 } else { 1 }];
-    // A reduction that has taken in its initializer is a stage in its turn.
-    for (producer, fuse) in (0..nests.len()).cartesian_product(fusions) {
-        let Some((source, inlined)) = fuse(graph, &nests, producer) else { continue };
+    for producer in (0..nests.len()).filter(|_| planner.reuses_in_registers()) {
+        let Some((source, inlined)) = inline_stage(graph, &nests, producer) else { continue };
         let fused: Vec<Plan> = inlined.iter().map(|(_, nest)| planner.plan(graph, nest)).collect();
         let before =
             plans[producer].cost + inlined.iter().map(|&(n, _)| plans[n].cost).sum::<Cost>();
@@ -42,17 +37,17 @@ pub fn plan_stages(graph: &mut Graph, planner: &Planner, mut nests: Vec<Block>) 
 }
 
 /// A rectangular nest whose only store is `buffer[counters + constants] = value`.
-pub struct Stage<'a> {
+struct Stage<'a> {
     /// For each subscript, its loop, if it has one, and its constant.
-    pub axes: Vec<(Option<&'a Loop>, i64)>,
+    axes: Vec<(Option<&'a Loop>, i64)>,
     /// The statements that compute the value.
     computation: &'a [Stmt],
     value: Id,
-    pub store: &'a Access,
+    store: &'a Access,
 }
 
 impl<'a> Stage<'a> {
-    pub fn of(graph: &Graph, nest: &'a Block) -> Option<Stage<'a>> {
+    fn of(graph: &Graph, nest: &'a Block) -> Option<Stage<'a>> {
         let (mut loops, mut body) = (Vec::new(), nest);
         while let [Stmt::For(inner)] = &body.stmts[..] {
             loops.push(inner);
@@ -81,7 +76,7 @@ impl<'a> Stage<'a> {
     }
 
     /// The value of the element that `load` reads, if the stage surely writes it.
-    pub fn evaluate(&self, graph: &mut Graph, load: &Access, out: &mut Block) -> Option<Id> {
+    fn evaluate(&self, graph: &mut Graph, load: &Access, out: &mut Block) -> Option<Id> {
         let mut rewriter = Rewriter::default();
         for (&(nest, constant), &subscript) in self.axes.iter().zip(&load.subscripts) {
             let counter = graph.linear(subscript).plus(&Linear::constant(constant), -1);

@@ -1,5 +1,6 @@
 // A reduction takes in the nest that initializes it, and a loop walks upward if it may.
-// RUN: polyhex-opt %s --affine-to-scf --vectorize-loops=target=hexagon-v66 --cse | FileCheck %s
+// RUN: polyhex-opt %s --affine-to-poly --poly-schedule=target=hexagon-v66 --poly-to-scf \
+// RUN:   --affine-to-scf --vectorize-loops=target=hexagon-v66 --cse | FileCheck %s
 // RUN: polyhex check %s --target hexagon-v66 --rounds 3
 // RUN: polyhex check %s --rounds 3
 
@@ -23,9 +24,33 @@ func.func @fill_then_accumulate(%a: memref<20x32xi32> {llvm.noalias, llvm.align 
   return
 }
 
+// The result keeps the reduced dimension, with a size of one.
+// CHECK-LABEL: @keeps_dimension
+// CHECK-NOT: vector.store
+// CHECK: scf.yield
+// CHECK: vector.store
+// CHECK-NOT: vector.store
+func.func @keeps_dimension(%a: memref<20x32xi32> {llvm.noalias, llvm.align = 128 : i64}, %sums: memref<1x32xi32> {llvm.noalias, llvm.align = 128 : i64}) {
+  %first = arith.constant 7 : i32
+  affine.for %i = 0 to 1 {
+    affine.for %j = 0 to 32 {
+      affine.store %first, %sums[%i, %j] : memref<1x32xi32>
+    }
+  }
+  affine.for %i = 0 to 20 {
+    affine.for %j = 0 to 32 {
+      %x = affine.load %a[%i, %j] : memref<20x32xi32>
+      %old = affine.load %sums[0, %j] : memref<1x32xi32>
+      %new = arith.addi %old, %x : i32
+      affine.store %new, %sums[0, %j] : memref<1x32xi32>
+    }
+  }
+  return
+}
+
 // The first nest fills more than the second accumulates into.
 // CHECK-LABEL: @fills_more
-// CHECK: vector.load %arg1
+// CHECK-COUNT-2: vector.store %{{.*}}, %arg1
 func.func @fills_more(%a: memref<20x32xi32> {llvm.noalias, llvm.align = 128 : i64}, %sums: memref<64xi32> {llvm.noalias, llvm.align = 128 : i64}) {
   %first = arith.constant 7 : i32
   affine.for %j = 0 to 64 {
