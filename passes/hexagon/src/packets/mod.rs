@@ -25,6 +25,8 @@ const MOST_STAGES: usize = 5;
 const MOST_COPIES: usize = 4;
 /// Unrolling stops at a loop of this many packets.
 const MOST_PACKETS: usize = 72;
+/// A body of more packets has enough to fill them, and copies of it only add spills.
+const LONG_BODY: usize = 28;
 /// The registers left for values that live within one stage.
 const WORKING_REGISTERS: usize = 7;
 /// The packets by which one function may grow: about 16 KB.
@@ -76,8 +78,11 @@ fn fill<'c>(mut repeat: For<'c>, body: &Body<'c>, target: &Target, growth: &mut 
     let fits =
         |&count: &usize| body.registers(count) + WORKING_REGISTERS <= target.vector_registers;
     let stages = (2..=most_stages).rev().find(fits).unwrap_or(1);
+    let most_copies = if body.packets > LONG_BODY { 1 } else { most_copies };
     let most_copies = most_copies.min(MOST_PACKETS / body.packets).min(affordable / 4);
     let copies = most_copies.min(trips - (stages - 1)).max(1);
+    // Three copies leave a remainder of most trip counts, and take more packets than two.
+    let copies = 1 << copies.ilog2();
     *growth += body.packets * (stages + 2 * copies - 3);
 
     if stages > 1 {
