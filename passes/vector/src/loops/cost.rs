@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use polyhex_target::{ASSUMED_TRIP_COUNT, AccessCost, Cost, Costs, Masking, Target};
+use polyhex_target::{AccessCost, Cost, Costs, Masking, Target};
 
 use super::model::{Access, Block, Graph, Id, Loop, Node, Opcode, Stmt};
 
@@ -109,13 +109,7 @@ impl Meter<'_> {
     fn nest(&mut self, graph: &mut Graph, nest: &Loop) -> Cost {
         let vector_lanes =
             nest.body.accesses().iter().map(|(access, _)| access.lanes()).max().unwrap_or(0);
-        let trips = match (nest.constant_trips(graph), nest.most_trips(graph)) {
-            (Some(trips), _) => trips as f64,
-            _ if let Some(usual) = nest.marks.usual_trips => f64::from(usual),
-            (None, Some(most)) if most < ASSUMED_TRIP_COUNT => most as f64 * 0.6,
-            _ if vector_lanes > 0 => ASSUMED_TRIP_COUNT as f64 / nest.step as f64,
-            _ => ASSUMED_TRIP_COUNT as f64,
-        };
+        let trips = nest.likely_trips(graph);
         self.totals.push(Cost::ZERO);
         self.define(&[nest.counter]);
         self.define(&nest.arguments);

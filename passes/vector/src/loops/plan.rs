@@ -33,6 +33,9 @@ const MARGIN: f64 = 0.98;
 /// Strips of columns use the cache worse than rows do, so strips that keep nothing in
 /// registers have to be this much cheaper.
 const STRIP_MARGIN: f64 = 0.8;
+/// Lanes along a reduction of unknown length are idle if it is short, as a filter's taps are. Lanes
+/// along the loop round it are never idle, so they may cost this much more.
+const BET_MARGIN: f64 = 2.0;
 
 /// So many vector stores may be on their way to the cache.
 const RECENT_STORES: i64 = 8;
@@ -173,7 +176,12 @@ impl Planner<'_> {
                 best.consider(plan);
             }
         }
-        vectorized.into_iter().for_each(|plan| best.consider(plan));
+        if let Ok(plan) = vectorized {
+            let is_safer = bets_on_long_reduction(graph, nest, &best.block);
+            if plan.cost < best.cost * if is_safer { BET_MARGIN } else { MARGIN } {
+                best = plan;
+            }
+        }
         if !elaborate {
             return best;
         }
@@ -342,6 +350,13 @@ impl Planner<'_> {
             false => Err(Refusal::Dependence),
         }
     }
+}
+
+/// Whether `planned` has put in the lanes a reduction, inside `nest`, whose length is not known.
+fn bets_on_long_reduction(graph: &Graph, nest: &Loop, planned: &Block) -> bool {
+    let is_unknown =
+        |inner: &&Loop| !inner.inits.is_empty() && inner.constant_trips(graph).is_none();
+    nest.body.loops().iter().any(is_unknown) && reduces_lanes(graph, planned)
 }
 
 /// Whether an iteration of the only inner loop reads what an earlier one stored elsewhere.

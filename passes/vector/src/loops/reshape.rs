@@ -98,6 +98,7 @@ pub fn collapse(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
     let (zero, total) = (graph.index(0), graph.binary(Opcode::MUL, rows, columns));
     let mut flat = Loop::new(graph, zero, total, 1, outer.inits.clone(), inner.source);
     flat.marks.independent = outer.marks.independent && inner.marks.independent;
+    flat.marks.derived_trips = Some(outer.likely_trips(graph) * inner.likely_trips(graph));
     let column = graph.add_scaled(inner.lower, flat.counter, inner.step);
     let mut rewriter = Rewriter::iteration(&inner, column, &flat.arguments);
     rewriter.bind(outer.counter, outer.lower);

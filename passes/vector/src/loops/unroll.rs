@@ -65,12 +65,13 @@ fn in_groups(
     let groups = graph.floor_div(trips, factor);
     let mut main = Loop::new(graph, zero, groups, 1, nest.inits.clone(), nest.source);
     main.marks = nest.marks;
+    main.marks.derived_trips = Some(nest.likely_trips(graph) / factor as f64);
     let first = graph.add_scaled(nest.lower, main.counter, span);
     main.body = group(graph, first, main.arguments.clone())?;
 
     let lower = graph.add_scaled(nest.lower, groups, span);
     let mut rest = Loop { lower, inits: main.results.clone(), ..nest.clone() };
-    rest.marks.fewer_than = Some(factor as u32);
+    rest.marks = nest.marks.of_remainder(factor as u32);
     let rest = Rewriter::default().block(graph, &rest.into());
     Some((main, rest))
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use polyhex_target::ASSUMED_TRIP_COUNT;
+
 use super::{Access, Graph, Id, Opcode, Predicate, Source};
 
 #[derive(Clone, Debug, Default)]
@@ -40,12 +42,20 @@ pub struct Marks {
     pub fewer_than: Option<u32>,
     /// A guess at the iterations of a short loop, for prices only.
     pub usual_trips: Option<u32>,
+    /// For a loop that was collapsed, unrolled or widened: what that made of the guess at its
+    /// iterations. Without it, its price could not be compared with that of the source.
+    pub derived_trips: Option<f64>,
 }
 
 impl Marks {
     /// Whether the loop is what remains beside the bulk of a source loop.
     pub fn is_leftover(self) -> bool {
         self.fewer_than.or(self.usual_trips).is_some()
+    }
+
+    /// The marks of the iterations that fill no whole group of `size`.
+    pub fn of_remainder(self, size: u32) -> Marks {
+        Marks { fewer_than: Some(size), derived_trips: None, ..self }
     }
 
     /// The marks that still hold when the loop's iterations do other work.
@@ -293,6 +303,18 @@ impl Loop {
             limits.iter().filter_map(|&to| graph.extreme(graph.linear(to).plus(&lower, -1), true));
         let trips = spans.map(|span| (span.max(0) as u64).div_ceil(self.step as u64) as i64);
         trips.chain(self.marks.fewer_than.map(|limit| i64::from(limit) - 1)).min()
+    }
+
+    /// The number of iterations to price the loop for.
+    pub fn likely_trips(&self, graph: &Graph) -> f64 {
+        if let Some(trips) = self.constant_trips(graph).or(self.marks.usual_trips.map(i64::from)) {
+            return trips as f64;
+        }
+        match (self.marks.derived_trips, self.most_trips(graph)) {
+            (Some(derived), most) => derived.min(most.unwrap_or(i64::MAX) as f64),
+            (None, Some(most)) if most < ASSUMED_TRIP_COUNT => most as f64 * 0.6,
+            _ => ASSUMED_TRIP_COUNT as f64,
+        }
     }
 
     /// Whether the body runs at all.

@@ -137,7 +137,7 @@ pub fn widen(
         let mut rest = nest.like(graph, out.yields.clone());
         rest.lower = end;
         rest.counter = graph.counter(end, nest.upper, nest.step);
-        rest.marks.fewer_than = Some(lanes);
+        rest.marks = rest.marks.of_remainder(lanes);
         rest.body =
             Rewriter::iteration(nest, rest.counter, &rest.arguments).block(graph, &nest.body);
         let one_register = natural_lanes(graph, target, nest).1.max(4);
@@ -192,6 +192,7 @@ impl Strip<'_> {
             .most_trips(graph)
             .and_then(|most| u32::try_from(most / i64::from(self.lanes) + 1).ok());
         main.marks.usual_trips = self.nest.marks.usual_trips.map(|usual| usual / self.lanes);
+        main.marks.derived_trips = Some(self.nest.likely_trips(graph) / f64::from(self.lanes));
         if main.marks.fewer_than != Some(1) {
             let all = Live::constant(graph, 0, self.lanes.into());
             let start = graph.add_scaled(origin, main.counter, 1);
