@@ -10,7 +10,9 @@ use std::collections::HashMap;
 use polyhex_target::Target;
 
 use super::dependence::Dependences;
-use super::model::{Access, Block, Graph, Id, Live, Loop, Node, Opcode, Rewriter, Spread, Stmt};
+use super::model::{
+    Access, Block, Graph, Id, Live, Loop, Node, Opcode, Rewriter, Spread, Stmt, map_stmts,
+};
 use super::reshape::only_child;
 use super::widen::natural_lanes;
 
@@ -64,45 +66,19 @@ pub fn group_short_rows(graph: &mut Graph, target: &Target, outer: &Loop) -> Opt
 
 /// Replaces each gather or scatter of constant, nearby offsets by a contiguous access.
 pub fn straighten_gathers(graph: &mut Graph, block: &Block) -> Block {
-    straighten(graph, block, &mut Rewriter::default())
-}
-
-fn straighten(graph: &mut Graph, block: &Block, rewriter: &mut Rewriter) -> Block {
-    let mut out = Block::default();
-    for stmt in &block.stmts {
-        match stmt {
-            Stmt::Load { result, access } => {
-                let access = rewriter.access(graph, access);
-                let value = match window(graph, &access) {
-                    Some((window, picks)) => {
-                        let wide = out.load(graph, window);
-                        graph.shuffle(wide, wide, picks)
-                    }
-                    None => out.load(graph, access),
-                };
-                rewriter.bind(*result, value);
-            }
-            Stmt::Store { value, access } => {
-                let access = rewriter.access(graph, access);
-                let in_order = |(_, picks): &(Access, Vec<i64>)| {
-                    picks.iter().zip(0..).all(|(&pick, lane)| pick == lane || pick < 0)
-                };
-                let straight = window(graph, &access).filter(in_order);
-                out.store(
-                    rewriter.value(graph, *value),
-                    straight.map_or(access, |(window, _)| window),
-                );
-            }
-            Stmt::For(nest) => {
-                let mut copy = rewriter.header(graph, nest);
-                copy.body = straighten(graph, &nest.body, rewriter);
-                out.push_loop(copy);
-            }
-            _ => rewriter.stmt(graph, stmt, &mut out),
+    map_stmts(graph, block, &mut |graph, rewriter, stmt, out| {
+        let access = rewriter.access(graph, stmt.access()?.0);
+        let (window, picks) = window(graph, &access)?;
+        if let Stmt::Store { value, .. } = stmt {
+            let is_in_order = picks.iter().zip(0..).all(|(&pick, lane)| pick == lane || pick < 0);
+            return is_in_order.then(|| {
+                out.store(rewriter.value(graph, *value), window);
+                Vec::new()
+            });
         }
-    }
-    out.yields = rewriter.values(graph, &block.yields);
-    out
+        let wide = out.load(graph, window);
+        Some(vec![graph.shuffle(wide, wide, picks)])
+    })
 }
 
 /// The contiguous access that covers the live lanes of a gather, and where each lane is in it.

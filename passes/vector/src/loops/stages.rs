@@ -7,7 +7,7 @@
 use polyhex_target::Cost;
 
 use super::{
-    model::{Access, Block, Graph, Id, Linear, Loop, Rewriter, Source, Stmt},
+    model::{Access, Block, Graph, Id, Linear, Loop, Rewriter, Source, Stmt, map_stmts},
     plan::{Plan, Planner},
 };
 
@@ -95,31 +95,18 @@ impl<'a> Stage<'a> {
         Some(rewriter.value(graph, self.value))
     }
 
-    fn inline(&self, graph: &mut Graph, block: &Block, rewriter: &mut Rewriter) -> Option<Block> {
-        let mut out = Block::default();
-        for stmt in &block.stmts {
-            match stmt {
-                Stmt::Load { result, access } if access.memory == self.store.memory => {
-                    let access = rewriter.access(graph, access);
-                    rewriter.bind(*result, self.evaluate(graph, &access, &mut out)?);
-                }
-                Stmt::For(nest) => {
-                    let mut copy = rewriter.header(graph, nest);
-                    copy.body = self.inline(graph, &nest.body, rewriter)?;
-                    out.push_loop(copy);
-                }
-                Stmt::If(branch) => {
-                    let condition = rewriter.value(graph, branch.condition);
-                    let then = self.inline(graph, &branch.then, rewriter)?;
-                    let otherwise = self.inline(graph, &branch.otherwise, rewriter)?;
-                    let results = out.branch(graph, condition, then, otherwise);
-                    rewriter.bind_all(&branch.results, &results);
-                }
-                _ => rewriter.stmt(graph, stmt, &mut out),
-            }
-        }
-        out.yields = rewriter.values(graph, &block.yields);
-        Some(out)
+    /// `None` if `block` may read an element that the stage does not write.
+    fn inline(&self, graph: &mut Graph, block: &Block) -> Option<Block> {
+        let mut is_complete = true;
+        let inlined = map_stmts(graph, block, &mut |graph, rewriter, stmt, out| {
+            let Stmt::Load { access, .. } = stmt else { return None };
+            let access =
+                (access.memory == self.store.memory).then(|| rewriter.access(graph, access))?;
+            let value = self.evaluate(graph, &access, out);
+            is_complete &= value.is_some();
+            Some(vec![value?])
+        });
+        is_complete.then_some(inlined)
     }
 }
 
@@ -154,7 +141,7 @@ fn inline_stage(
     let size = nests[producer].size(graph);
     let inlined = readers.into_iter().map(|n| {
         let small = touches(&nests[n]) * size + nests[n].size(graph) <= INLINED_SIZE;
-        Some((n, small.then(|| stage.inline(graph, &nests[n], &mut Rewriter::default()))??))
+        Some((n, small.then(|| stage.inline(graph, &nests[n]))??))
     });
     Some((nests[producer].loops().first()?.source, inlined.collect::<Option<_>>()?))
 }

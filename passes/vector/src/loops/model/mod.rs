@@ -19,5 +19,5 @@ pub use facts::Facts;
 pub use graph::{Foreign, Graph, Id, Node, Opcode, Predicate, Scalar, Source, Ty, Variable};
 pub use linear::Linear;
 pub use polyhex_analysis::Combiner;
-pub use rewrite::{Rewriter, map_loops};
+pub use rewrite::{Rewriter, map_loops, map_stmts};
 pub use stmt::{Block, Branch, Loop, Marks, Stmt};

@@ -141,33 +141,33 @@ impl Block {
     }
 }
 
-/// Replaces each outermost loop of `block` by a block that yields the loop's results.
-pub fn map_loops(
-    graph: &mut Graph,
-    block: &Block,
-    replace: &mut dyn FnMut(&mut Graph, Loop) -> Block,
-) -> Block {
+/// Appends what stands for a statement to a block, and returns its results. `None` keeps it.
+type Replace<'a> = dyn FnMut(&mut Graph, &mut Rewriter, &Stmt, &mut Block) -> Option<Vec<Id>> + 'a;
+
+/// Copies `block`, and offers `replace` each statement, also those in the loops and branches that it keeps.
+pub fn map_stmts(graph: &mut Graph, block: &Block, replace: &mut Replace) -> Block {
     fn visit(
         graph: &mut Graph,
         block: &Block,
         rewriter: &mut Rewriter,
-        replace: &mut dyn FnMut(&mut Graph, Loop) -> Block,
+        replace: &mut Replace,
     ) -> Block {
         let mut out = Block::default();
         for stmt in &block.stmts {
-            let results = match stmt {
-                Stmt::For(nest) => {
+            let results = match (replace(graph, rewriter, stmt, &mut out), stmt) {
+                (Some(results), _) => results,
+                (None, Stmt::For(nest)) => {
                     let mut copy = rewriter.header(graph, nest);
-                    copy.body = rewriter.block(graph, &nest.body);
-                    out.append(replace(graph, copy))
+                    copy.body = visit(graph, &nest.body, rewriter, replace);
+                    out.push_loop(copy)
                 }
-                Stmt::If(branch) => {
+                (None, Stmt::If(branch)) => {
                     let condition = rewriter.value(graph, branch.condition);
                     let then = visit(graph, &branch.then, rewriter, replace);
                     let otherwise = visit(graph, &branch.otherwise, rewriter, replace);
                     out.branch(graph, condition, then, otherwise)
                 }
-                _ => {
+                (None, _) => {
                     rewriter.stmt(graph, stmt, &mut out);
                     continue;
                 }
@@ -178,4 +178,18 @@ pub fn map_loops(
         out
     }
     visit(graph, block, &mut Rewriter::default(), replace)
+}
+
+/// Replaces each outermost loop of `block` by a block that yields the loop's results.
+pub fn map_loops(
+    graph: &mut Graph,
+    block: &Block,
+    replace: &mut dyn FnMut(&mut Graph, Loop) -> Block,
+) -> Block {
+    map_stmts(graph, block, &mut |graph, rewriter, stmt, out| {
+        let nest = stmt.as_loop()?;
+        let mut copy = rewriter.header(graph, nest);
+        copy.body = rewriter.block(graph, &nest.body);
+        Some(out.append(replace(graph, copy)))
+    })
 }

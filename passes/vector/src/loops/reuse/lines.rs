@@ -9,79 +9,52 @@ use std::collections::HashSet;
 
 use polyhex_target::Target;
 
-use crate::loops::model::{Access, Block, Graph, Id, MemoryId, Opcode, Rewriter, Spread, Stmt};
+use crate::loops::model::{Access, Block, Graph, Id, MemoryId, Opcode, Spread, Stmt, map_stmts};
 
 pub fn settle_loads(graph: &mut Graph, target: &Target, block: &Block) -> Block {
     let line_bytes = target.vector_bytes as i64;
     let loads =
         block.accesses().into_iter().filter(|(access, stores)| !stores && access.spread.is_some());
     let misaligned = loads.filter(|(access, _)| graph.misalignment(access, line_bytes) != Some(0));
-    let sliding = misaligned.map(|(access, _)| access.memory).collect();
-    Settler { target, sliding, rewriter: Rewriter::default() }.block(graph, block)
+    let sliding: HashSet<MemoryId> = misaligned.map(|(access, _)| access.memory).collect();
+    map_stmts(graph, block, &mut |graph, rewriter, stmt, out| {
+        let Stmt::Load { access, .. } = stmt else { return None };
+        let access = rewriter.access(graph, access);
+        graph.source = access.source;
+        let settled = settle(graph, target, &access, sliding.contains(&access.memory), out);
+        Some(vec![settled.unwrap_or_else(|| out.load(graph, access))])
+    })
 }
 
-struct Settler<'a> {
-    target: &'a Target,
-    /// The memories with a misaligned load, whose aligned loads are cut into lines too.
-    sliding: HashSet<MemoryId>,
-    rewriter: Rewriter,
-}
-
-impl Settler<'_> {
-    fn block(&mut self, graph: &mut Graph, block: &Block) -> Block {
-        let mut out = Block::default();
-        for stmt in &block.stmts {
-            match stmt {
-                Stmt::Load { result, access } => {
-                    let access = self.rewriter.access(graph, access);
-                    graph.source = access.source;
-                    let settled = self.load(graph, &access, &mut out);
-                    self.rewriter.bind(*result, settled.unwrap_or_else(|| out.load(graph, access)));
-                }
-                Stmt::For(nest) => {
-                    let mut copy = self.rewriter.header(graph, nest);
-                    copy.body = self.block(graph, &nest.body);
-                    out.push_loop(copy);
-                }
-                Stmt::If(branch) => {
-                    let condition = self.rewriter.value(graph, branch.condition);
-                    let (then, otherwise) =
-                        (self.block(graph, &branch.then), self.block(graph, &branch.otherwise));
-                    let results = out.branch(graph, condition, then, otherwise);
-                    self.rewriter.bind_all(&branch.results, &results);
-                }
-                _ => self.rewriter.stmt(graph, stmt, &mut out),
-            }
-        }
-        out.yields = self.rewriter.values(graph, &block.yields);
-        out
+/// If the memory `is_sliding`, it has a misaligned load, and its aligned loads are cut into lines too.
+fn settle(
+    graph: &mut Graph,
+    target: &Target,
+    access: &Access,
+    is_sliding: bool,
+    out: &mut Block,
+) -> Option<Id> {
+    let spread =
+        access.spread.filter(|spread| spread.mask.is_none() && spread.offsets.is_none())?;
+    let (line_bytes, element) = (target.vector_bytes as i64, graph.element_bytes(access.memory));
+    let (line, lanes) = (line_bytes / element, i64::from(spread.lanes));
+    let whole = spread.is_whole(graph);
+    let known =
+        graph.misalignment(access, line_bytes).filter(|_| !target.has_cheap_unaligned_access());
+    if let Some(bytes) = known.filter(|_| graph.memory(access.memory).dense) {
+        let plain = whole && lanes % line == 0 && !is_sliding;
+        return (!plain).then(|| from_lines(graph, access, spread, line, bytes / element, out));
     }
-
-    fn load(&self, graph: &mut Graph, access: &Access, out: &mut Block) -> Option<Id> {
-        let spread =
-            access.spread.filter(|spread| spread.mask.is_none() && spread.offsets.is_none())?;
-        let (line_bytes, element) =
-            (self.target.vector_bytes as i64, graph.element_bytes(access.memory));
-        let (line, lanes) = (line_bytes / element, i64::from(spread.lanes));
-        let whole = spread.is_whole(graph);
-        let known = graph
-            .misalignment(access, line_bytes)
-            .filter(|_| !self.target.has_cheap_unaligned_access());
-        if let Some(bytes) = known.filter(|_| graph.memory(access.memory).dense) {
-            let plain = whole && lanes % line == 0 && !self.sliding.contains(&access.memory);
-            return (!plain).then(|| from_lines(graph, access, spread, line, bytes / element, out));
-        }
-        if whole {
-            return None;
-        }
-        if graph.in_bounds(access, lanes) {
-            return Some(load_whole(graph, access, 0, lanes, out));
-        }
-        let masks = self.target.has_masked_access(element as u32 * 8);
-        let (start, end) = spread.live.as_constant(graph)?;
-        (!masks || end - start > lanes / 2)
-            .then(|| from_pieces(graph, access, (start, end), line.min(lanes), out))?
+    if whole {
+        return None;
     }
+    if graph.in_bounds(access, lanes) {
+        return Some(load_whole(graph, access, 0, lanes, out));
+    }
+    let masks = target.has_masked_access(element as u32 * 8);
+    let (start, end) = spread.live.as_constant(graph)?;
+    (!masks || end - start > lanes / 2)
+        .then(|| from_pieces(graph, access, (start, end), line.min(lanes), out))?
 }
 
 fn load_whole(graph: &mut Graph, access: &Access, from: i64, lanes: i64, out: &mut Block) -> Id {
