@@ -76,10 +76,10 @@ impl<'c> Packing<'c> {
         {
             return None;
         }
-        let counted = |repeat: For<'c>| {
+        let counted = |for_op: For<'c>| {
             let trips =
-                repeat.trip_count().filter(|&trips| 0 < trips && trips <= MOST_BYTES as u64)?;
-            repeat.induction().ty().is_index().then_some((repeat, trips as usize))
+                for_op.trip_count().filter(|&trips| 0 < trips && trips <= MOST_BYTES as u64)?;
+            for_op.induction().ty().is_index().then_some((for_op, trips as usize))
         };
         let nest: Vec<_> = loops.into_iter().rev().map(counted).collect::<Option<_>>()?;
         inner.children().find(|&op| is_work(op))?;
@@ -136,11 +136,11 @@ impl<'c> Packing<'c> {
 
         let fill = |mut builder: Builder<'c>| {
             let mut mapping = Mapping::default();
-            for (repeat, _) in &self.nest {
+            for (for_op, _) in &self.nest {
                 let [lower, upper, step] =
-                    [0, 1, 2].map(|index| constant(builder, repeat.operand(index)));
+                    [0, 1, 2].map(|index| constant(builder, for_op.operand(index)));
                 let copy = builder.empty_for(lower, upper, step, &[]);
-                mapping.insert(repeat.induction(), copy.induction());
+                mapping.insert(for_op.induction(), copy.induction());
                 builder = Builder::before(Builder::at_end(copy.body(), location).scf_yield(&[]));
             }
             self.ops.iter().for_each(|&op| _ = builder.copy(op, &mut mapping));
@@ -176,11 +176,11 @@ impl<'c> Packing<'c> {
     fn places(&self, builder: Builder<'c>, mapping: &Mapping<'c>) -> Vec<Value<'c>> {
         let mut start = builder.index(0);
         let mut stride = self.bytes() as i64;
-        for &(repeat, trips) in &self.nest {
+        for &(for_op, trips) in &self.nest {
             stride /= trips as i64;
             let done =
-                builder.subi(mapping.get(repeat.induction()), constant(builder, repeat.lower()));
-            let step = repeat.step().constant_int().unwrap_or(1);
+                builder.subi(mapping.get(for_op.induction()), constant(builder, for_op.lower()));
+            let step = for_op.step().constant_int().unwrap_or(1);
             let common = if stride % step == 0 { step } else { 1 };
             let steps = builder.divui(done, builder.index(step / common));
             start = builder.addi(start, builder.muli(steps, builder.index(stride / common)));
@@ -212,11 +212,11 @@ fn same_in_each_iteration<'c>(
 ) -> (IndexSet<Op<'c>>, IndexSet<Value<'c>>) {
     let (mut same, mut loaded) = (IndexSet::new(), IndexSet::new());
     let mut constant_memrefs = HashMap::new();
-    let bodies = std::iter::once(outer).chain(nest.iter().map(|&(repeat, _)| repeat));
-    for op in bodies.flat_map(|repeat| repeat.body().body_ops()) {
+    let bodies = std::iter::once(outer).chain(nest.iter().map(|&(for_op, _)| for_op));
+    for op in bodies.flat_map(|for_op| for_op.body().body_ops()) {
         let is_same = |value: Value<'c>| {
             !value.is_defined_in(outer.op())
-                || nest.iter().any(|(repeat, _)| repeat.induction() == value)
+                || nest.iter().any(|(for_op, _)| for_op.induction() == value)
                 || value.definer().is_some_and(|op| same.contains(&op))
         };
         if op.region_count() > 0 || !op.operands().into_iter().all(is_same) {

@@ -1,6 +1,6 @@
 //! Replaces the shuffles of registers and pairs by the instructions of their plans.
 
-use super::permute::{Half, LOOKUP_SEGMENT, Merge, Network, Plan, Reorder, lookup_segments};
+use super::permute::{Half, LOOKUP_SEGMENT, Merge, Network, Permutation, Reorder, lookup_segments};
 use super::trace::{Choice, Register, Tracer};
 use super::{masks, registers};
 use polyhex_dialect_hvx::{Hvx, Instruction};
@@ -158,13 +158,13 @@ impl<'c> Emitter<'c> {
         result
     }
 
-    fn emit(&mut self, b: Builder<'c>, plan: &Plan, sources: &[Value<'c>]) -> Value<'c> {
+    fn emit(&mut self, b: Builder<'c>, plan: &Permutation, sources: &[Value<'c>]) -> Value<'c> {
         let constant = |of: Type<'c>, bytes: &[u8]| {
             b.ints(of, &Vec::from_iter(bytes.iter().map(|&byte| i64::from(byte))))
         };
         match plan {
-            Plan::Source(number) => sources[*number],
-            Plan::Reorder(reorder, input) => {
+            Permutation::Source(number) => sources[*number],
+            Permutation::Reorder(reorder, input) => {
                 let input = self.emit(b, input, sources);
                 let instruction = match *reorder {
                     Reorder::Rotate(start) => {
@@ -177,15 +177,15 @@ impl<'c> Emitter<'c> {
                 };
                 self.build(b, instruction, &[input], None)
             }
-            Plan::Merge(merge, [low, high]) => {
+            Permutation::Merge(merge, [low, high]) => {
                 let (low, high) = (self.emit(b, low, sources), self.emit(b, high, sources));
                 self.merge(b, *merge, low, high)
             }
-            Plan::Blend(mask, [off, on]) => {
+            Permutation::Blend(mask, [off, on]) => {
                 let (off, on) = (self.emit(b, off, sources), self.emit(b, on, sources));
                 b.select(masks::constant(b, self.hvx, mask), on, off)
             }
-            Plan::Route(network, control, input) => {
+            Permutation::Route(network, control, input) => {
                 let input = self.emit(b, input, sources);
                 let instruction = if *network == Network::Delta {
                     Instruction::vdelta
@@ -194,7 +194,7 @@ impl<'c> Emitter<'c> {
                 };
                 self.hvx.build(b, instruction, &[input, constant(input.ty(), control)])
             }
-            Plan::Lookup(indices, tables) => {
+            Permutation::Lookup(indices, tables) => {
                 let tables: Vec<_> =
                     tables.iter().map(|table| self.emit(b, table, sources)).collect();
                 let index = constant(tables[0].ty(), indices);

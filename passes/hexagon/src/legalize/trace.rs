@@ -1,6 +1,6 @@
 //! Traces the bytes of a register back through chains of shuffles, and chooses how far to go.
 
-use super::permute::{Byte, PERMUTE, Plan, Planner};
+use super::permute::{Byte, PERMUTE, Permutation, Planner};
 use super::registers;
 use indexmap::IndexSet;
 use polyhex_dialect_hvx::Hvx;
@@ -22,7 +22,7 @@ type Bytes<'c> = Vec<Option<(Register<'c>, usize)>>;
 /// How to compute a register from others.
 #[derive(Clone)]
 pub struct Choice<'c> {
-    pub plan: Rc<Plan>,
+    pub plan: Rc<Permutation>,
     pub sources: Vec<Register<'c>>,
     /// With that of the shuffles that are needed for this one alone.
     cost: Cost,

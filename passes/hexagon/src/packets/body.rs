@@ -8,7 +8,7 @@ use polyhex_ir::{EffectKind, prelude::*};
 use polyhex_target::Units;
 
 pub struct Body<'c> {
-    repeat: For<'c>,
+    for_op: For<'c>,
     /// The longest chain of instructions that ends in each op.
     depths: HashMap<Op<'c>, usize>,
     pub depth: usize,
@@ -46,39 +46,39 @@ fn units_of(op: Op, vector_bytes: usize) -> Units {
 }
 
 impl<'c> Body<'c> {
-    /// `None` unless `repeat` is a counted loop of straight-line vector code.
-    pub fn of(repeat: For<'c>, vector_bytes: usize) -> Option<Self> {
-        let counted = repeat.induction().ty().is_index()
-            && !repeat.is_unsigned()
-            && repeat.discardable_attrs().iter().all(|(name, _)| *name == INDEPENDENT)
-            && repeat.step().constant_int().is_some_and(|step| (1..1 << 20).contains(&step));
+    /// `None` unless `for_op` is a counted loop of straight-line vector code.
+    pub fn of(for_op: For<'c>, vector_bytes: usize) -> Option<Self> {
+        let counted = for_op.induction().ty().is_index()
+            && !for_op.is_unsigned()
+            && for_op.discardable_attrs().iter().all(|(name, _)| *name == INDEPENDENT)
+            && for_op.step().constant_int().is_some_and(|step| (1..1 << 20).contains(&step));
         let has_vectors = |op: Op| op.operands().iter().any(|operand| operand.ty().is_vector());
-        let straight = repeat.children().all(|op| op.region_count() == 0 && op.effects().is_some());
-        if !counted || !straight || !repeat.children().any(has_vectors) {
+        let straight = for_op.children().all(|op| op.region_count() == 0 && op.effects().is_some());
+        if !counted || !straight || !for_op.children().any(has_vectors) {
             return None;
         }
         let mut depths = HashMap::new();
-        for op in repeat.body().body_ops() {
+        for op in for_op.body().body_ops() {
             let operands =
                 op.operands().into_iter().filter_map(|operand| depths.get(&operand.definer()?));
             depths.insert(op, operands.max().unwrap_or(&0) + usize::from(!is_free(op)));
         }
         let depth = depths.values().copied().max().unwrap_or(0);
         let (mut units, mut loads, mut stores) = (Units::NONE, 0, 0);
-        for op in repeat.body().body_ops().filter(|&op| !is_free(op)) {
+        for op in for_op.body().body_ops().filter(|&op| !is_free(op)) {
             units += units_of(op, vector_bytes);
             stores += usize::from(writes(op));
             loads += usize::from(!writes(op) && !op.is_effect_free());
         }
         let packets = (units.packets().ceil() as usize).max(loads).max(stores).max(1);
-        Some(Body { repeat, depths, depth, packets, vector_bytes })
+        Some(Body { for_op, depths, depth, packets, vector_bytes })
     }
 
     /// Whether a value that is stored is made, in several steps, from its own last value.
     pub fn is_recursive_filter(&self) -> bool {
         let recurs = |(carried, next): (Value<'c>, Value<'c>)| {
             let mut steps = HashMap::from([(carried, 0)]);
-            for op in self.repeat.body().body_ops() {
+            for op in self.for_op.body().body_ops() {
                 if let Some(&most) =
                     op.operands().iter().filter_map(|operand| steps.get(operand)).max()
                 {
@@ -91,8 +91,8 @@ impl<'c> Body<'c> {
             }
             steps.get(&next).is_some_and(|&steps| steps > 1)
         };
-        self.repeat.children().any(writes)
-            && self.repeat.carried().into_iter().zip(self.repeat.yielded()).any(recurs)
+        self.for_op.children().any(writes)
+            && self.for_op.carried().into_iter().zip(self.for_op.yielded()).any(recurs)
     }
 
     /// The vector registers that stay in use from one iteration to the next, with `count` stages.
@@ -100,7 +100,7 @@ impl<'c> Body<'c> {
         let stages = self.stages(count);
         let mut last_use: HashMap<Value<'c>, usize> = HashMap::new();
         let mut total = 0;
-        for op in self.repeat.body().body_ops().rev() {
+        for op in self.for_op.body().body_ops().rev() {
             let mut stage = stages[&op];
             for result in op.results() {
                 let last = last_use.remove(&result).unwrap_or(stage);
@@ -127,9 +127,9 @@ impl<'c> Body<'c> {
             true => count - 1,
             false => self.depths[&op].saturating_sub(1) * count / self.depth.max(1),
         };
-        let ops: Vec<Op<'c>> = self.repeat.body().body_ops().collect();
+        let ops: Vec<Op<'c>> = self.for_op.body().body_ops().collect();
         let mut stages: HashMap<Op<'c>, usize> = ops.iter().map(|&op| (op, by_depth(op))).collect();
-        let (carried, yielded) = (self.repeat.carried(), self.repeat.yielded());
+        let (carried, yielded) = (self.for_op.carried(), self.for_op.yielded());
         let producer = |value: Value<'c>| {
             let earlier =
                 |value: &Value<'c>| Some(yielded[carried.iter().position(|other| other == value)?]);

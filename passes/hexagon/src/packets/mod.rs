@@ -45,14 +45,14 @@ impl Pass for FillPackets {
             return Ok(());
         }
         let mut growth = HashMap::new();
-        for repeat in root.descendants().into_iter().filter_map(For::of) {
-            if Body::of(repeat, target.vector_bytes).is_none() {
+        for for_op in root.descendants().into_iter().filter_map(For::of) {
+            if Body::of(for_op, target.vector_bytes).is_none() {
                 continue;
             }
-            let repeat = realign::realign(repeat, Hvx::new(target.vector_bytes));
-            if let Some(body) = Body::of(repeat, target.vector_bytes) {
-                let function = repeat.ancestors().find(|op| op.is_isolated_from_above());
-                fill(repeat, &body, &target, growth.entry(function).or_default());
+            let for_op = realign::realign(for_op, Hvx::new(target.vector_bytes));
+            if let Some(body) = Body::of(for_op, target.vector_bytes) {
+                let function = for_op.ancestors().find(|op| op.is_isolated_from_above());
+                fill(for_op, &body, &target, growth.entry(function).or_default());
             }
         }
         if !growth.is_empty() {
@@ -62,13 +62,13 @@ impl Pass for FillPackets {
     }
 }
 
-fn fill<'c>(mut repeat: For<'c>, body: &Body<'c>, target: &Target, growth: &mut usize) {
-    let trips = repeat.trip_count().map_or(usize::MAX, |trips| trips as usize);
+fn fill<'c>(mut for_op: For<'c>, body: &Body<'c>, target: &Target, growth: &mut usize) {
+    let trips = for_op.trip_count().map_or(usize::MAX, |trips| trips as usize);
     let affordable = GROWTH_BUDGET.saturating_sub(*growth) / body.packets;
     // A recursive filter is bound by its chain, which LLVM shortens better than stages do.
     let (most_stages, most_copies) =
         if body.is_recursive_filter() { (2, 2) } else { (MOST_STAGES, MOST_COPIES) };
-    let streams = memory::loads_may_run_ahead(repeat);
+    let streams = memory::loads_may_run_ahead(for_op);
     let most_stages = match streams {
         true => {
             most_stages.min(body.depth).min(trips.div_ceil(2) + 1).min(trips).min(affordable / 2)
@@ -86,16 +86,16 @@ fn fill<'c>(mut repeat: For<'c>, body: &Body<'c>, target: &Target, growth: &mut 
     *growth += body.packets * (stages + 2 * copies - 3);
 
     if stages > 1 {
-        repeat = pipeline::pipeline(repeat, body.stages(stages), stages);
+        for_op = pipeline::pipeline(for_op, body.stages(stages), stages);
     }
     if copies > 1 {
-        repeat = unroll::unroll(repeat, copies);
+        for_op = unroll::unroll(for_op, copies);
     }
     if stages > 1 || copies > 1 {
         let text = format!("pipelined in {stages} stages and unrolled by {copies}");
         let text = if stages > 1 { text } else { format!("unrolled by {copies}") };
-        repeat.location().remark_done(text);
+        for_op.location().remark_done(text);
     }
     // LLVM's pipeliner can miss that a load needs the previous iteration's store.
-    hardware::make_countable(repeat, streams && stages <= 2);
+    hardware::make_countable(for_op, streams && stages <= 2);
 }

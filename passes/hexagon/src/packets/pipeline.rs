@@ -18,35 +18,35 @@ use super::{
 /// Runs each op one iteration ahead of those of the next stage. No load may read what an earlier
 /// store wrote. Returns the loop of the steady state.
 pub fn pipeline<'c>(
-    mut repeat: For<'c>,
+    mut for_op: For<'c>,
     mut stages: HashMap<Op<'c>, usize>,
     count: usize,
 ) -> For<'c> {
-    if repeat.trip_count().is_none() {
-        keep_for_short_runs(repeat, count);
+    if for_op.trip_count().is_none() {
+        keep_for_short_runs(for_op, count);
     }
     for last_ahead in 0..count - 1 {
-        repeat = rotate(repeat, &mut stages, last_ahead);
+        for_op = rotate(for_op, &mut stages, last_ahead);
     }
     // LLVM may not know that the loads can pass the stores.
-    let end = Builder::before(repeat.body().last().expect("a loop yields"));
-    repeat.body().body_ops().filter(|&op| writes(op)).for_each(|store| end.adopt(store));
-    repeat
+    let end = Builder::before(for_op.body().last().expect("a loop yields"));
+    for_op.body().body_ops().filter(|&op| writes(op)).for_each(|store| end.adopt(store));
+    for_op
 }
 
-/// Puts `repeat` under a test that it runs at least `least` times, with a copy for other cases.
-fn keep_for_short_runs(repeat: For, least: usize) {
-    let b = Builder::before(repeat.op());
-    let span = b.subi(b.maxsi(repeat.upper(), repeat.lower()), repeat.lower());
-    let step = repeat.step().constant_int().unwrap_or(1);
+/// Puts `for_op` under a test that it runs at least `least` times, with a copy for other cases.
+fn keep_for_short_runs(for_op: For, least: usize) {
+    let b = Builder::before(for_op.op());
+    let span = b.subi(b.maxsi(for_op.upper(), for_op.lower()), for_op.lower());
+    let step = for_op.step().constant_int().unwrap_or(1);
     let long = b.cmpi(Predicate::Ugt, span, b.index(step * (least as i64 - 1)));
-    let uses: Vec<_> = repeat.results().into_iter().map(Value::uses).collect();
-    let test = b.if_else(long, &repeat.result_types(), |b, long| {
+    let uses: Vec<_> = for_op.results().into_iter().map(Value::uses).collect();
+    let test = b.if_else(long, &for_op.result_types(), |b, long| {
         if long {
-            b.adopt(repeat.op());
-            return repeat.results();
+            b.adopt(for_op.op());
+            return for_op.results();
         }
-        let copy = b.copy(repeat.op(), &mut Mapping::default());
+        let copy = b.copy(for_op.op(), &mut Mapping::default());
         leave_rolled(copy, false);
         copy.results()
     });
@@ -91,9 +91,9 @@ fn rotate<'c>(old: For<'c>, stages: &mut HashMap<Op<'c>, usize>, last_ahead: usi
             }
         }
     };
-    let iteration = |counter: Value<'c>, state: &[Value<'c>]| {
+    let iteration = |induction: Value<'c>, state: &[Value<'c>]| {
         let mut mapping = Mapping::default();
-        mapping.insert(old.induction(), counter);
+        mapping.insert(old.induction(), induction);
         mapping.insert_all(&[old.carried(), handed.clone()].concat(), state);
         mapping
     };
@@ -108,11 +108,11 @@ fn rotate<'c>(old: For<'c>, stages: &mut HashMap<Op<'c>, usize>, last_ahead: usi
             b.addi(old.lower(), b.subi(span, b.remui(span, old.step())))
         }
     };
-    let new = b.for_loop(old.lower(), last, old.step(), &initial, |b, counter, state| {
-        let mut now = iteration(counter, state);
+    let new = b.for_loop(old.lower(), last, old.step(), &initial, |b, induction, state| {
+        let mut now = iteration(induction, state);
         copy(b, &rest, &mut now);
         let carried = now.get_all(&old.yielded());
-        let mut next = iteration(plus(b, counter, step), &carried);
+        let mut next = iteration(plus(b, induction, step), &carried);
         copy(b, &head, &mut next);
         [carried, next.get_all(&handed)].concat()
     });

@@ -60,24 +60,25 @@ pub fn realign<'c>(old: For<'c>, hvx: Hvx) -> For<'c> {
         }
         lines.push(last);
     }
-    let new = b.for_loop(old.lower(), old.upper(), old.step(), &initial, |b, counter, carried| {
-        let mut mapping = Mapping::default();
-        mapping.insert_all(&old.body().arguments(), &[&[counter], carried].concat());
-        [b.copy_block(old.body(), &mut mapping), mapping.get_all(&lines)].concat()
-    });
+    let new =
+        b.for_loop(old.lower(), old.upper(), old.step(), &initial, |b, induction, carried| {
+            let mut mapping = Mapping::default();
+            mapping.insert_all(&old.body().arguments(), &[&[induction], carried].concat());
+            [b.copy_block(old.body(), &mut mapping), mapping.get_all(&lines)].concat()
+        });
     old.replace(&new.results()[..old.result_count()]);
     new
 }
 
-fn streams<'c>(repeat: For<'c>, hvx: Hvx) -> Vec<Stream<'c>> {
+fn streams<'c>(for_op: For<'c>, hvx: Hvx) -> Vec<Stream<'c>> {
     // Each with the elements that it still lacks of one iteration's stretch.
     let mut streams: Vec<(Stream<'c>, i64)> = Vec::new();
-    for load in repeat.children().filter(|op| op.is("vector.load") && op.operand_count() == 2) {
+    for load in for_op.children().filter(|op| op.is("vector.load") && op.operand_count() == 2) {
         let (memref, ty) = (load.operand(0), load.result(0).ty());
         let (lanes, bits) = (ty.lanes().unwrap_or(0) as i64, ty.bits().unwrap_or(0));
         let start = Linear::of(load.operand(1));
         let is_steady =
-            |&term: &Value<'c>| term == repeat.induction() || !term.is_defined_in(repeat.op());
+            |&term: &Value<'c>| term == for_op.induction() || !term.is_defined_in(for_op.op());
         let wanted = ty.is_vector()
             && ty.element().is_int()
             && matches!(bits, 8 | 16 | 32)
@@ -87,13 +88,13 @@ fn streams<'c>(repeat: For<'c>, hvx: Hvx) -> Vec<Stream<'c>> {
             && memref.ty().element() == ty.element()
             && memref.ty().memory_space().is_none()
             && start.terms.keys().all(is_steady)
-            && is_constant_in(repeat.op(), memref);
+            && is_constant_in(for_op.op(), memref);
         if !wanted {
             continue;
         }
         let stride = start
-            .factor(repeat.induction())
-            .saturating_mul(repeat.step().constant_int().unwrap_or(0));
+            .factor(for_op.induction())
+            .saturating_mul(for_op.step().constant_int().unwrap_or(0));
         let continues = |(stream, missing): &&mut (Stream<'c>, i64)| {
             *missing > 0
                 && (stream.memref, &stream.start.terms) == (memref, &start.terms)

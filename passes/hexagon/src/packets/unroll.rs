@@ -23,8 +23,8 @@ pub fn unroll<'c>(old: For<'c>, factor: usize) -> For<'c> {
             b.addi(old.lower(), b.subi(all, b.remui(all, span)))
         }
     };
-    let new = b.for_loop(old.lower(), end, span, &old.initial(), |b, counter, state| {
-        copies(b, counter, factor, state)
+    let new = b.for_loop(old.lower(), end, span, &old.initial(), |b, induction, state| {
+        copies(b, induction, factor, state)
     });
     match old.trip_count() {
         Some(trips) => old.replace(&copies(b, end, trips as usize % factor, &new.results())),

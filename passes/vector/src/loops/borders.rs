@@ -1,5 +1,5 @@
 //! Splits the iterations near a border off a loop, so that clamped subscripts and tests of the
-//! counter disappear from the rest.
+//! induction variable disappear from the rest.
 //!
 //! ```text
 //! for x in 0..n { a[max(x - 1, 0)] }
@@ -61,7 +61,7 @@ fn split_below(graph: &mut Graph, mut nest: Loop) -> Block {
     nest.into()
 }
 
-/// The iterations in which every test of the counter has one outcome.
+/// The iterations in which every test of the induction variable has one outcome.
 struct Inside {
     /// Where the loop starts, where the inside starts and ends, and where the loop ends.
     ends: [Id; 4],
@@ -78,7 +78,7 @@ impl Inside {
         let variables = nest.variables();
         let (mut start, mut end, mut outcomes) = (nest.lower, nest.upper, Vec::new());
         let mut inner_counters = variables.clone();
-        inner_counters.remove(&nest.counter);
+        inner_counters.remove(&nest.induction);
         let (mut resolved, mut conditions) = (Rewriter::default(), Vec::new());
         for id in graph.postorder(&nest.body.roots(), |_| false) {
             let (opcode, a, b) = match graph.as_op(id) {
@@ -125,7 +125,7 @@ impl Inside {
         let mut part =
             Loop::new(graph, self.ends[which], self.ends[which + 1], 1, inits, nest.source);
         part.marks = nest.marks;
-        let mut rewriter = Rewriter::iteration(nest, part.counter, &part.arguments);
+        let mut rewriter = Rewriter::iteration(nest, part.induction, &part.arguments);
         if which == 1 {
             self.outcomes.iter().for_each(|&(test, outcome)| rewriter.substitute(test, outcome));
         } else {
@@ -198,17 +198,18 @@ fn edge(
     slack: Linear,
     inner: &HashSet<Id>,
 ) -> Option<(bool, Edge)> {
-    let factor = slack.factor(nest.counter);
-    let rest = slack.without(nest.counter);
+    let factor = slack.factor(nest.induction);
+    let rest = slack.without(nest.induction);
     let is_inner = |id| inner.contains(&id);
     if factor == 0 {
         return None;
     }
-    // The outcome must hold for all values of the inner counters, such as a filter's taps.
+    // The outcome must hold for all values of the inner induction variables, such as a filter's
+    // taps.
     let [least, most] = [false, true].map(|upper| graph.bound(rest.clone(), upper, is_inner));
     let (least, most) = (least?, most?);
     let terms: Vec<Id> = least.terms.iter().chain(&most.terms).map(|term| term.0).collect();
-    if graph.depends(&terms, inner) || graph.depends(&terms, &HashSet::from([nest.counter])) {
+    if graph.depends(&terms, inner) || graph.depends(&terms, &HashSet::from([nest.induction])) {
         return None;
     }
     // A turning point that is a constant is near the start, unless the end is known and nearer.
@@ -217,7 +218,7 @@ fn edge(
         ends.is_none_or(|(lower, upper)| -constant / factor < lower / 2 + upper / 2)
     });
     let holds = near_start == (factor > 0);
-    // In the inside, factor * counter + offset >= 0.
+    // In the inside, factor * induction + offset >= 0.
     let (factor, offset) = match holds {
         true => (factor, least),
         false => (-factor, Linear::constant(-1).plus(&most, -1)),

@@ -111,7 +111,7 @@ impl Meter<'_> {
             nest.body.accesses().iter().map(|(access, _)| access.lanes()).max().unwrap_or(0);
         let trips = nest.likely_trips(graph);
         self.totals.push(Cost::ZERO);
-        self.define(&[nest.counter]);
+        self.define(&[nest.induction]);
         self.define(&nest.arguments);
         self.reductions = 0;
         self.block(graph, &nest.body);
@@ -155,7 +155,7 @@ impl Meter<'_> {
     fn new_cache_lines(&self, graph: &mut Graph, nest: &Loop) -> f64 {
         let jumps = nest.body.stmts.iter().filter_map(Stmt::access).filter(|(access, _)| {
             let mut outer = access.subscripts.iter().rev().skip(1);
-            outer.any(|&id| graph.linear(id).factor(nest.counter) != 0)
+            outer.any(|&id| graph.linear(id).factor(nest.induction) != 0)
         });
         jumps.count() as f64
     }

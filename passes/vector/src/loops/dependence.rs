@@ -106,8 +106,9 @@ impl<'a> Dependences<'a> {
     fn limit(&self, graph: &Graph, lockstep: bool) -> Limit {
         let mut limit = Limit { iterations: i64::MAX, by_aliasing: false };
         // The mark may not count a scratch buffer that every iteration has to itself.
-        let counter = HashSet::from([self.nest.counter]);
-        let moves = |site: &Site| !site.stores || graph.depends(&site.access.subscripts, &counter);
+        let induction = HashSet::from([self.nest.induction]);
+        let moves =
+            |site: &Site| !site.stores || graph.depends(&site.access.subscripts, &induction);
         if self.nest.marks.independent && self.sites.iter().all(moves) {
             return limit;
         }
@@ -142,7 +143,8 @@ impl<'a> Dependences<'a> {
     }
 
     /// Leaves out the memories that plainly carry no dependence: they overlap no other, and are only
-    /// read, or have a dimension in which all subscripts are the same and move with the counter.
+    /// read, or have a dimension in which all subscripts are the same and move with the induction
+    /// variable.
     fn unsettled_sites(&self, graph: &Graph) -> Vec<&Site> {
         let groups = self.sites.iter().into_group_map_by(|site| site.access.memory);
         let is_written = |sites: &[&Site]| sites.iter().any(|site| site.stores);
@@ -150,7 +152,7 @@ impl<'a> Dependences<'a> {
         let is_own = |subscript: &Linear| {
             let mut changing =
                 subscript.terms.iter().filter(|term| self.changing.contains(&term.0));
-            matches!(changing.next(), Some(&(id, 1 | -1)) if id == self.nest.counter)
+            matches!(changing.next(), Some(&(id, 1 | -1)) if id == self.nest.induction)
                 && changing.next().is_none()
         };
         let is_settled = |&&(id, written): &&(MemoryId, bool)| {
@@ -189,13 +191,13 @@ impl<'a> Dependences<'a> {
             } else if !exact {
                 continue;
             }
-            let factor = a.factor(along.counter);
+            let factor = a.factor(along.induction);
             let stride = factor.saturating_mul(along.step);
-            if factor == 0 || factor != b.factor(along.counter) || stride == i64::MIN {
+            if factor == 0 || factor != b.factor(along.induction) || stride == i64::MIN {
                 continue;
             }
-            // stride * distance = a - b, once both have lost the counter.
-            let (a, b) = (a.clone().without(along.counter), b.clone().without(along.counter));
+            // stride * distance = a - b, once both have lost the induction variable.
+            let (a, b) = (a.clone().without(along.induction), b.clone().without(along.induction));
             let (a, b) = if stride > 0 { (a, b) } else { (b, a) };
             let [least, most] = [false, true].map(|upper| self.extreme_gap(graph, &a, &b, upper));
             if let Some(least) = least {

@@ -28,7 +28,7 @@ pub fn distribute(graph: &mut Graph, block: &Block, done: &mut Vec<Source>) -> B
             let mut out = Block::default();
             for body in bodies {
                 let part = Loop { body, ..nest.like(graph, Vec::new()) };
-                let body = Rewriter::iteration(&nest, part.counter, &[]).block(graph, &part.body);
+                let body = Rewriter::iteration(&nest, part.induction, &[]).block(graph, &part.body);
                 out.push_loop(Loop { body, ..part });
             }
             return out;

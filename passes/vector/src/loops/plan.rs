@@ -19,10 +19,10 @@ use super::{
     model::{Access, Block, Graph, Loop, Source, Stmt, map_loops},
     reshape::{collapse, interchange},
     reuse::{carry_vectors, settle_loads, slide_results},
-    short_rows::{group_short_rows, straighten_gathers},
+    short_rows::{gathers_to_shuffles, group_short_rows},
     tidy::{Promote, forward, prune, tidy},
     unroll::{
-        ELABORATE_SIZE, gather_products, has_periods, unroll_and_jam, unroll_periods,
+        ELABORATE_SIZE, has_periods, unroll_and_jam, unroll_dot_products, unroll_periods,
         unroll_small_loops,
     },
     widen::{Refusal, natural_lanes, widen},
@@ -45,11 +45,12 @@ const DEEP_NEST: usize = 4;
 const COLLAPSED: &str = "collapsed with its inner loop into one long row";
 
 /// A rewrite that makes subscripts linear: whether it applies, the rewrite, and its remark.
-type Straightener = (fn(&mut Graph, &Block) -> bool, fn(&mut Graph, &Block) -> Block, &'static str);
+type Linearization =
+    (fn(&mut Graph, &Block) -> bool, fn(&mut Graph, &Block) -> Block, &'static str);
 
-const STRAIGHTENERS: [Straightener; 2] = [
+const LINEARIZATIONS: [Linearization; 2] = [
     (has_borders, split_borders, "borders split off"),
-    (has_periods, unroll_periods, "unrolled until no subscript divides a counter"),
+    (has_periods, unroll_periods, "unrolled until no subscript divides an induction variable"),
 ];
 
 #[derive(Clone)]
@@ -93,7 +94,7 @@ impl Planner<'_> {
         let mut best = self.children(graph, &block);
         let Some(source) = block.loops().first().map(|nest| nest.source) else { return best };
         let mut done = Vec::new();
-        for (applies, rewrite, text) in STRAIGHTENERS {
+        for (applies, rewrite, text) in LINEARIZATIONS {
             if block.size(graph) > ELABORATE_SIZE / 6 || !applies(graph, &block) {
                 continue;
             }
@@ -266,7 +267,7 @@ impl Planner<'_> {
         let target = self.target;
         let mut block = widen(graph, target, nest, lanes)?;
         if !target.has_lane_moves {
-            block = straighten_gathers(graph, &block);
+            block = gathers_to_shuffles(graph, &block);
         }
         let promote = Promote { reads: true, in_marked_loop: nest.marks.vectorize.is_some() };
         let block = tidy(graph, &block, promote);
@@ -281,7 +282,7 @@ impl Planner<'_> {
     fn reusing(&self, graph: &mut Graph, block: &Block, carries: bool, source: Source) -> Plan {
         let mut block = tidy(graph, block, Promote { reads: true, in_marked_loop: false });
         if self.target.packed_operand_bytes > 0 {
-            block = gather_products(graph, &block, self.target.packed_operand_bytes as i64);
+            block = unroll_dot_products(graph, &block, self.target.packed_operand_bytes as i64);
         }
         let mut best = self.priced(graph, block, Vec::new());
         if !carries
@@ -363,7 +364,7 @@ fn bets_on_long_reduction(graph: &Graph, nest: &Loop, planned: &Block) -> bool {
 fn has_recursive_rows(graph: &mut Graph, nest: &Loop) -> bool {
     let [rows] = nest.body.loops()[..] else { return false };
     let moves = |(access, _): (&Access, bool)| {
-        access.subscripts.iter().any(|&id| graph.linear(id).factor(rows.counter) != 0)
+        access.subscripts.iter().any(|&id| graph.linear(id).factor(rows.induction) != 0)
     };
     rows.body.accesses().into_iter().filter(|(_, stores)| *stores).all(moves)
         && Dependences::of(graph, rows).in_any_order(graph).iterations <= 2

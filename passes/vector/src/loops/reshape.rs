@@ -36,8 +36,8 @@ pub fn interchange(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
         ..old.like(graph, Vec::new())
     };
     let (mut new_outer, mut new_inner) = (plain(graph, &inner), plain(graph, outer));
-    let mut rewriter = Rewriter::iteration(outer, new_inner.counter, &[]);
-    rewriter.bind(inner.counter, new_outer.counter);
+    let mut rewriter = Rewriter::iteration(outer, new_inner.induction, &[]);
+    rewriter.bind(inner.induction, new_outer.induction);
     new_inner.body = rewriter.block(graph, &inner.body);
     new_outer.body.push_loop(new_inner);
     Some(new_outer)
@@ -47,7 +47,7 @@ pub fn interchange(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
 /// past the row's end, and nothing else tells the rows apart.
 pub fn collapse(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
     let inner = only_child(graph, outer)?;
-    let counters = HashSet::from([outer.counter, inner.counter]);
+    let inductions = HashSet::from([outer.induction, inner.induction]);
     let stmts = inner.body.all();
     let mut other_uses = inner.body.yields.clone();
     for stmt in &stmts {
@@ -58,7 +58,7 @@ pub fn collapse(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
         }
         other_uses.extend(stmt.blocks().into_iter().flat_map(|block| &block.yields));
     }
-    if graph.depends(&other_uses, &counters) {
+    if graph.depends(&other_uses, &inductions) {
         return None;
     }
     let (rows, columns) = (outer.trips(graph), inner.trips(graph));
@@ -68,19 +68,19 @@ pub fn collapse(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
         let [mut per_row, mut per_column] = [graph.index(0); 2];
         for (&subscript, stride) in access.subscripts.iter().zip(strides) {
             let linear = graph.linear(subscript);
-            let rest = linear.clone().without(outer.counter).without(inner.counter);
-            if rest.terms.iter().any(|term| graph.depends(&[term.0], &counters)) {
+            let rest = linear.clone().without(outer.induction).without(inner.induction);
+            if rest.terms.iter().any(|term| graph.depends(&[term.0], &inductions)) {
                 return None;
             }
             per_row = graph.add_scaled(
                 per_row,
                 stride,
-                linear.factor(outer.counter).checked_mul(outer.step)?,
+                linear.factor(outer.induction).checked_mul(outer.step)?,
             );
             per_column = graph.add_scaled(
                 per_column,
                 stride,
-                linear.factor(inner.counter).checked_mul(inner.step)?,
+                linear.factor(inner.induction).checked_mul(inner.step)?,
             );
         }
         if per_row != graph.binary(Opcode::MUL, per_column, columns) {
@@ -99,9 +99,9 @@ pub fn collapse(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
     let mut flat = Loop::new(graph, zero, total, 1, outer.inits.clone(), inner.source);
     flat.marks.independent = outer.marks.independent && inner.marks.independent;
     flat.marks.derived_trips = Some(outer.likely_trips(graph) * inner.likely_trips(graph));
-    let column = graph.add_scaled(inner.lower, flat.counter, inner.step);
+    let column = graph.add_scaled(inner.lower, flat.induction, inner.step);
     let mut rewriter = Rewriter::iteration(&inner, column, &flat.arguments);
-    rewriter.bind(outer.counter, outer.lower);
+    rewriter.bind(outer.induction, outer.lower);
     flat.body = rewriter.block(graph, &inner.body);
     let mut views = HashMap::new();
     for memory in moving {

@@ -23,10 +23,10 @@ pub fn reverse_loops(graph: &mut Graph, block: &Block) -> Block {
             let mut reversed = nest.like(graph, nest.inits.clone());
             let last = graph.linear(nest.upper).plus(&Linear::constant(1), -1);
             let mirror =
-                last.plus(&graph.linear(nest.lower), 1).plus(&Linear::term(reversed.counter), -1);
-            let counter = graph.sum(mirror);
+                last.plus(&graph.linear(nest.lower), 1).plus(&Linear::term(reversed.induction), -1);
+            let induction = graph.sum(mirror);
             reversed.body =
-                Rewriter::iteration(&nest, counter, &reversed.arguments).block(graph, &nest.body);
+                Rewriter::iteration(&nest, induction, &reversed.arguments).block(graph, &nest.body);
             nest = reversed;
         }
         nest.body = reverse_loops(graph, &nest.body);
@@ -37,5 +37,5 @@ pub fn reverse_loops(graph: &mut Graph, block: &Block) -> Block {
 /// Whether more of the subscripts fall than rise as the loop goes on.
 fn walks_down(graph: &Graph, nest: &Loop) -> bool {
     let subscripts = nest.body.accesses().into_iter().flat_map(|(access, _)| &access.subscripts);
-    subscripts.map(|&id| graph.linear(id).factor(nest.counter).signum()).sum::<i64>() < 0
+    subscripts.map(|&id| graph.linear(id).factor(nest.induction).signum()).sum::<i64>() < 0
 }

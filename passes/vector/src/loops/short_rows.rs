@@ -33,7 +33,7 @@ pub fn group_short_rows(graph: &mut Graph, target: &Target, outer: &Loop) -> Opt
     }
     // An operand of the whole row is a scalar now, and is best multiplied by as one.
     let uses =
-        |access: &Access, nest: &Loop| graph.depends(&access.subscripts, &[nest.counter].into());
+        |access: &Access, nest: &Loop| graph.depends(&access.subscripts, &[nest.induction].into());
     if inner.body.accesses().iter().any(|(access, _)| uses(access, outer) && !uses(access, &inner))
     {
         return None;
@@ -43,18 +43,18 @@ pub fn group_short_rows(graph: &mut Graph, target: &Target, outer: &Loop) -> Opt
         let (zero, end) = (graph.index(0), graph.index(count * length));
         let mut flat = Loop::new(graph, zero, end, 1, Vec::new(), inner.source);
         flat.marks.independent = true;
-        let row = graph.floor_div(flat.counter, length);
-        let column = graph.add_scaled(flat.counter, row, -length);
+        let row = graph.floor_div(flat.induction, length);
+        let column = graph.add_scaled(flat.induction, row, -length);
         let mut rewriter =
             Rewriter::iteration(&inner, graph.add_scaled(inner.lower, column, inner.step), &[]);
-        rewriter.bind(outer.counter, graph.add_scaled(first, row, outer.step));
+        rewriter.bind(outer.induction, graph.add_scaled(first, row, outer.step));
         flat.body = rewriter.block(graph, &inner.body);
         Block::from(flat)
     };
     let (zero, groups) = (graph.index(0), graph.index(rows / together));
     let mut main = Loop::new(graph, zero, groups, 1, Vec::new(), outer.source);
     let step = outer.step.checked_mul(together)?;
-    let first = graph.add_scaled(outer.lower, main.counter, step);
+    let first = graph.add_scaled(outer.lower, main.induction, step);
     main.body = group(graph, first, together);
     let mut block = Rewriter::default().block(graph, &main.into());
     if rows % together > 0 {
@@ -65,7 +65,7 @@ pub fn group_short_rows(graph: &mut Graph, target: &Target, outer: &Loop) -> Opt
 }
 
 /// Replaces each gather or scatter of constant, nearby offsets by a contiguous access.
-pub fn straighten_gathers(graph: &mut Graph, block: &Block) -> Block {
+pub fn gathers_to_shuffles(graph: &mut Graph, block: &Block) -> Block {
     map_stmts(graph, block, &mut |graph, rewriter, stmt, out| {
         let access = rewriter.access(graph, stmt.access()?.0);
         let (window, picks) = window(graph, &access)?;

@@ -36,7 +36,7 @@ pub fn plan_stages(graph: &mut Graph, planner: &Planner, mut nests: Vec<Block>) 
     plans
 }
 
-/// A rectangular nest whose only store is `buffer[counters + constants] = value`.
+/// A rectangular nest whose only store is `buffer[inductions + constants] = value`.
 struct Stage<'a> {
     /// For each subscript, its loop, if it has one, and its constant.
     axes: Vec<(Option<&'a Loop>, i64)>,
@@ -67,7 +67,7 @@ impl<'a> Stage<'a> {
         }
         let axes = store.subscripts.iter().map(|&subscript| {
             let subscript = graph.linear(subscript);
-            let at = loops.iter().position(|nest| subscript.terms == [(nest.counter, 1)]);
+            let at = loops.iter().position(|nest| subscript.terms == [(nest.induction, 1)]);
             (at.is_some() || subscript.terms.is_empty())
                 .then(|| (at.map(|at| loops.remove(at)), subscript.constant))
         });
@@ -79,17 +79,17 @@ impl<'a> Stage<'a> {
     fn evaluate(&self, graph: &mut Graph, load: &Access, out: &mut Block) -> Option<Id> {
         let mut rewriter = Rewriter::default();
         for (&(nest, constant), &subscript) in self.axes.iter().zip(&load.subscripts) {
-            let counter = graph.linear(subscript).plus(&Linear::constant(constant), -1);
+            let induction = graph.linear(subscript).plus(&Linear::constant(constant), -1);
             let Some(nest) = nest else {
-                (counter.as_constant() == Some(0)).then_some(())?;
+                (induction.as_constant() == Some(0)).then_some(())?;
                 continue;
             };
             let [lower, upper] = [nest.lower, nest.upper]
-                .map(|bound| counter.clone().plus(&graph.linear(bound), -1));
+                .map(|bound| induction.clone().plus(&graph.linear(bound), -1));
             if graph.extreme(lower, false)? < 0 || graph.extreme(upper, true)? >= 0 {
                 return None;
             }
-            rewriter.bind(nest.counter, graph.sum(counter));
+            rewriter.bind(nest.induction, graph.sum(induction));
         }
         self.computation.iter().for_each(|stmt| rewriter.stmt(graph, stmt, out));
         Some(rewriter.value(graph, self.value))

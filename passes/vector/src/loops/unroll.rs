@@ -11,7 +11,7 @@ pub const ELABORATE_SIZE: usize = 2000;
 const FULL_BUDGET: usize = 700;
 /// Longer loops are unrolled in full only if they run over the taps of a filter.
 const SHORT_TRIPS: i64 = 9;
-/// The longest period of a divided counter that is unrolled away.
+/// The longest period of a divided induction variable that is unrolled away.
 const LONGEST_PERIOD: u64 = 8;
 
 /// Unrolls in full the innermost loops of at most `most_trips` iterations, then those round them.
@@ -37,23 +37,23 @@ pub fn unroll_small_loops(graph: &mut Graph, block: &Block, most_trips: i64) -> 
 fn is_filter(graph: &Graph, nest: &Loop) -> bool {
     nest.body.accesses().into_iter().all(|(access, stores)| {
         let mut rows = access.subscripts.iter().rev().skip(1);
-        !stores && rows.all(|&row| graph.linear(row).factor(nest.counter) == 0)
+        !stores && rows.all(|&row| graph.linear(row).factor(nest.induction) == 0)
     })
 }
 
-/// `count` copies of the body, for the counter's values from `first` on.
+/// `count` copies of the body, for the induction variable's values from `first` on.
 fn iterations(graph: &mut Graph, nest: &Loop, first: Id, count: i64, carried: Vec<Id>) -> Block {
     let mut out = Block::yielding(carried);
     for n in 0..count {
-        let counter = graph.offset(first, n.wrapping_mul(nest.step));
-        let copy = Rewriter::iteration(nest, counter, &out.yields).block(graph, &nest.body);
+        let induction = graph.offset(first, n.wrapping_mul(nest.step));
+        let copy = Rewriter::iteration(nest, induction, &out.yields).block(graph, &nest.body);
         out.yields = out.append(copy);
     }
     out
 }
 
 /// A loop over whole groups of `factor` iterations, then the iterations that remain. `group` gets
-/// the counter's first value in the group and the carried values.
+/// the induction variable's first value in the group and the carried values.
 fn in_groups(
     graph: &mut Graph,
     nest: &Loop,
@@ -66,7 +66,7 @@ fn in_groups(
     let mut main = Loop::new(graph, zero, groups, 1, nest.inits.clone(), nest.source);
     main.marks = nest.marks;
     main.marks.derived_trips = Some(nest.likely_trips(graph) / factor as f64);
-    let first = graph.add_scaled(nest.lower, main.counter, span);
+    let first = graph.add_scaled(nest.lower, main.induction, span);
     main.body = group(graph, first, main.arguments.clone())?;
 
     let lower = graph.add_scaled(nest.lower, groups, span);
@@ -98,13 +98,13 @@ fn quotients(graph: &Graph, nest: &Loop) -> impl Iterator<Item = (u64, u64)> {
     graph.postorder(&nest.body.roots(), |_| false).into_iter().filter_map(|id| {
         let (Opcode::FloorDiv, &[dividend, divisor]) = graph.as_op(id)? else { return None };
         let divisor = graph.as_int(divisor).filter(|&divisor| divisor > 0)?;
-        let stride = graph.linear(dividend).factor(nest.counter).wrapping_mul(nest.step);
+        let stride = graph.linear(dividend).factor(nest.induction).wrapping_mul(nest.step);
         Some((stride.unsigned_abs(), divisor as u64))
     })
 }
 
-/// The number of iterations after which every quotient of the counter has moved on evenly, as
-/// `x / 2` and `x % 2` have after two. Unrolling by it leaves no such division.
+/// The number of iterations after which every quotient of the induction variable has moved on
+/// evenly, as `x / 2` and `x % 2` have after two. Unrolling by it leaves no such division.
 fn period(graph: &Graph, nest: &Loop) -> Option<i64> {
     let mut period = 1;
     for (stride, divisor) in quotients(graph, nest) {
@@ -120,10 +120,10 @@ fn period(graph: &Graph, nest: &Loop) -> Option<i64> {
 /// Unrolls a loop that carries nothing, and fuses the copies of its inner loops. The caller has
 /// shown that `factor` consecutive iterations are independent.
 pub fn unroll_and_jam(graph: &mut Graph, nest: &Loop, factor: i64) -> Option<Block> {
-    let counter = HashSet::from([nest.counter]);
+    let induction = HashSet::from([nest.induction]);
     let stores = nest.body.accesses().into_iter().filter(|(_, stores)| *stores);
     if !nest.inits.is_empty()
-        || stores.into_iter().any(|(to, _)| !graph.depends(&to.subscripts, &counter))
+        || stores.into_iter().any(|(to, _)| !graph.depends(&to.subscripts, &induction))
     {
         return None;
     }
@@ -151,7 +151,7 @@ fn jam(graph: &mut Graph, block: &Block, copies: &mut [Rewriter]) -> Option<Bloc
                 let old = nest.arguments.iter().cycle().take(fused.arguments.len());
                 fused.arguments =
                     old.map(|&id| graph.variable_with(graph.ty(id), graph.facts(id))).collect();
-                copies.iter_mut().for_each(|copy| copy.bind(nest.counter, fused.counter));
+                copies.iter_mut().for_each(|copy| copy.bind(nest.induction, fused.induction));
                 deal(&nest.arguments, &fused.arguments, copies);
                 fused.body = jam(graph, &nest.body, copies)?;
                 out.push_loop(fused)
@@ -188,7 +188,8 @@ pub fn has_periods(graph: &mut Graph, block: &Block) -> bool {
     block.loops().into_iter().any(|nest| period(graph, nest).is_some())
 }
 
-/// Unrolls each loop whose counter is divided, as in upsampling, until the subscripts are linear.
+/// Unrolls each loop whose induction variable is divided, as in upsampling, until the subscripts
+/// are linear.
 pub fn unroll_periods(graph: &mut Graph, block: &Block) -> Block {
     map_loops(graph, block, &mut |graph, mut nest| {
         nest.body = unroll_periods(graph, &nest.body);
@@ -229,7 +230,7 @@ fn may_wrap(graph: &Graph, unrolled: &Block) -> bool {
 }
 
 /// A quotient moves on evenly only while its dividend does not wrap. Returns the iterations in which
-/// a small multiple of the counter cannot, and the others.
+/// a small multiple of the induction variable cannot, and the others.
 fn split_far_iterations(graph: &mut Graph, nest: &Loop) -> (Loop, Loop) {
     let limit = graph.index(1 << (graph.index_bits - 8));
     let [lower, upper] = [nest.lower, nest.upper].map(|end| graph.binary(Opcode::MIN, end, limit));
@@ -240,10 +241,10 @@ fn split_far_iterations(graph: &mut Graph, nest: &Loop) -> (Loop, Loop) {
 
 /// Unrolls the loops in which each lane sums products of narrow elements, until one iteration has
 /// the factors for a packed operand of `packed_bytes`.
-pub fn gather_products(graph: &mut Graph, block: &Block, packed_bytes: i64) -> Block {
+pub fn unroll_dot_products(graph: &mut Graph, block: &Block, packed_bytes: i64) -> Block {
     map_loops(graph, block, &mut |graph, mut nest| {
         if !nest.is_innermost() {
-            nest.body = gather_products(graph, &nest.body, packed_bytes);
+            nest.body = unroll_dot_products(graph, &nest.body, packed_bytes);
             return nest.into();
         }
         let vector_loads = nest.body.stmts.iter().filter_map(|stmt| match stmt {

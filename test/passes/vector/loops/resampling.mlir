@@ -7,7 +7,7 @@
 // RUN: polyhex check %s --rounds 1 --target hexagon-v66 --function four_of_three --size 16777500
 
 // CHECK-LABEL: @four_of_three
-// CHECK:       unrolled until no subscript divides a counter
+// CHECK:       unrolled until no subscript divides an induction variable
 func.func @four_of_three(%in: memref<?xi8> {llvm.noalias}, %out: memref<?xi8> {llvm.noalias}) {
   %c0 = arith.constant 0 : index
   %n = memref.dim %out, %c0 : memref<?xi8>

@@ -1,4 +1,4 @@
-//! Finds a cheap [`Plan`] for any arrangement of bytes from any number of registers.
+//! Finds a cheap [`Permutation`] for any arrangement of bytes from any number of registers.
 //!
 //! Three strategies compete, and the cheapest plan wins:
 //!
@@ -16,7 +16,7 @@ use std::rc::Rc;
 use polyhex_target::Cost;
 
 use super::network::{Network, route_permutation};
-use super::plan::{Half, Merge, PERMUTE, Plan, Reorder, lookup_index};
+use super::tree::{Half, Merge, PERMUTE, Permutation, Reorder, lookup_index};
 
 /// A byte of a source register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ pub struct Byte {
 pub type Wanted = [Option<Byte>];
 
 /// What is wanted, and the registers that it is wanted from.
-type Problem = (Vec<Option<Byte>>, Vec<Rc<Plan>>);
+type Problem = (Vec<Option<Byte>>, Vec<Rc<Permutation>>);
 
 /// How many ways to merge the sources are followed to their end for one register.
 const MERGE_BUDGET: u32 = 24;
@@ -55,7 +55,7 @@ pub struct Planner {
     width: usize,
     /// The exchanges, interleaves and deinterleaves of each element size.
     merges: Vec<MergeTable>,
-    known: HashMap<Vec<Option<Byte>>, Rc<Plan>>,
+    known: HashMap<Vec<Option<Byte>>, Rc<Permutation>>,
 }
 
 impl Planner {
@@ -72,18 +72,24 @@ impl Planner {
     }
 
     /// The plan for `wanted`, whose sources are numbered from 0 in the order of their first use.
-    pub fn plan(&mut self, wanted: &Wanted) -> Rc<Plan> {
+    pub fn plan(&mut self, wanted: &Wanted) -> Rc<Permutation> {
         if let Some(plan) = self.known.get(wanted) {
             return plan.clone();
         }
         let count = wanted.iter().flatten().map(|byte| byte.source + 1).max().unwrap_or(1);
-        let sources: Vec<_> = (0..count).map(|source| Rc::new(Plan::Source(source))).collect();
+        let sources: Vec<_> =
+            (0..count).map(|source| Rc::new(Permutation::Source(source))).collect();
         let plan = self.search(wanted, &sources, &mut { MERGE_BUDGET });
         self.known.insert(wanted.to_vec(), plan.clone());
         plan
     }
 
-    fn search(&self, wanted: &Wanted, sources: &[Rc<Plan>], budget: &mut u32) -> Rc<Plan> {
+    fn search(
+        &self,
+        wanted: &Wanted,
+        sources: &[Rc<Permutation>],
+        budget: &mut u32,
+    ) -> Rc<Permutation> {
         if let [source] = sources {
             *budget = budget.saturating_sub(1);
             return self.permute(&positions(wanted, |_| true), source);
@@ -114,7 +120,7 @@ impl Planner {
     }
 
     /// Each way to halve the sources by one kind of instruction, the most promising first.
-    fn merge_pairs(&self, wanted: &Wanted, sources: &[Rc<Plan>]) -> Vec<Problem> {
+    fn merge_pairs(&self, wanted: &Wanted, sources: &[Rc<Permutation>]) -> Vec<Problem> {
         let mut ways = Vec::new();
         for swap in [0, 1] {
             let is_high = |byte: &Byte| byte.source % 2 != swap;
@@ -137,7 +143,7 @@ impl Planner {
                     continue;
                 }
                 let merged = sources.chunks(2).map(|pair| match pair {
-                    [_, _] => Rc::new(Plan::Merge(
+                    [_, _] => Rc::new(Permutation::Merge(
                         table.merge,
                         [pair[swap].clone(), pair[1 - swap].clone()],
                     )),
@@ -164,12 +170,16 @@ impl Planner {
     }
 
     /// Also returns the part of the cost that the other registers of an interleave will share.
-    fn permute_then_blend(&self, wanted: &Wanted, sources: &[Rc<Plan>]) -> (Rc<Plan>, Cost) {
+    fn permute_then_blend(
+        &self,
+        wanted: &Wanted,
+        sources: &[Rc<Permutation>],
+    ) -> (Rc<Permutation>, Cost) {
         let mut shared = Cost::ZERO;
         let mut place = |source: usize| {
             let own = positions(wanted, |byte| byte.source == source);
             let placed = self.permute(&own, &sources[source]);
-            if matches!(*placed, Plan::Route(..)) && complete_stride(&own).is_some() {
+            if matches!(*placed, Permutation::Route(..)) && complete_stride(&own).is_some() {
                 let unused = own.iter().filter(|from| from.is_none()).count();
                 shared +=
                     (placed.cost() - sources[source].cost()) * (unused as f64 / self.width as f64);
@@ -179,21 +189,21 @@ impl Planner {
         let first = place(0);
         let blend = (1..sources.len()).fold(first, |so_far, source| {
             let mask = wanted.iter().map(|byte| byte.is_some_and(|byte| byte.source == source));
-            Rc::new(Plan::Blend(mask.collect(), [so_far, place(source)]))
+            Rc::new(Permutation::Blend(mask.collect(), [so_far, place(source)]))
         });
         (blend, shared)
     }
 
-    fn look_up(&self, wanted: &Wanted, tables: &[Rc<Plan>]) -> Option<Rc<Plan>> {
+    fn look_up(&self, wanted: &Wanted, tables: &[Rc<Permutation>]) -> Option<Rc<Permutation>> {
         let index =
             |byte: &Byte| u8::try_from(lookup_index(byte.source, byte.position, self.width)).ok();
         let any = wanted.iter().flatten().next()?;
         let indices = wanted.iter().map(|byte| index(byte.as_ref().unwrap_or(any)));
-        Some(Rc::new(Plan::Lookup(indices.collect::<Option<_>>()?, tables.to_vec())))
+        Some(Rc::new(Permutation::Lookup(indices.collect::<Option<_>>()?, tables.to_vec())))
     }
 
     /// The plan for bytes of one register.
-    fn permute(&self, wanted: &[Option<usize>], input: &Rc<Plan>) -> Rc<Plan> {
+    fn permute(&self, wanted: &[Option<usize>], input: &Rc<Permutation>) -> Rc<Permutation> {
         let width = self.width;
         let pairs = || wanted.iter().enumerate().filter_map(|(to, from)| Some((to, (*from)?)));
         let Some((to, from)) = pairs().find(|(to, from)| to != from) else {
@@ -205,17 +215,17 @@ impl Planner {
             .flat_map(|size| [Reorder::Interleave(size), Reorder::Deinterleave(size)]);
         for reorder in [rotate].into_iter().chain(halves) {
             if pairs().all(|(to, from)| reorder.origin(to, width) == from) {
-                return Rc::new(Plan::Reorder(reorder, input.clone()));
+                return Rc::new(Permutation::Reorder(reorder, input.clone()));
             }
         }
         for &MergeTable { merge, ref landing } in &self.merges {
             if pairs()
                 .all(|(to, from)| landing[from] == Some(to) || landing[from + width] == Some(to))
             {
-                return Rc::new(Plan::Merge(merge, [input.clone(), input.clone()]));
+                return Rc::new(Permutation::Merge(merge, [input.clone(), input.clone()]));
             }
         }
-        let route = |network, control, input| Rc::new(Plan::Route(network, control, input));
+        let route = |network, control, input| Rc::new(Permutation::Route(network, control, input));
         for wanted in complete_stride(wanted).as_deref().into_iter().chain([wanted]) {
             for network in [Network::Delta, Network::ReverseDelta] {
                 if let Some(control) = network.route(wanted) {
@@ -225,7 +235,8 @@ impl Planner {
         }
         let index =
             |position: &Option<usize>| lookup_index(0, position.unwrap_or(from), width) as u8;
-        let lookup = Rc::new(Plan::Lookup(wanted.iter().map(index).collect(), vec![input.clone()]));
+        let lookup =
+            Rc::new(Permutation::Lookup(wanted.iter().map(index).collect(), vec![input.clone()]));
         route_permutation(wanted)
             .map(|[first, second]| {
                 route(Network::Delta, second, route(Network::ReverseDelta, first, input.clone()))
@@ -237,21 +248,21 @@ impl Planner {
 
 /// The first of the cheapest plans offered.
 #[derive(Default)]
-struct Cheapest(Option<(Cost, Rc<Plan>)>);
+struct Cheapest(Option<(Cost, Rc<Permutation>)>);
 
 impl Cheapest {
     fn cost(&self) -> Cost {
         self.0.as_ref().map_or(Cost::MAX, |(cost, _)| *cost)
     }
 
-    fn offer(&mut self, plan: Rc<Plan>) {
+    fn offer(&mut self, plan: Rc<Permutation>) {
         let cost = plan.cost();
         if cost < self.cost() {
             self.0 = Some((cost, plan));
         }
     }
 
-    fn take_if_within(&mut self, limit: Cost) -> Option<Rc<Plan>> {
+    fn take_if_within(&mut self, limit: Cost) -> Option<Rc<Permutation>> {
         self.0.take_if(|(cost, _)| *cost <= limit).map(|(_, plan)| plan)
     }
 }
@@ -261,7 +272,7 @@ fn positions(wanted: &Wanted, keep: impl Fn(&Byte) -> bool) -> Vec<Option<usize>
 }
 
 /// One register with every wanted byte where its source has it, unless two claim a position.
-fn blend_in_place(wanted: &Wanted, sources: &[Rc<Plan>]) -> Option<Rc<Plan>> {
+fn blend_in_place(wanted: &Wanted, sources: &[Rc<Permutation>]) -> Option<Rc<Permutation>> {
     let mut owners = vec![None; wanted.len()];
     for byte in wanted.iter().flatten() {
         if *owners[byte.position].get_or_insert(byte.source) != byte.source {
@@ -270,7 +281,7 @@ fn blend_in_place(wanted: &Wanted, sources: &[Rc<Plan>]) -> Option<Rc<Plan>> {
     }
     Some((1..sources.len()).fold(sources[0].clone(), |so_far, source| {
         let mask = owners.iter().map(|&owner| owner == Some(source)).collect();
-        Rc::new(Plan::Blend(mask, [so_far, sources[source].clone()]))
+        Rc::new(Permutation::Blend(mask, [so_far, sources[source].clone()]))
     }))
 }
 

@@ -7,8 +7,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::network::Network;
-use super::plan::{Half, Merge, Plan, lookup_segments};
 use super::search::{Byte, Planner};
+use super::tree::{Half, Merge, Permutation, lookup_segments};
 
 const WIDTH: usize = 128;
 
@@ -21,15 +21,15 @@ fn exchange(pair: &mut [Vec<Option<Byte>>; 2], control: usize, order: Network) {
     }
 }
 
-fn run(plan: &Plan, width: usize) -> Vec<Option<Byte>> {
+fn run(plan: &Permutation, width: usize) -> Vec<Option<Byte>> {
     let each = |byte: &dyn Fn(usize) -> Option<Byte>| (0..width).map(byte).collect::<Vec<_>>();
     match plan {
-        &Plan::Source(source) => each(&|position| Some(Byte { source, position })),
-        Plan::Reorder(reorder, input) => {
+        &Permutation::Source(source) => each(&|position| Some(Byte { source, position })),
+        Permutation::Reorder(reorder, input) => {
             let input = run(input, width);
             each(&|k| input[reorder.origin(k, width)])
         }
-        Plan::Merge(merge, [low, high]) => {
+        Permutation::Merge(merge, [low, high]) => {
             let mut pair = [run(low, width), run(high, width)];
             let (control, half, order) = match *merge {
                 Merge::Align(start) => return pair.concat()[start..start + width].to_vec(),
@@ -39,16 +39,16 @@ fn run(plan: &Plan, width: usize) -> Vec<Option<Byte>> {
             exchange(&mut pair, control, order);
             pair[usize::from(half == Half::High)].clone()
         }
-        Plan::Blend(mask, [off, on]) => {
+        Permutation::Blend(mask, [off, on]) => {
             let (off, on) = (run(off, width), run(on, width));
             each(&|k| if mask[k] { on[k] } else { off[k] })
         }
-        Plan::Route(network, control, input) => {
+        Permutation::Route(network, control, input) => {
             network.distances(width).fold(run(input, width), |bytes, distance| {
                 each(&|k| bytes[k ^ (usize::from(control[k]) & distance)])
             })
         }
-        Plan::Lookup(indices, tables) => {
+        Permutation::Lookup(indices, tables) => {
             let tables: Vec<_> = tables.iter().map(|table| run(table, width)).collect();
             each(&|k| {
                 let index = usize::from(indices[k]);
@@ -75,29 +75,29 @@ fn check(planner: &mut Planner, lanes: &[Option<usize>], seen: &mut HashSet<Stri
 }
 
 /// A name that is equal for equal values. Both halves of a pair are one instruction.
-fn name(plan: &Plan, registers: &[usize], seen: &mut HashSet<String>) -> String {
-    let mut names = |inputs: &[Rc<Plan>]| {
+fn name(plan: &Permutation, registers: &[usize], seen: &mut HashSet<String>) -> String {
+    let mut names = |inputs: &[Rc<Permutation>]| {
         inputs.iter().map(|input| name(input, registers, seen)).collect::<String>()
     };
     let (instruction, half) = match plan {
-        Plan::Source(source) => return format!("r{}", registers[*source]),
-        Plan::Reorder(reorder, input) => {
+        Permutation::Source(source) => return format!("r{}", registers[*source]),
+        Permutation::Reorder(reorder, input) => {
             (format!("{reorder:?}({})", names(std::slice::from_ref(input))), None)
         }
-        Plan::Merge(Merge::Align(start), inputs) => {
+        Permutation::Merge(Merge::Align(start), inputs) => {
             (format!("align{start}({})", names(inputs)), None)
         }
-        Plan::Merge(Merge::Shuffle(control, half), inputs) => {
+        Permutation::Merge(Merge::Shuffle(control, half), inputs) => {
             (format!("shuff{control}({})", names(inputs)), Some(half))
         }
-        Plan::Merge(Merge::Deal(control, half), inputs) => {
+        Permutation::Merge(Merge::Deal(control, half), inputs) => {
             (format!("deal{control}({})", names(inputs)), Some(half))
         }
-        Plan::Blend(mask, inputs) => (format!("{mask:?}({})", names(inputs)), None),
-        Plan::Route(network, control, input) => {
+        Permutation::Blend(mask, inputs) => (format!("{mask:?}({})", names(inputs)), None),
+        Permutation::Route(network, control, input) => {
             (format!("{network:?}{control:?}({})", names(std::slice::from_ref(input))), None)
         }
-        Plan::Lookup(indices, tables) => {
+        Permutation::Lookup(indices, tables) => {
             let lookup = format!("{indices:?}({})", names(tables));
             seen.extend(
                 lookup_segments(indices).skip(1).map(|segment| format!("{lookup}{segment}")),

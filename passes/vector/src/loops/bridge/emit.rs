@@ -88,7 +88,7 @@ impl<'c> Emitter<'_, 'c> {
                         step,
                         &operands[2..],
                     );
-                    let variables = [&[nest.counter], &nest.arguments[..]].concat();
+                    let variables = [&[nest.induction], &nest.arguments[..]].concat();
                     self.region(built.op(), built.body(), &variables, &nest.body);
                     built.results()
                 }

@@ -172,8 +172,8 @@ impl<'c> Lifter<'c> {
                 .map(|lanes| lanes.clamp(0, 1024) as u32),
             ..Marks::default()
         };
-        let counter_type = self.ty(nest.induction().ty());
-        self.ids.insert(nest.induction(), self.graph.cast(lifted.counter, counter_type));
+        let induction_type = self.ty(nest.induction().ty());
+        self.ids.insert(nest.induction(), self.graph.cast(lifted.induction, induction_type));
         self.ids.extend(nest.carried().into_iter().zip(lifted.arguments.iter().copied()));
         lifted.body = self.block(nest.body());
         lifted

@@ -59,9 +59,9 @@ impl<'c> Lifter<'c> {
         {
             let [lower, upper] =
                 [nest.lower(), nest.upper()].map(|bound| self.outer_value(bound, depth + 1));
-            let counter = self.graph.counter(lower, upper, step);
-            self.tables.outer_counters.insert(counter, value);
-            counter
+            let induction = self.graph.induction(lower, upper, step);
+            self.tables.outer_counters.insert(induction, value);
+            induction
         } else {
             let (position, ty) = (self.tables.values.insert_full(value).0, self.ty(value.ty()));
             self.graph.intern(Node::Outer(position), ty)

@@ -22,6 +22,6 @@ pub struct Tables<'c> {
     pub values: IndexSet<Value<'c>>,
     float_types: Vec<Type<'c>>,
     templates: Vec<Op<'c>>,
-    /// The counters of the loops round the lifted ones.
+    /// The induction variables of the loops round the lifted ones.
     outer_counters: HashMap<Id, Value<'c>>,
 }

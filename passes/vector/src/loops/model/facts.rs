@@ -26,7 +26,7 @@ impl Facts {
         Facts { min: value, max: value, low_bits: 64, residue: value }
     }
 
-    pub fn counter(lower: Facts, upper: Facts, step: i64) -> Facts {
+    pub fn induction(lower: Facts, upper: Facts, step: i64) -> Facts {
         let max = lower.range().counted_to(upper.range(), step).high as i64;
         Facts { max, low_bits: lower.low_bits.min(step.trailing_zeros()), ..lower }
     }

@@ -242,8 +242,8 @@ impl Graph {
     }
 
     /// The induction variable of a loop with these bounds.
-    pub fn counter(&mut self, lower: Id, upper: Id, step: i64) -> Id {
-        let facts = Facts::counter(self.facts(lower), self.facts(upper), step);
+    pub fn induction(&mut self, lower: Id, upper: Id, step: i64) -> Id {
+        let facts = Facts::induction(self.facts(lower), self.facts(upper), step);
         self.variables.push(Variable::Counter { lower, upper });
         self.intern_with(Node::Var(self.variables.len() - 1), Ty::INDEX, facts)
     }

@@ -89,7 +89,8 @@ impl Graph {
     }
 
     /// An upper or lower bound of an address that does not mention the terms picked by
-    /// `eliminate`. A counter gives way to its loop's bound, which keeps triangles exact.
+    /// `eliminate`. An induction variable gives way to its loop's bound, which keeps triangles
+    /// exact.
     pub fn bound(
         &self,
         mut linear: Linear,

@@ -26,10 +26,10 @@ impl Rewriter {
         self.stand_ins.insert(old, other);
     }
 
-    /// Prepares to copy the body of `nest` for one value of its counter.
-    pub fn iteration(nest: &Loop, counter: Id, carried: &[Id]) -> Rewriter {
+    /// Prepares to copy the body of `nest` for one value of its induction variable.
+    pub fn iteration(nest: &Loop, induction: Id, carried: &[Id]) -> Rewriter {
         let mut rewriter = Rewriter::default();
-        rewriter.bind(nest.counter, counter);
+        rewriter.bind(nest.induction, induction);
         rewriter.bind_all(&nest.arguments, carried);
         rewriter
     }
@@ -73,7 +73,7 @@ impl Rewriter {
         copy.marks = nest.marks;
         let like = |&old: &Id| graph.variable_with(graph.ty(old), graph.facts(old));
         copy.arguments = nest.arguments.iter().map(like).collect();
-        self.bind(nest.counter, copy.counter);
+        self.bind(nest.induction, copy.induction);
         self.bind_all(&nest.arguments, &copy.arguments);
         self.bind_all(&nest.results, &copy.results);
         copy
@@ -108,7 +108,7 @@ impl Rewriter {
                 match copy.constant_trips(graph) {
                     Some(0) => copy.inits,
                     Some(1) => {
-                        self.bind(nest.counter, copy.lower);
+                        self.bind(nest.induction, copy.lower);
                         self.bind_all(&nest.arguments, &copy.inits);
                         out.append(self.block(graph, &nest.body))
                     }

@@ -66,7 +66,7 @@ impl Marks {
 
 #[derive(Clone, Debug)]
 pub struct Loop {
-    pub counter: Id,
+    pub induction: Id,
     pub lower: Id,
     pub upper: Id,
     /// Positive.
@@ -247,11 +247,11 @@ impl Loop {
         inits: Vec<Id>,
         source: Source,
     ) -> Loop {
-        let counter = graph.counter(lower, upper, step);
+        let induction = graph.induction(lower, upper, step);
         let mut fresh = || inits.iter().map(|&init| graph.variable(graph.ty(init))).collect();
         let (arguments, results) = (fresh(), fresh());
         let (body, marks) = Default::default();
-        Loop { counter, lower, upper, step, arguments, inits, results, body, marks, source }
+        Loop { induction, lower, upper, step, arguments, inits, results, body, marks, source }
     }
 
     /// An empty loop with the same bounds and marks.
@@ -338,11 +338,11 @@ impl Loop {
     /// Every variable that the loop binds for its body, at any depth.
     pub fn variables(&self) -> HashSet<Id> {
         let mut variables: HashSet<Id> = self.arguments.iter().copied().collect();
-        variables.insert(self.counter);
+        variables.insert(self.induction);
         self.body.walk(&mut |stmt| {
             variables.extend(stmt.results());
             if let Stmt::For(inner) = stmt {
-                variables.insert(inner.counter);
+                variables.insert(inner.induction);
                 variables.extend(&inner.arguments);
             }
         });

@@ -2,8 +2,8 @@
 
 use super::{Graph, Id, Linear, Variable};
 
-/// A counter that moves a subscript by less, as a share of all `index` values, cannot jump over the
-/// half of them that is out of bounds.
+/// An induction variable that moves a subscript by less, as a share of all `index` values, cannot
+/// jump over the half of them that is out of bounds.
 const LONGEST_STEP: u32 = 12;
 
 impl Graph {
@@ -13,8 +13,9 @@ impl Graph {
         number << spare >> spare
     }
 
-    /// Whether a sum is the `index` that it stands for, as far as the bounds of its counters go: no
-    /// lower bound overflows from a known least value, and no upper bound from a known greatest.
+    /// Whether a sum is the `index` that it stands for, as far as the bounds of its induction
+    /// variables go: no lower bound overflows from a known least value, and no upper bound from a
+    /// known greatest.
     pub fn has_sure_bounds(&self, linear: &Linear) -> bool {
         let limit = 1 << (self.index_bits - 1);
         linear.terms.iter().all(|&(term, _)| {
@@ -61,10 +62,10 @@ impl Graph {
             Some(Variable::Counter { lower, .. }) if changes(id) => Some((id, factor, lower)),
             _ => None,
         };
-        while let Some((counter, factor, lower)) = linear.terms.iter().rev().find_map(counted) {
+        while let Some((induction, factor, lower)) = linear.terms.iter().rev().find_map(counted) {
             let longest = if always { 1 << (self.index_bits - LONGEST_STEP) } else { 1 };
             (factor.unsigned_abs() <= longest).then_some(())?;
-            linear = linear.without(counter).plus(&self.linear(lower), factor);
+            linear = linear.without(induction).plus(&self.linear(lower), factor);
         }
         Some(linear)
     }

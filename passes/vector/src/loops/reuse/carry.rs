@@ -95,8 +95,8 @@ fn carry_in(graph: &mut Graph, original: Loop) -> (Block, usize) {
     let longest = chains.iter().map(|chain| chain.1).max().unwrap_or(0);
     let mut early: Vec<Rewriter> = Vec::new();
     for by in 0..longest {
-        let counter = graph.offset(nest.lower, by * nest.step);
-        let mut rewriter = Rewriter::iteration(&nest, counter, &nest.inits);
+        let induction = graph.offset(nest.lower, by * nest.step);
+        let mut rewriter = Rewriter::iteration(&nest, induction, &nest.inits);
         for stmt in nest.body.stmts.iter().filter(|stmt| matches!(stmt, Stmt::Load { .. })) {
             rewriter.stmt(graph, stmt, &mut out);
         }

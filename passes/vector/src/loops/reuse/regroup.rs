@@ -31,7 +31,7 @@ pub fn regroup(graph: &mut Graph, nest: &mut Loop) -> HashSet<Id> {
     }
 
     let mut grouper = Grouper {
-        counter: nest.counter,
+        induction: nest.induction,
         shifter: Shifter::new(graph, nest),
         partial: HashSet::new(),
     };
@@ -100,7 +100,7 @@ fn flatten(
 }
 
 struct Grouper {
-    counter: Id,
+    induction: Id,
     shifter: Shifter,
     partial: HashSet<Id>,
 }
@@ -160,7 +160,7 @@ impl Grouper {
         Some(combine(graph, combiner, &sum))
     }
 
-    /// The last row that a value reads, if the counter picks rows.
+    /// The last row that a value reads, if the induction variable picks rows.
     fn row_of(&self, graph: &Graph, id: Id) -> Option<(MemoryId, i64)> {
         let loads = graph
             .postorder(&[id], |_| false)
@@ -170,7 +170,7 @@ impl Grouper {
             let mut outer = access.subscripts.split_last()?.1.iter().map(|&id| graph.linear(id));
             Some((
                 access.memory,
-                outer.find(|subscript| subscript.factor(self.counter) != 0)?.constant,
+                outer.find(|subscript| subscript.factor(self.induction) != 0)?.constant,
             ))
         });
         rows.max()

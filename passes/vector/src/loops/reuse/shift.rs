@@ -8,10 +8,10 @@ use crate::loops::model::{Access, Graph, Id, Loop, Place, Rewriter, Stmt};
 pub const HORIZON: i64 = 8;
 
 pub struct Shifter {
-    counter: Id,
+    induction: Id,
     step: i64,
     variables: HashSet<Id>,
-    /// The loads whose addresses depend only on the counter.
+    /// The loads whose addresses depend only on the induction variable.
     pub loads: HashMap<Id, Access>,
     /// Where such a load reads memory that the loop never writes, or where the one store to a
     /// memory writes, and the value there at the end of an iteration.
@@ -25,7 +25,7 @@ impl Shifter {
     pub fn new(graph: &mut Graph, nest: &Loop) -> Shifter {
         let variables = nest.variables();
         let mut others = variables.clone();
-        others.remove(&nest.counter);
+        others.remove(&nest.induction);
         let stores: Vec<&Access> =
             nest.body.accesses().into_iter().filter(|a| a.1).map(|a| a.0).collect();
         let (mut loads, mut contents, mut stored) =
@@ -54,7 +54,7 @@ impl Shifter {
             }
         }
         Shifter {
-            counter: nest.counter,
+            induction: nest.induction,
             step: nest.step,
             variables,
             loads,
@@ -70,7 +70,7 @@ impl Shifter {
             return Some(root);
         }
         for id in graph.postorder(&[root], |id| self.later.contains_key(&(id, by))) {
-            let later = if id == self.counter {
+            let later = if id == self.induction {
                 Some(graph.offset(id, by.wrapping_mul(self.step)))
             } else if self.variables.contains(&id) {
                 self.later_load(graph, id, by)
@@ -89,7 +89,7 @@ impl Shifter {
     fn later_load(&self, graph: &mut Graph, load: Id, by: i64) -> Option<Id> {
         let access = self.loads.get(&load)?;
         let mut rewriter = Rewriter::default();
-        rewriter.bind(self.counter, graph.offset(self.counter, by.wrapping_mul(self.step)));
+        rewriter.bind(self.induction, graph.offset(self.induction, by.wrapping_mul(self.step)));
         let moved = rewriter.access(graph, access);
         let (now, then) = (graph.place(access), graph.place(&moved));
         // What was stored survives into the next iteration only if its store goes elsewhere.

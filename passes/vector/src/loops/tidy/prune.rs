@@ -46,7 +46,7 @@ impl Liveness {
         this
     }
 
-    /// `control` holds the counters and conditions round the block.
+    /// `control` holds the induction variables and conditions round the block.
     fn survey(&mut self, graph: &Graph, block: &Block, control: &[Id]) {
         let with_control = |ids: &[Id]| [ids, control].concat();
         for stmt in &block.stmts {
@@ -64,15 +64,15 @@ impl Liveness {
                     list.extend(with_control(&stmt.operands()));
                 }
                 Stmt::For(nest) => {
-                    self.needs.insert(nest.counter, with_control(&[nest.lower, nest.upper]));
+                    self.needs.insert(nest.induction, with_control(&[nest.lower, nest.upper]));
                     for (n, &argument) in nest.arguments.iter().enumerate() {
                         self.needs.insert(
                             argument,
-                            vec![nest.inits[n], nest.body.yields[n], nest.counter],
+                            vec![nest.inits[n], nest.body.yields[n], nest.induction],
                         );
                         self.needs.insert(nest.results[n], vec![argument]);
                     }
-                    self.survey(graph, &nest.body, &[nest.counter]);
+                    self.survey(graph, &nest.body, &[nest.induction]);
                 }
                 Stmt::If(branch) => {
                     let inside = with_control(&[branch.condition]);
@@ -105,7 +105,7 @@ impl Liveness {
                 (!self.unread.contains_key(&graph.memory(access.memory).memref))
                     .then(|| stmt.clone())
             }
-            Stmt::For(nest) => self.live.contains(&nest.counter).then(|| {
+            Stmt::For(nest) => self.live.contains(&nest.induction).then(|| {
                 let mut kept = nest.clone();
                 kept.body = self.sweep(graph, &nest.body);
                 for ids in

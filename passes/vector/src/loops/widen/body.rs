@@ -16,7 +16,7 @@ pub struct Widener<'a> {
     pub lanes: u32,
     pub live: Live,
     start: Id,
-    /// Gives a uniform value, or the first lane of one that depends only on the counter.
+    /// Gives a uniform value, or the first lane of one that depends only on the induction variable.
     pub first_lane: Rewriter,
     varying: HashMap<Id, bool>,
     vectors: HashMap<Id, Id>,
@@ -25,7 +25,7 @@ pub struct Widener<'a> {
 impl<'a> Widener<'a> {
     pub fn new(nest: &'a Loop, lanes: u32, start: Id, live: Live) -> Widener<'a> {
         let first_lane = Rewriter::iteration(nest, start, &[]);
-        let varying = HashMap::from([(nest.counter, true)]);
+        let varying = HashMap::from([(nest.induction, true)]);
         Widener { nest, lanes, live, start, first_lane, varying, vectors: HashMap::new() }
     }
 
@@ -166,7 +166,7 @@ impl<'a> Widener<'a> {
         let inits = self.all_vectors(graph, &inner.inits)?;
         let mut copy = Loop::new(graph, lower, upper, inner.step, inits, inner.source);
         copy.marks = inner.marks.only_trips();
-        self.first_lane.bind(inner.counter, copy.counter);
+        self.first_lane.bind(inner.induction, copy.induction);
         self.bind_all(&inner.arguments, &copy.arguments);
         copy.body = self.block(graph, &inner.body, mask)?;
         let results = out.push_loop(copy);

@@ -19,9 +19,9 @@ const WIDEST_BYTE_STRIDE: i64 = 16;
 /// The elements between the lanes of an access, if that is a constant as far as its subscripts show.
 pub fn lane_stride(graph: &mut Graph, nest: &Loop, access: &Access) -> Option<i64> {
     let offset = graph.flat_offset(access);
-    let stride = offset.factor(nest.counter).checked_mul(nest.step)?;
-    let others: Vec<Id> = offset.without(nest.counter).terms.iter().map(|term| term.0).collect();
-    (!graph.postorder(&others, |_| false).contains(&nest.counter)).then_some(stride)
+    let stride = offset.factor(nest.induction).checked_mul(nest.step)?;
+    let others: Vec<Id> = offset.without(nest.induction).terms.iter().map(|term| term.0).collect();
+    (!graph.postorder(&others, |_| false).contains(&nest.induction)).then_some(stride)
 }
 
 /// Stores that wait for the other phases of their window.
@@ -66,9 +66,9 @@ impl Accesses {
         access: &Access,
         mask: Option<Id>,
     ) -> Option<i64> {
-        let counter = widener.nest.counter;
+        let induction = widener.nest.induction;
         let others =
-            access.subscripts.iter().flat_map(|&id| graph.linear(id).without(counter).terms);
+            access.subscripts.iter().flat_map(|&id| graph.linear(id).without(induction).terms);
         let stride =
             match others.collect::<Vec<_>>().iter().any(|term| widener.varies(graph, term.0)) {
                 true => None,
@@ -77,7 +77,7 @@ impl Accesses {
         // Only in a dense memory may a window run from one row into the next.
         let mut rows = access.subscripts.iter().rev().skip(1);
         if !graph.memory(access.memory).dense
-            && rows.any(|&row| graph.linear(row).factor(counter) != 0)
+            && rows.any(|&row| graph.linear(row).factor(induction) != 0)
         {
             return None;
         }
@@ -291,18 +291,18 @@ fn scattered(
     access: &Access,
     mask: Option<Id>,
 ) -> Result<Access, Refusal> {
-    let (lanes, counter) = (widener.lanes, widener.nest.counter);
+    let (lanes, induction) = (widener.lanes, widener.nest.induction);
     let zero = graph.index(0);
     let mut offsets = graph.broadcast(zero, lanes);
     let mut subscripts = Vec::new();
     for (axis, &subscript) in access.subscripts.iter().enumerate() {
         let mut base = graph.linear(subscript);
         let irregular =
-            base.terms.extract_if(.., |term| term.0 != counter && widener.varies(graph, term.0));
+            base.terms.extract_if(.., |term| term.0 != induction && widener.varies(graph, term.0));
         let irregular = Linear { terms: irregular.collect(), constant: 0 };
         let irregular = graph.sum(irregular);
         let regular =
-            ramp(graph, zero, base.factor(counter).wrapping_mul(widener.nest.step), lanes);
+            ramp(graph, zero, base.factor(induction).wrapping_mul(widener.nest.step), lanes);
         let irregular = widener.vector(graph, irregular)?;
         let along = graph.binary(Opcode::ADD, irregular, regular);
         let stride = graph.broadcast(graph.memory(access.memory).strides[axis], lanes);

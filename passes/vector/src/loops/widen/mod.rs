@@ -51,7 +51,7 @@ impl fmt::Display for Refusal {
             Refusal::FloatOrder => {
                 "that would reorder a floating-point reduction; --fast-math allows it"
             }
-            Refusal::RaggedInnerLoop => "the bounds of an inner loop change with the counter",
+            Refusal::RaggedInnerLoop => "the bounds of an inner loop differ between its iterations",
             Refusal::Operation => "an operation or type has no vector form",
             Refusal::Layout => "the last dimension of a memref is not contiguous",
             Refusal::Step => "the step is too large",
@@ -60,7 +60,7 @@ impl fmt::Display for Refusal {
     }
 }
 
-/// The accesses that move with the counter by a constant stride.
+/// The accesses that move with the induction variable by a constant stride.
 fn streams<'a>(graph: &mut Graph, nest: &'a Loop) -> Vec<(&'a Access, bool, i64)> {
     let accesses = nest.body.accesses().into_iter();
     let strided = accesses
@@ -79,7 +79,7 @@ pub fn natural_lanes(graph: &mut Graph, target: &Target, nest: &Loop) -> (u32, u
     (lanes(narrowest.or(widest).unwrap_or(4)), lanes(widest.unwrap_or(4)))
 }
 
-/// Whether every store and load that moves with the counter can be masked.
+/// Whether every store and load that moves with the induction variable can be masked.
 pub fn has_masks(graph: &Graph, target: &Target, nest: &Loop) -> bool {
     let bits = |access: &Access| graph.bits(graph.accessed_type(access));
     target.masking == Masking::Lines
@@ -124,7 +124,8 @@ pub fn widen(
     let vectors = graph.floor_div(trips, lanes.into());
     let end = graph.add_scaled(lower, vectors, i64::from(lanes) * nest.step);
     let left = graph.add_scaled(trips, vectors, -i64::from(lanes));
-    // A counter hides how its start relates to the address, so that start stays outside it.
+    // An induction variable hides how its start relates to the address, so that start stays outside
+    // it.
     let origin = if peeled.is_some() { lower } else { graph.index(0) };
     strip.main(graph, origin, lower, end)?;
     let done = graph.as_int(left) == Some(0) || strip.tail(graph, end, left)?;
@@ -136,10 +137,10 @@ pub fn widen(
     if !done {
         let mut rest = nest.like(graph, out.yields.clone());
         rest.lower = end;
-        rest.counter = graph.counter(end, nest.upper, nest.step);
+        rest.induction = graph.induction(end, nest.upper, nest.step);
         rest.marks = rest.marks.of_remainder(lanes);
         rest.body =
-            Rewriter::iteration(nest, rest.counter, &rest.arguments).block(graph, &nest.body);
+            Rewriter::iteration(nest, rest.induction, &rest.arguments).block(graph, &nest.body);
         let one_register = natural_lanes(graph, target, nest).1.max(4);
         let rest = if one_register < lanes {
             widen(graph, target, &rest, one_register)?
@@ -181,7 +182,7 @@ impl Strip<'_> {
         Ok(block)
     }
 
-    /// The whole vectors from `lower` to `end`, by a counter that is zero at `origin`.
+    /// The whole vectors from `lower` to `end`, by an induction variable that is zero at `origin`.
     fn main(&mut self, graph: &mut Graph, origin: Id, lower: Id, end: Id) -> Result<(), Refusal> {
         let [lower, end] = [lower, end].map(|bound| graph.add_scaled(bound, origin, -1));
         let step = i64::from(self.lanes) * self.nest.step;
@@ -195,7 +196,7 @@ impl Strip<'_> {
         main.marks.derived_trips = Some(self.nest.likely_trips(graph) / f64::from(self.lanes));
         if main.marks.fewer_than != Some(1) {
             let all = Live::constant(graph, 0, self.lanes.into());
-            let start = graph.add_scaled(origin, main.counter, 1);
+            let start = graph.add_scaled(origin, main.induction, 1);
             main.body = self.chunk(graph, start, all, &main.arguments)?;
             let main = Rewriter::default().block(graph, &main.into());
             self.out.yields = self.out.append(main);

@@ -88,15 +88,15 @@ pub const LOOKUP_SEGMENT: usize = 32;
 
 /// How to compute one register.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub enum Plan {
+pub enum Permutation {
     Source(usize),
-    Reorder(Reorder, Rc<Plan>),
-    Merge(Merge, [Rc<Plan>; 2]),
+    Reorder(Reorder, Rc<Permutation>),
+    Merge(Merge, [Rc<Permutation>; 2]),
     /// `vmux`: the second operand where the mask is set.
-    Blend(Vec<bool>, [Rc<Plan>; 2]),
-    Route(Network, Vec<u8>, Rc<Plan>),
+    Blend(Vec<bool>, [Rc<Permutation>; 2]),
+    Route(Network, Vec<u8>, Rc<Permutation>),
     /// A chain of `vlut32`, one for each segment that the indices use. See [`lookup_index`].
-    Lookup(Vec<u8>, Vec<Rc<Plan>>),
+    Lookup(Vec<u8>, Vec<Rc<Permutation>>),
 }
 
 /// The index at which `vlut32` finds byte `position` of its `table`th register: it reads the even
@@ -112,7 +112,7 @@ pub fn lookup_segments(indices: &[u8]) -> impl Iterator<Item = usize> {
     (0..8).filter(move |segment| used >> segment & 1 != 0)
 }
 
-impl Plan {
+impl Permutation {
     /// The cost of the whole tree.
     pub fn cost(&self) -> Cost {
         match self {
