@@ -46,7 +46,9 @@ pub fn apply(module: &Module, target: &Target) {
 
 unsafe fn unpack_lanes(module: &Module, masks_too: bool) {
     unsafe {
-        let chosen = |any| (masks_too || packed_lanes::has_odd_lanes(any)).then_some(any);
+        let is_odd =
+            |any| packed_lanes::has_odd_lanes(any) || packed_lanes::loads_part_of_a_byte(any);
+        let chosen = |any| (masks_too || is_odd(any)).then_some(any);
         module.rewrite(|builder, access| packed_lanes::split_aggregate(builder, access));
         if masks_too {
             module.rewrite(|builder, extract| packed_lanes::take_bit_from_byte(builder, extract));

@@ -126,7 +126,11 @@ pub unsafe fn access_as_integer(
         match LLVMGetInstructionOpcode(access) {
             LLVMOpcode::LLVMLoad => {
                 let (packed, [address]) = (packed_type(access)?, operands(access));
-                let bits = like_access(LLVMBuildLoad2(builder, packed, address, UNNAMED));
+                // A load of part of a byte takes the rest for zeros, which they need not be.
+                let width = LLVMGetIntTypeWidth(packed).next_multiple_of(8);
+                let bytes = LLVMIntTypeInContext(LLVMGetTypeContext(packed), width);
+                let all = like_access(LLVMBuildLoad2(builder, bytes, address, UNNAMED));
+                let bits = LLVMBuildTruncOrBitCast(builder, all, packed, UNNAMED);
                 Some(LLVMBuildBitCast(builder, bits, LLVMTypeOf(access), UNNAMED))
             }
             LLVMOpcode::LLVMStore => {
@@ -195,6 +199,14 @@ pub unsafe fn insert_as_integer(
         let own = LLVMBuildZExt(builder, bit, integer, UNNAMED);
         let all = LLVMBuildInsertElement(builder, others, own, lane, UNNAMED);
         Some(LLVMBuildICmp(builder, LLVMIntPredicate::LLVMIntNE, all, zeros, UNNAMED))
+    }
+}
+
+/// Whether a load ends inside a byte. The optimizer makes one of a load whose last lanes are unused.
+pub unsafe fn loads_part_of_a_byte(instruction: LLVMValueRef) -> bool {
+    unsafe {
+        !LLVMIsALoadInst(instruction).is_null()
+            && lanes(instruction).is_some_and(|(count, width)| count * width % 8 != 0)
     }
 }
 
