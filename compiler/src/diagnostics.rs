@@ -100,7 +100,7 @@ pub(crate) fn collect<T>(
 /// Runs `work` on the module outside a pass, with its errors as a value.
 pub(crate) fn inspect<T>(
     module: &mut Module,
-    work: impl for<'c> FnOnce(Op<'c>) -> polyhex_ir::Result<T>,
+    work: impl for<'c> FnOnce(Op<'c>) -> polyhex_ir::Result<T> + Send,
 ) -> Result<T> {
     let context = module.context();
     collect(unsafe { context.to_ref() }, || with_module(module, work).ok()).map(|(done, _)| done)

@@ -52,7 +52,7 @@ fn text_of(tree: &Source) -> Result<&str> {
 fn with_scop<T>(
     module: &mut Module,
     choice: &ScopChoice,
-    work: impl FnOnce(Op) -> polyhex_ir::Result<T>,
+    work: impl FnOnce(Op) -> polyhex_ir::Result<T> + Send,
 ) -> Result<T> {
     if inspect(module, |module| Ok(scops(module).is_empty()))? {
         run_passes(module, "affine-to-poly,poly-delinearize,poly-privatize")?;

@@ -14,7 +14,7 @@ pub use scripts::{Script, scripts};
 use crate::{Error, Options, Result, Severity, run_passes};
 use loops::Loops;
 use melior::ir::Module;
-use polyhex_ir::{Op, SourcePosition, with_module};
+use polyhex_ir::{Op, SourcePosition, with_module_and};
 use scops::Studies;
 
 #[derive(Clone, Debug)]
@@ -102,7 +102,7 @@ pub fn explain(
     for pass in polyhex_pipeline::passes(options) {
         let name = pass.split('{').next().unwrap_or_default();
         match name {
-            "poly-to-scf" => read(module, |module| {
+            "poly-to-scf" => read_with(module, &mut studies, |module, studies| {
                 schedules = studies.conclude(module, &mut loops, with_schedules)
             })?,
             "affine-to-poly" => read(module, |module| loops.note_uncounted(module))?,
@@ -125,15 +125,25 @@ pub fn explain(
             );
         }
         if name == "affine-to-poly" {
-            read(module, |module| studies.begin(module, options, &mut loops))?;
+            read_with(module, &mut studies, |module, studies| {
+                studies.begin(module, options, &mut loops)
+            })?;
         }
     }
     let (loops, elsewhere) = loops.finish(options);
     Ok(Explanation { loops, elsewhere, schedules })
 }
 
-fn read<T>(module: &mut Module, reader: impl FnOnce(Op) -> T) -> Result<T> {
-    with_module(module, |module| Ok(reader(module)))
+fn read<T>(module: &mut Module, reader: impl FnOnce(Op) -> T + Send) -> Result<T> {
+    read_with(module, &mut (), |module, ()| reader(module))
+}
+
+fn read_with<S: 'static, T>(
+    module: &mut Module,
+    state: &mut S,
+    reader: impl FnOnce(Op, &mut S) -> T + Send,
+) -> Result<T> {
+    with_module_and(module, state, |module, state| Ok(reader(module, state)))
         .map_err(|_| Error::new("internal error in polyhex: cannot explain this module"))
 }
 

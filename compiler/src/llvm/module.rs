@@ -27,11 +27,9 @@ impl Module {
     /// Translates a module in the LLVM dialect, and marks its functions with the machine's features.
     pub(super) fn translate(source: &mut melior::ir::Module, machine: &Machine) -> Result<Self> {
         // The translation folds sizes and offsets, so it must know the layout from the start.
+        let layout = machine.target().data_layout();
         diagnostics::inspect(source, |root| {
-            root.set_attr(
-                "llvm.data_layout",
-                root.ctx().string_attr(machine.target().data_layout()),
-            );
+            root.set_attr("llvm.data_layout", root.ctx().string_attr(layout));
             Ok(())
         })?;
         let context = source.context();

@@ -31,6 +31,12 @@ impl<'c> Block<'c> {
         Block::nullable(unsafe { mlirBlockGetNextInRegion(self.raw) })
     }
 
+    /// The block of each branch to this one.
+    pub(crate) fn predecessors(self) -> impl Iterator<Item = Block<'c>> {
+        let positions = 0..unsafe { mlirBlockGetNumPredecessors(self.raw) };
+        positions.map(move |at| Block::wrap(unsafe { mlirBlockGetPredecessor(self.raw, at) }))
+    }
+
     pub fn first(self) -> Option<Op<'c>> {
         Op::nullable(unsafe { mlirBlockGetFirstOperation(self.raw) })
     }
@@ -90,6 +96,7 @@ impl<'c> Block<'c> {
 
     pub fn move_before(self, other: Block<'c>) {
         assert!(self != other);
+        session::assert_owns_block(self);
         unsafe {
             mlirBlockDetach(self.raw);
             mlirRegionInsertOwnedBlockBefore(other.region().raw, other.raw, self.raw);
@@ -98,6 +105,7 @@ impl<'c> Block<'c> {
 
     pub fn move_after(self, other: Block<'c>) {
         assert!(self != other);
+        session::assert_owns_block(self);
         unsafe {
             mlirBlockDetach(self.raw);
             mlirRegionInsertOwnedBlockAfter(other.region().raw, other.raw, self.raw);
@@ -105,6 +113,7 @@ impl<'c> Block<'c> {
     }
 
     pub fn move_to_end(self, region: Region<'c>) {
+        session::assert_owns_block(self);
         unsafe {
             mlirBlockDetach(self.raw);
             mlirRegionAppendOwnedBlock(region.raw, self.raw);

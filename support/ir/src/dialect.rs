@@ -1,6 +1,9 @@
 //! The hooks through which a dialect's generated C++ reaches its Rust verifier and folder.
 
-use crate::{Block, Op, Result, Value, session};
+use crate::{
+    Block, Op, Result, Value,
+    session::{self, Permission},
+};
 use mlir_sys::*;
 use std::iter;
 
@@ -52,7 +55,7 @@ macro_rules! dialect_hooks {
 ///
 /// `op` must be live.
 pub unsafe fn verify(op: MlirOperation, verifier: fn(Op) -> Result<()>) -> bool {
-    session::enter(op, verifier).is_ok()
+    unsafe { session::enter(op, Permission::Read, verifier) }.is_ok()
 }
 
 /// # Safety
@@ -94,5 +97,6 @@ pub unsafe fn fold(
         erase(op);
         Ok(true)
     };
-    session::enter(op, apply).unwrap_or(false)
+    // SAFETY: the rewriter frees ops at once, but only after the folder has returned.
+    unsafe { session::enter(op, Permission::Read, apply) }.unwrap_or(false)
 }

@@ -12,14 +12,16 @@ unsafe extern "C" {
 impl<'c> Op<'c> {
     /// Whether the op passes its own verifier. Nothing is reported.
     pub fn verifies(self) -> bool {
-        // SAFETY: a handle's op is live, and a verifier changes nothing.
         unsafe { polyhexVerifies(self.raw) }
     }
 
     /// The op's one result, if its folder finds a constant that is not poison.
-    /// The folder may reorder the operands.
+    /// The folder may reorder the operands. An op with regions is not asked.
     pub fn fold_to_constant(self) -> Option<Attribute<'c>> {
-        // SAFETY: a handle's op is live, and a folder neither builds nor erases ops.
+        if self.region_count() > 0 {
+            return None;
+        }
+        // SAFETY: a folder frees no op, except in its op's regions.
         nullable_attr(unsafe { polyhexFoldToConstant(self.raw) })
     }
 }

@@ -39,7 +39,7 @@ pub use melior::{
 pub use memrefs::{ComplexTypeExt, MemRefTypeExt};
 pub use op::{Effect, EffectKind, Op};
 pub use pass::{Pass, PassOption, PassOptions, Pipeline, Registrar};
-pub use session::{deeper, with_module};
+pub use session::{deeper, with_module, with_module_and};
 pub use shaped::{AttributeKey, ShapedExt};
 pub use types::{DYNAMIC, Extent, TypeExt};
 pub use value::{Use, Value};

@@ -206,6 +206,10 @@ impl<'c> Op<'c> {
         Block::wrap(unsafe { mlirOperationGetBlock(self.raw) })
     }
 
+    pub(crate) fn block_if_any(self) -> Option<Block<'c>> {
+        Block::nullable(unsafe { mlirOperationGetBlock(self.raw) })
+    }
+
     pub fn parent(self) -> Option<Op<'c>> {
         Op::nullable(unsafe { mlirOperationGetParentOperation(self.raw) })
     }
@@ -221,10 +225,12 @@ impl<'c> Op<'c> {
     }
 
     pub fn next(self) -> Option<Op<'c>> {
+        self.block_if_any()?;
         Op::nullable(unsafe { mlirOperationGetNextInBlock(self.raw) })
     }
 
     pub fn previous(self) -> Option<Op<'c>> {
+        self.block_if_any()?;
         Op::nullable(unsafe { sys::polyhexPreviousOp(self.raw) })
     }
 
@@ -271,14 +277,19 @@ impl<'c> Op<'c> {
     }
 
     pub fn move_before(self, other: Op<'c>) {
+        session::assert_owns(self);
+        assert!(other.block_if_any().is_some(), "no op stands beside the outermost");
         unsafe { mlirOperationMoveBefore(self.raw, other.raw) }
     }
 
     pub fn move_after(self, other: Op<'c>) {
+        session::assert_owns(self);
+        assert!(other.block_if_any().is_some(), "no op stands beside the outermost");
         unsafe { mlirOperationMoveAfter(self.raw, other.raw) }
     }
 
     pub fn move_to_end(self, block: Block<'c>) {
+        session::assert_owns(self);
         unsafe {
             mlirOperationRemoveFromParent(self.raw);
             mlirBlockAppendOwnedOperation(block.raw, self.raw);
@@ -287,6 +298,7 @@ impl<'c> Op<'c> {
 
     /// Moves this op and all after it into a new block, right after the present one.
     pub fn split_block(self) -> Block<'c> {
+        session::assert_owns(self);
         Block::wrap(unsafe { sys::polyhexSplitBlock(self.raw) })
     }
 
@@ -299,7 +311,8 @@ impl<'c> Op<'c> {
     /// Whether this op, or one round it, has been erased.
     pub fn is_erased(self) -> bool {
         let outermost = self.ancestors().last().unwrap_or(self);
-        Block::nullable(unsafe { mlirOperationGetBlock(outermost.raw) })
+        outermost
+            .block_if_any()
             .and_then(|block| Region::nullable(unsafe { mlirBlockGetParentRegion(block.raw) }))
             .is_some_and(session::holds_erased)
     }

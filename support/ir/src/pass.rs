@@ -1,7 +1,8 @@
 //! Passes and pipelines written in Rust, and their registration with MLIR.
 
 use crate::{
-    DialectHandle, LocationExt, Op, Result, session,
+    DialectHandle, LocationExt, Op, Result,
+    session::{self, Permission},
     sys::{borrow_str, string_ref},
 };
 use mlir_sys::*;
@@ -137,7 +138,9 @@ impl Registrar {
             values: *const MlirStringRef,
         ) -> bool {
             let options = unsafe { PassOptions::read(P::OPTIONS, values) };
-            session::enter(root, |root| P::run(root, &options)).is_ok()
+            // SAFETY: the pass manager leaves `root` to the pass while that runs.
+            unsafe { session::enter(root, Permission::Rewrite, |root| P::run(root, &options)) }
+                .is_ok()
         }
         let info = Info { run: Some(run::<P>), ..self.describe(P::NAME, P::SUMMARY, P::OPTIONS) };
         unsafe { polyhexRegisterPass(Box::leak(Box::new(info))) }
