@@ -1,6 +1,6 @@
 //! The signatures of a module's public functions, as plain data.
 
-use polyhex_ir::{Extent, SourcePosition, prelude::*};
+use polyhex_ir::{Extent, ShapedExt, SourcePosition, prelude::*};
 use polyhex_llvm::has_c_signature;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,7 +138,7 @@ impl Parameter {
     }
 
     fn of(of: Type) -> Self {
-        let ranked_tensor = of.is_tensor() && !of.to_string().starts_with("tensor<*");
+        let ranked_tensor = of.is_tensor() && !of.is_unranked();
         let of = if ranked_tensor { of.element().memref_of(&of.shape()) } else { of };
         let element = if of.is_memref() { of.element() } else { of };
         let dense =
@@ -187,12 +187,11 @@ fn is_only_read(buffer: Value) -> bool {
                     && effect.on.is_none_or(|on| on == buffer)
             };
             let hides_buffer = user.region_count() > 0 && user.dialect() != "linalg"
-                || user.name().contains("aligned_pointer")
+                || user.is("memref.extract_aligned_pointer_as_index")
                 || user.is("builtin.unrealized_conversion_cast")
                 || user.dialect() == "bufferization"
-                || user.name().ends_with("store")
-                    && user.operand(0) == buffer
-                    && !user.name().starts_with("vector.");
+                || matches!(user.name(), "memref.store" | "affine.store")
+                    && user.operand(0) == buffer;
             if hides_buffer || effects.iter().any(may_change) {
                 return false;
             }

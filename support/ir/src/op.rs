@@ -1,7 +1,7 @@
 //! Operations: their parts, their place in the IR, and their effects.
 
 use crate::{
-    AffineExpr, AttributeExt, Block, Ctx, Failed, LocationExt, Region, TypeExt, Value,
+    AffineExpr, AttributeExt, Block, Ctx, Failed, LocationExt, Region, Value,
     attribute::named,
     context::nullable_attr,
     session,
@@ -345,16 +345,27 @@ impl<'c> Op<'c> {
             && !self.descendants().into_iter().any(Op::may_divide_by_zero)
     }
 
+    /// A quotient or remainder of integers. The second operand is the divisor.
+    pub fn is_integer_division(self) -> bool {
+        matches!(
+            self.name().split_once('.'),
+            Some(
+                ("arith", "divsi" | "divui" | "ceildivsi" | "ceildivui" | "floordivsi")
+                    | ("arith", "remsi" | "remui")
+                    | ("index", "divs" | "divu" | "ceildivs" | "ceildivu" | "floordivs")
+                    | ("index", "rems" | "remu")
+                    | ("llvm", "sdiv" | "udiv" | "srem" | "urem")
+            )
+        )
+    }
+
     /// Upstream calls some of these pure, whatever the divisor. -1 overflows the most negative number.
     fn may_divide_by_zero(self) -> bool {
         let by_variable =
             |expressions: &[AffineExpr]| expressions.iter().any(AffineExpr::divides_by_variable);
         match self.dialect() {
-            "arith" | "index" | "llvm" => {
-                (self.name().contains("div") || self.name().contains("rem"))
-                    && self.operand_count() == 2
-                    && self.operand(1).ty().element().is_int_or_index()
-                    && matches!(self.operand(1).constant_int(), None | Some(0 | -1))
+            _ if self.is_integer_division() => {
+                matches!(self.operand(1).constant_int(), None | Some(0 | -1))
             }
             "affine" if self.is("affine.delinearize_index") => self.operand_count() > 1,
             "affine" => self.attrs().into_iter().any(|(_, attribute)| {
