@@ -1,8 +1,12 @@
 //! The C API. `include/polyhex.h` declares and documents it.
+//!
+//! The caller keeps all that it passes: a module is borrowed and never freed here, and a string that
+//! a callback gets is valid only during that call.
 
 use crate::{
-    Diagnostic, Emit, Error, Options, Result, Target, compile, register_passes, run_passes,
-    with_large_stack,
+    Diagnostic, Emit, Error, Options, Result, Target, compile,
+    ffi::{borrow_bytes, string_ref},
+    register_passes, run_passes, with_large_stack,
 };
 use melior::ir::Module;
 use mlir_sys::*;
@@ -10,7 +14,6 @@ use std::{
     ffi::{CStr, c_char, c_int, c_void},
     mem::ManuallyDrop,
     panic::{self, AssertUnwindSafe},
-    slice,
 };
 
 pub(crate) const VERSION: *const c_char = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
@@ -31,6 +34,9 @@ extern "C" fn version() -> *const c_char {
     VERSION
 }
 
+/// # Safety
+///
+/// `registry` must be live, and not in use on another thread.
 #[unsafe(export_name = "polyhexRegisterDialects")]
 unsafe extern "C" fn register_dialects(registry: MlirDialectRegistry) {
     unsafe {
@@ -44,6 +50,9 @@ extern "C" fn register_all_passes() {
     register_passes();
 }
 
+/// # Safety
+///
+/// That of [`enter`], and `passes` must be live.
 #[unsafe(export_name = "polyhexRunPipeline")]
 unsafe extern "C" fn run_pipeline(
     module: MlirModule,
@@ -51,12 +60,8 @@ unsafe extern "C" fn run_pipeline(
     report: MlirStringCallback,
     report_data: *mut c_void,
 ) -> MlirLogicalResult {
-    let passes = if passes.length == 0 {
-        &[]
-    } else {
-        unsafe { slice::from_raw_parts(passes.data.cast(), passes.length) }
-    };
     unsafe {
+        let passes = borrow_bytes(passes);
         enter(module, report, report_data, |module| {
             run_passes(module, &String::from_utf8_lossy(passes))
         })
@@ -76,6 +81,9 @@ extern "C" fn default_options() -> PolyhexOptions {
     }
 }
 
+/// # Safety
+///
+/// That of [`enter`] and [`read_options`], and `output` must accept `output_data`.
 #[unsafe(export_name = "polyhexCompile")]
 unsafe extern "C" fn compile_module(
     module: MlirModule,
@@ -95,6 +103,9 @@ unsafe extern "C" fn compile_module(
     unsafe { enter(module, report, report_data, work) }
 }
 
+/// # Safety
+///
+/// The target must be null or a C string.
 unsafe fn read_options(given: PolyhexOptions) -> Result<(Options, Emit)> {
     let PolyhexOptions { target, hvx_length, threads, fast_math, optimize, emit } = given;
     if target.is_null() {
@@ -109,6 +120,10 @@ unsafe fn read_options(given: PolyhexOptions) -> Result<(Options, Emit)> {
 }
 
 /// Runs `work` on the caller's module, and reports what it said. No panic gets past this.
+///
+/// # Safety
+///
+/// `module` must be null, or live and left to this call. `report` must accept `report_data`.
 unsafe fn enter(
     module: MlirModule,
     report: MlirStringCallback,
@@ -132,8 +147,4 @@ unsafe fn enter(
         }
     }
     MlirLogicalResult { value: succeeded.into() }
-}
-
-fn string_ref(bytes: &[u8]) -> MlirStringRef {
-    MlirStringRef { data: bytes.as_ptr().cast(), length: bytes.len() }
 }

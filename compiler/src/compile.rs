@@ -1,6 +1,6 @@
 //! From a module to an object file.
 
-use crate::{Diagnostic, Error, Options, Result, diagnostics, llvm, register_passes};
+use crate::{Diagnostic, Error, Options, Result, diagnostics, ffi, llvm, register_passes};
 use melior::{
     ir::{Module, operation::OperationLike},
     pass::PassManager,
@@ -29,7 +29,7 @@ pub struct Compiled {
 pub fn run_passes(module: &mut Module, passes: &str) -> Result<Vec<Diagnostic>> {
     register_passes();
     let context = module.context();
-    let context = unsafe { context.to_ref() };
+    let context = ffi::borrow_context(&context);
     let manager = PassManager::new(context);
     parse_pass_pipeline(manager.as_operation_pass_manager(), &format!("builtin.module({passes})"))
         .map_err(Error::new)?;

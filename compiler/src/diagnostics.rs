@@ -1,5 +1,6 @@
 //! MLIR's diagnostics as values.
 
+use crate::ffi::borrow_context;
 use melior::{Context, diagnostic::DiagnosticSeverity, ir::Module};
 use polyhex_ir::{LocationExt, Op, SourcePosition, with_module};
 use std::{
@@ -103,7 +104,7 @@ pub(crate) fn inspect<T>(
     work: impl for<'c> FnOnce(Op<'c>) -> polyhex_ir::Result<T> + Send,
 ) -> Result<T> {
     let context = module.context();
-    collect(unsafe { context.to_ref() }, || with_module(module, work).ok()).map(|(done, _)| done)
+    collect(borrow_context(&context), || with_module(module, work).ok()).map(|(done, _)| done)
 }
 
 fn read(diagnostic: &melior::diagnostic::Diagnostic) -> Diagnostic {

@@ -1,7 +1,12 @@
 //! The `main` of an opt-like tool, and of the language server.
+//!
+//! `glue/Driver.cpp` calls back into this file. It lends each argument for that call only, and copies
+//! what it is handed through `append`.
 
 use crate::{
-    Error, Result, Source, complain, dialect_registry, llvm, register_passes, write_output,
+    Error, Result, Source, complain, dialect_registry,
+    ffi::{borrow_bytes, string_ref},
+    llvm, register_passes, write_output,
 };
 use melior::ir::Module;
 use mlir_sys::{MlirDialectRegistry, MlirOperation, MlirStringRef, mlirModuleFromOperation};
@@ -12,7 +17,7 @@ use std::{
     mem::ManuallyDrop,
     os::unix::ffi::{OsStrExt, OsStringExt},
     process::ExitCode,
-    ptr, slice,
+    ptr,
 };
 
 type Append = unsafe extern "C" fn(MlirStringRef, *mut c_void);
@@ -53,7 +58,7 @@ pub fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::grow(256 << 20, work)
 }
 
-/// Calls a C `main` with the process's arguments and all dialects.
+/// Calls a C `main` with the process's arguments and all dialects, which live until it returns.
 fn call_main(
     main: impl FnOnce(c_int, *mut *const c_char, MlirDialectRegistry) -> c_int,
 ) -> ExitCode {
@@ -66,13 +71,16 @@ fn call_main(
     ExitCode::from(with_large_stack(|| main(count, pointers.as_mut_ptr(), registry.to_raw())) as u8)
 }
 
+/// # Safety
+///
+/// `op` must be live and left to this call, and `append` must accept `to`.
 unsafe extern "C" fn translate(op: MlirOperation, append: Append, to: *mut c_void) -> bool {
     let module =
         unsafe { Module::from_option_raw(mlirModuleFromOperation(op)) }.map(ManuallyDrop::new);
     let text = module
         .ok_or_else(|| Error::new("--emit-llvm needs a module"))
         .and_then(|mut module| llvm_text(&mut module));
-    text.map(|text| unsafe { append(melior::StringRef::new(&text).to_raw(), to) })
+    text.map(|text| unsafe { append(string_ref(text.as_bytes()), to) })
         .inspect_err(|error| complain(error))
         .is_ok()
 }
@@ -85,26 +93,33 @@ fn llvm_text(module: &mut Module) -> Result<String> {
     Ok(llvm::prepare(module, &machine, false)?.text())
 }
 
+/// # Safety
+///
+/// `path` must be live, and `append` must accept `to`.
 unsafe extern "C" fn read(path: MlirStringRef, append: Append, to: *mut c_void) -> bool {
-    let source = Source::read(OsStr::from_bytes(unsafe { bytes(path) }).as_ref());
+    let source = Source::read(OsStr::from_bytes(unsafe { borrow_bytes(path) }).as_ref());
     let admitted = source.and_then(|source| source.check_nesting().map(|()| source.bytes));
     admitted
-        .map(|bytes| unsafe {
-            append(MlirStringRef { data: bytes.as_ptr().cast(), length: bytes.len() }, to)
-        })
+        .map(|bytes| unsafe { append(string_ref(&bytes), to) })
         .inspect_err(|error| complain(error))
         .is_ok()
 }
 
+/// # Safety
+///
+/// `content` must be live.
 unsafe extern "C" fn advise(content: MlirStringRef) {
-    Source::new("input", unsafe { bytes(content) }).syntax_hint().inspect(|hint| complain(hint));
+    Source::new("input", unsafe { borrow_bytes(content) })
+        .syntax_hint()
+        .inspect(|hint| complain(hint));
 }
 
+/// # Safety
+///
+/// Both strings must be live.
 unsafe extern "C" fn write(path: MlirStringRef, content: MlirStringRef) -> bool {
-    let written = unsafe { write_output(OsStr::from_bytes(bytes(path)).as_ref(), bytes(content)) };
+    let written = unsafe {
+        write_output(OsStr::from_bytes(borrow_bytes(path)).as_ref(), borrow_bytes(content))
+    };
     written.inspect_err(|error| complain(format_args!("error: {error:#}"))).is_ok()
-}
-
-unsafe fn bytes<'a>(text: MlirStringRef) -> &'a [u8] {
-    unsafe { slice::from_raw_parts(text.data.cast(), text.length) }
 }

@@ -12,6 +12,7 @@ static SCRATCH_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 /// Makes an interrupt remove polyhex's temporary files, say so, and exit with status 130. It is for
 /// tools: the handler is process-wide. A limit on file size becomes an error, like a full disk.
 pub fn exit_on_interrupt() {
+    // SAFETY: ignoring a signal installs no code.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     // Without the handler the signal still ends the process.
     let _ = ctrlc::set_handler(|| {

@@ -92,6 +92,7 @@ mod compile;
 mod diagnostics;
 mod driver;
 pub mod explain;
+mod ffi;
 mod header;
 mod interpret;
 mod interrupt;

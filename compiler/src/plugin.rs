@@ -31,6 +31,10 @@ extern "C" fn pass_plugin() -> PluginInfo<extern "C" fn()> {
 }
 
 /// An `MlirDialectRegistry` is a `DialectRegistry *` in a struct, and is passed as one.
+///
+/// # Safety
+///
+/// `registry` must be live, and not in use on another thread.
 pub(crate) unsafe extern "C" fn add_dialects(registry: MlirDialectRegistry) {
     for dialect in polyhex_pipeline::dialects() {
         unsafe { mlirDialectHandleInsertDialect(dialect.to_raw(), registry) }

@@ -44,6 +44,8 @@ pub fn register_dialects(context: &Context) {
 /// Adds a pass of the caller's to MLIR's process-wide registry, for [`crate::run_passes`] and as a
 /// flag of [`crate::opt_main`]. It fails if the name is taken.
 ///
+/// MLIR reads the registry without a lock, so call this before another thread compiles.
+///
 /// ```
 /// use polyhex::{Source, ir::prelude::*};
 ///

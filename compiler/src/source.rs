@@ -1,7 +1,7 @@
 //! Reads MLIR text or bytecode.
 
-use crate::{Diagnostic, Error, Result, Severity, diagnostics};
-use melior::{Context, StringRef, ir::Module};
+use crate::{Diagnostic, Error, Result, Severity, diagnostics, ffi::string_ref};
+use melior::{Context, ir::Module};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
 use polyhex_ir::{LocationExt, Op, SourcePosition, with_module};
 use std::{
@@ -84,13 +84,10 @@ impl Source {
     /// Parses and verifies the source.
     pub fn parse<'c>(&self, context: &'c Context) -> Result<Module<'c>> {
         self.check_nesting()?;
-        let bytes = MlirStringRef { data: self.bytes.as_ptr().cast(), length: self.bytes.len() };
+        let [bytes, name] = [&self.bytes, self.name.as_bytes()].map(string_ref);
+        // SAFETY: the parser copies both strings, and gives away a module of `context`, or null.
         let parsed = diagnostics::collect(context, || unsafe {
-            Module::from_option_raw(polyhexParseModule(
-                context.to_raw(),
-                bytes,
-                StringRef::new(&self.name).to_raw(),
-            ))
+            Module::from_option_raw(polyhexParseModule(context.to_raw(), bytes, name))
         });
         let (mut module, _) = parsed.map_err(|error| self.with_syntax_hint(error))?;
         if self.is_bytecode() {

@@ -1,6 +1,7 @@
 //! Listens to the passes' optimization remarks.
 
 use super::NoteKind;
+use crate::ffi::borrow_context;
 use melior::{
     StringRef,
     ir::{Location, Module},
@@ -31,7 +32,8 @@ pub(super) fn collect<T>(
     work: impl FnOnce(&mut Module) -> T,
 ) -> (T, Vec<Remark>) {
     let remarks = Mutex::new(Vec::<Remark>::new());
-    let listening = Listening(unsafe { module.context().to_ref() }.to_raw());
+    let listening = Listening(borrow_context(&module.context()).to_raw());
+    // SAFETY: `listening` is dropped before `remarks`, and before the context.
     unsafe {
         polyhexStreamRemarks(listening.0, Some(record), (&raw const remarks).cast_mut().cast())
     };
@@ -40,6 +42,9 @@ pub(super) fn collect<T>(
     (outcome, remarks.into_inner().unwrap_or_default())
 }
 
+/// # Safety
+///
+/// `to` must be a live `Mutex<Vec<Remark>>`, and `at` and `text` live during the call.
 unsafe extern "C" fn record(to: *mut c_void, done: bool, at: MlirLocation, text: MlirStringRef) {
     let (remarks, at, text) = unsafe {
         (&*to.cast::<Mutex<Vec<Remark>>>(), Location::from_raw(at), StringRef::from_raw(text))

@@ -7,8 +7,7 @@ use std::ptr;
 const HELPERS: &str = include_str!("bf16_helpers.ll");
 
 pub fn add(module: &Module) {
-    // SAFETY: all values belong to the live module. Linking
-    // consumes the parsed one.
+    // SAFETY: parsing only borrows the text, and linking consumes the parsed module.
     unsafe {
         if !module.instructions().into_iter().any(|value| is_bf16(LLVMTypeOf(value))) {
             return;

@@ -1,4 +1,7 @@
 //! Reading and building LLVM's instructions.
+//!
+//! Every value, type and builder that is passed here must be live, and all of one module. LLVM checks
+//! no kinds and no types, so each function names what else it needs.
 
 use super::Module;
 use llvm_sys::{LLVMInlineAsmDialect, LLVMTypeKind, core::*, prelude::*};
@@ -11,6 +14,10 @@ use std::{
 pub const UNNAMED: *const c_char = c"".as_ptr();
 
 /// The items of one of LLVM's linked lists.
+///
+/// # Safety
+///
+/// `first` must be null or live, and no item may be erased while the iterator is in use.
 pub unsafe fn list<T>(
     first: *mut T,
     next: unsafe extern "C" fn(*mut T) -> *mut T,
@@ -19,11 +26,18 @@ pub unsafe fn list<T>(
     iter::successors(present(first), move |&item| present(unsafe { next(item) }))
 }
 
+/// # Safety
+///
+/// `instruction` must have at least `N` operands.
 pub unsafe fn operands<const N: usize>(instruction: LLVMValueRef) -> [LLVMValueRef; N] {
     array::from_fn(|number| unsafe { LLVMGetOperand(instruction, number as u32) })
 }
 
 /// The number and the width of the lanes of a vector of integers.
+///
+/// # Safety
+///
+/// Any live value will do.
 pub unsafe fn lanes(value: LLVMValueRef) -> Option<(u32, u32)> {
     unsafe {
         let ty = LLVMTypeOf(value);
@@ -34,26 +48,45 @@ pub unsafe fn lanes(value: LLVMValueRef) -> Option<(u32, u32)> {
     }
 }
 
+/// # Safety
+///
+/// Any live type will do.
 unsafe fn is_vector(ty: LLVMTypeRef) -> bool {
     unsafe { LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMVectorTypeKind }
 }
 
 /// The type of a vector's lanes; any other type itself.
+///
+/// # Safety
+///
+/// Any live type will do.
 pub unsafe fn element(ty: LLVMTypeRef) -> LLVMTypeRef {
     unsafe { if is_vector(ty) { LLVMGetElementType(ty) } else { ty } }
 }
 
 /// A vector as long as `ty` if that is one, else `lane` itself.
+///
+/// # Safety
+///
+/// `lane` must be an integer, float or pointer type.
 pub unsafe fn with_element(ty: LLVMTypeRef, lane: LLVMTypeRef) -> LLVMTypeRef {
     unsafe { if is_vector(ty) { LLVMVectorType(lane, LLVMGetVectorSize(ty)) } else { lane } }
 }
 
 /// A `bf16`, or a vector of them.
+///
+/// # Safety
+///
+/// Any live type will do.
 pub unsafe fn is_bf16(ty: LLVMTypeRef) -> bool {
     unsafe { LLVMGetTypeKind(element(ty)) == LLVMTypeKind::LLVMBFloatTypeKind }
 }
 
 /// An integer, or a vector with it in each lane.
+///
+/// # Safety
+///
+/// `ty` must be an integer type, or a vector of one.
 pub unsafe fn constant(ty: LLVMTypeRef, value: u32) -> LLVMValueRef {
     unsafe {
         if !is_vector(ty) {
@@ -64,6 +97,9 @@ pub unsafe fn constant(ty: LLVMTypeRef, value: u32) -> LLVMValueRef {
     }
 }
 
+/// # Safety
+///
+/// Any live value will do.
 pub unsafe fn name_of(value: LLVMValueRef) -> String {
     unsafe {
         let mut length = 0;
@@ -79,6 +115,9 @@ pub fn intrinsic(name: &str) -> u32 {
     unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) }
 }
 
+/// # Safety
+///
+/// Any live value will do.
 pub unsafe fn called_intrinsic(instruction: LLVMValueRef) -> Option<u32> {
     unsafe {
         (!LLVMIsAIntrinsicInst(instruction).is_null())
@@ -87,6 +126,10 @@ pub unsafe fn called_intrinsic(instruction: LLVMValueRef) -> Option<u32> {
 }
 
 /// Calls an intrinsic. `overloads` are the types that pick one of its forms.
+///
+/// # Safety
+///
+/// `name` must be an intrinsic that has a form for `overloads`, and `arguments` must fit that form.
 pub unsafe fn call<const N: usize>(
     module: &Module,
     builder: LLVMBuilderRef,
@@ -104,6 +147,10 @@ pub unsafe fn call<const N: usize>(
 }
 
 /// Gives a function an attribute that has no value, such as `optsize`.
+///
+/// # Safety
+///
+/// `function` must be a function, and `name` an attribute that LLVM knows.
 pub unsafe fn set_flag(function: LLVMValueRef, name: &str) {
     unsafe {
         let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
@@ -113,6 +160,10 @@ pub unsafe fn set_flag(function: LLVMValueRef, name: &str) {
 }
 
 /// Integers after an empty assembly statement, which the back end cannot look through.
+///
+/// # Safety
+///
+/// `builder` must have a position.
 pub unsafe fn hidden(builder: LLVMBuilderRef, value: LLVMValueRef) -> LLVMValueRef {
     unsafe {
         let mut ty = LLVMTypeOf(value);
@@ -123,6 +174,10 @@ pub unsafe fn hidden(builder: LLVMBuilderRef, value: LLVMValueRef) -> LLVMValueR
 }
 
 /// An assembly statement. One that has any text has side effects.
+///
+/// # Safety
+///
+/// `builder` must have a position, and `signature` must be a function type that `arguments` fit.
 pub unsafe fn assembly(
     builder: LLVMBuilderRef,
     signature: LLVMTypeRef,

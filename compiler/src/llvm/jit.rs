@@ -15,7 +15,7 @@ use std::{
     os::unix::ffi::OsStrExt,
     path::Path,
     ptr,
-    sync::Mutex,
+    sync::{Arc, Mutex},
 };
 
 /// The functions of one module, callable in this process for as long as this lives.
@@ -52,12 +52,13 @@ pub struct Jit {
     raw: LLVMOrcLLJITRef,
     functions: HashSet<String>,
     /// LLVM names a missing symbol here, and not in the error of the lookup that needed it.
-    link_errors: Box<Mutex<Vec<String>>>,
+    /// The JIT holds its address, and is disposed of first.
+    link_errors: Arc<Mutex<Vec<String>>>,
     /// Warnings, and remarks on what was left as written.
     pub diagnostics: Vec<Diagnostic>,
 }
 
-// LLVM's JIT may be used from several threads at once.
+// SAFETY: LLVM's JIT may be used from several threads at once.
 unsafe impl Send for Jit {}
 unsafe impl Sync for Jit {}
 
@@ -77,9 +78,10 @@ impl Jit {
         let mut raw = ptr::null_mut();
         unsafe { check(LLVMOrcCreateLLJIT(&mut raw, ptr::null_mut())) }?;
         let jit =
-            Self { raw, functions, link_errors: Box::default(), diagnostics: object.diagnostics };
+            Self { raw, functions, link_errors: Arc::default(), diagnostics: object.diagnostics };
+        // SAFETY: the JIT takes over the buffer, also if it refuses it.
         unsafe {
-            let errors = (&raw const *jit.link_errors).cast_mut().cast();
+            let errors = Arc::as_ptr(&jit.link_errors).cast_mut().cast();
             LLVMOrcExecutionSessionSetErrorReporter(
                 LLVMOrcLLJITGetExecutionSession(raw),
                 record,
@@ -161,16 +163,23 @@ fn exported_functions(module: Op) -> HashSet<String> {
 }
 
 extern "C" fn record(errors: *mut c_void, error: LLVMErrorRef) {
+    // SAFETY: only the JIT calls this, with its `link_errors` and an error that it gives away.
     let (errors, message) = unsafe { (&*errors.cast::<Mutex<Vec<String>>>(), take_message(error)) };
     if let Ok(mut errors) = errors.lock() {
         errors.push(message);
     }
 }
 
+/// # Safety
+///
+/// `error` must be null, or one that the caller gives away.
 pub(super) unsafe fn check(error: LLVMErrorRef) -> Result<()> {
     if error.is_null() { Ok(()) } else { Err(Error::new(unsafe { take_message(error) })) }
 }
 
+/// # Safety
+///
+/// `error` must not be null, and the caller gives it away.
 unsafe fn take_message(error: LLVMErrorRef) -> String {
     unsafe {
         let raw = LLVMGetErrorMessage(error);

@@ -34,6 +34,9 @@ pub fn keep(module: &Module) {
     }
 }
 
+/// # Safety
+///
+/// Any live value will do.
 unsafe fn calls_by_name(call: LLVMValueRef) -> bool {
     unsafe {
         !LLVMIsACallInst(call).is_null() && {

@@ -13,7 +13,6 @@ unsafe extern "C" {
 
 /// The definitions that have the name of a function that LLVM knows.
 fn namesakes(module: &Module) -> Vec<LLVMValueRef> {
-    // SAFETY: each symbol is a global value of the live module.
     let is_namesake =
         |&symbol: &_| unsafe { LLVMIsDeclaration(symbol) == 0 && polyhexHasLibraryName(symbol) };
     module.symbols().filter(is_namesake).collect()
@@ -22,7 +21,6 @@ fn namesakes(module: &Module) -> Vec<LLVMValueRef> {
 /// The optimizer can do without any function.
 pub fn withhold_from_optimizer(module: &Module) {
     for symbol in namesakes(module) {
-        // SAFETY: the symbol belongs to the live module.
         module.mark_functions(&format!("no-builtin-{}", unsafe { name_of(symbol) }), "");
     }
 }
@@ -33,7 +31,6 @@ pub fn withhold_from_optimizer(module: &Module) {
 pub fn mistaken(module: &Module, machine: &Machine) -> Result<Option<String>> {
     let (mut strangers, mut stand_ins) = (Vec::new(), Vec::new());
     for symbol in namesakes(module) {
-        // SAFETY: the symbol belongs to the live module.
         let (name, fits) = unsafe { (name_of(symbol), polyhexHasLibraryPrototype(symbol)) };
         if fits || name.starts_with("__") { &mut stand_ins } else { &mut strangers }.push(name);
     }
@@ -57,7 +54,6 @@ fn symbols_without(
 ) -> Result<HashSet<String>> {
     let copy = module.copy();
     for symbol in copy.symbols() {
-        // SAFETY: the symbol belongs to the live copy, and LLVM copies the new name.
         unsafe {
             let name = name_of(symbol);
             if names.contains(&name) {

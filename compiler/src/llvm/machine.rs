@@ -96,13 +96,9 @@ impl Machine {
                 &take_message(LLVMGetTargetMachineFeatureString(self.raw)),
             );
         }
-        for function in module.functions() {
+        for function in module.definitions() {
             // The module's own `abs` is not the C library's.
-            unsafe {
-                if LLVMIsDeclaration(function) == 0 {
-                    set_flag(function, "nobuiltin");
-                }
-            }
+            unsafe { set_flag(function, "nobuiltin") };
         }
         if self.target.is_hexagon() && self.effort == Effort::AfterPolyhex {
             // LLVM would turn our vector loops into calls of these, which are scalar code.

@@ -1,4 +1,10 @@
 //! LLVM's part: translation to LLVM IR, its optimizer, and its code generators.
+//!
+//! LLVM's C API has only raw pointers. [`Module`], [`Machine`] and [`Jit`] each own one, which is valid
+//! until they are dropped. A value or type is *live* while the module that it came from is, and an
+//! instruction only until it is erased; none is kept beyond the function that borrows the module.
+//! The `unsafe` blocks here rely on that, and on calling each function for the kind of value that it
+//! is meant for. A block that needs more says so.
 
 mod bf16_helpers;
 mod instruction;
@@ -48,6 +54,10 @@ pub fn prepare(
 }
 
 /// Copies and frees a message that LLVM allocated.
+///
+/// # Safety
+///
+/// `message` must be null, or a string for `LLVMDisposeMessage` that the caller gives away.
 unsafe fn take_message(message: *mut c_char) -> String {
     if message.is_null() {
         return String::new();
@@ -61,6 +71,7 @@ unsafe fn take_message(message: *mut c_char) -> String {
 /// It is for tools: LLVM cannot go on after such an error.
 pub fn exit_on_fatal_errors() {
     extern "C" fn report(reason: *const c_char) {
+        // SAFETY: only LLVM calls this, with a C string.
         let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
         let reason = reason.lines().next().unwrap_or("");
         crate::complain(format_args!("error: LLVM cannot compile this module: {reason}"));

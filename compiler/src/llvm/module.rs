@@ -1,7 +1,7 @@
 //! An LLVM module, with the context that owns it.
 
 use super::{Machine, instruction::list, take_message};
-use crate::{Error, Result, diagnostics};
+use crate::{Error, Result, diagnostics, ffi::borrow_context};
 use llvm_sys::{
     LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity,
     analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
@@ -11,6 +11,7 @@ use llvm_sys::{
 use mlir_sys::mlirTranslateModuleToLLVMIR;
 use std::{cell::RefCell, ffi::c_void, ptr, rc::Rc, slice};
 
+/// `raw` belongs to `context`, which frees it once the module and all its copies are dropped.
 pub struct Module {
     context: Rc<Context>,
     pub(super) raw: LLVMModuleRef,
@@ -33,7 +34,7 @@ impl Module {
             Ok(())
         })?;
         let context = source.context();
-        let context = unsafe { context.to_ref() };
+        let context = borrow_context(&context);
         melior::utility::register_all_llvm_translations(context);
         let mut module = Self {
             context: Rc::new(Context {
@@ -42,6 +43,7 @@ impl Module {
             }),
             raw: ptr::null_mut(),
         };
+        // SAFETY: `errors` stays at its address in the `Rc` until LLVM's context is disposed of.
         unsafe {
             LLVMContextSetDiagnosticHandler(
                 module.context.raw,
@@ -88,6 +90,11 @@ impl Module {
         unsafe { list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction) }
     }
 
+    /// The functions that have a body.
+    pub(super) fn definitions(&self) -> impl Iterator<Item = LLVMValueRef> {
+        self.functions().filter(|&function| unsafe { LLVMIsDeclaration(function) } == 0)
+    }
+
     /// The functions and the global variables.
     pub(super) fn symbols(&self) -> impl Iterator<Item = LLVMValueRef> {
         self.functions().chain(unsafe { list(LLVMGetFirstGlobal(self.raw), LLVMGetNextGlobal) })
@@ -108,6 +115,11 @@ impl Module {
 
     /// Offers each instruction to `replace`, with a builder that stands before it, and puts the
     /// value that it returns in the instruction's place.
+    ///
+    /// # Safety
+    ///
+    /// `replace` must erase nothing, since the instructions are listed beforehand. What it returns
+    /// must be another value, of the instruction's type.
     pub(super) unsafe fn rewrite(
         &self,
         replace: impl Fn(LLVMBuilderRef, LLVMValueRef) -> Option<LLVMValueRef>,
@@ -139,7 +151,7 @@ impl Module {
     pub(super) fn change_attribute(&self, key: &str, change: impl Fn(Option<&str>) -> String) {
         let (name, length, at) =
             (key.as_ptr().cast(), key.len() as u32, LLVMAttributeFunctionIndex);
-        for function in self.functions().filter(|&f| unsafe { LLVMIsDeclaration(f) } == 0) {
+        for function in self.definitions() {
             unsafe {
                 let own = LLVMGetStringAttributeAtIndex(function, at, name, length);
                 let own = (!own.is_null()).then(|| {
@@ -167,6 +179,7 @@ impl Module {
 }
 
 extern "C" fn record(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+    // SAFETY: only LLVM calls this, with the `errors` of the context that reports.
     unsafe {
         if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
             let errors = &*errors.cast::<RefCell<Vec<String>>>();

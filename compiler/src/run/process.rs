@@ -47,6 +47,7 @@ pub fn find(tool: Tool) -> Result<PathBuf> {
 
 /// The exit status, and the standard output if that is piped. A crash is an error.
 pub fn wait(command: &mut Command, target: &Target) -> Result<(u8, Vec<u8>)> {
+    // SAFETY: it makes only system calls, which may come between `fork` and `exec`.
     unsafe { command.pre_exec(prepare_child) };
     let mut printed = Vec::new();
     let mut run = || {

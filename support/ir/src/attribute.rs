@@ -3,12 +3,12 @@
 use crate::{
     AffineMap, IntegerSet, TypeExt,
     context::{attr, nullable_attr, ty},
-    sys::{borrow_str, string_ref},
+    sys::{Sealed, borrow_str, string_ref},
 };
 use melior::ir::{Attribute, AttributeLike, Type};
 use mlir_sys::*;
 
-pub trait AttributeExt<'c>: Copy {
+pub trait AttributeExt<'c>: Copy + Sealed {
     #[doc(hidden)]
     fn raw(self) -> MlirAttribute;
 

@@ -1,6 +1,6 @@
 //! The data of constants, and the maps of structured ops.
 
-use crate::{AffineMap, Attribute, AttributeExt, Op, context::nullable_attr};
+use crate::{AffineMap, Attribute, AttributeExt, Op, context::nullable_attr, sys::append};
 use mlir_sys::{MlirAttribute, MlirOperation, MlirStringRef};
 use std::ffi::c_void;
 
@@ -16,24 +16,13 @@ unsafe extern "C" {
 /// A number, or the elements of a list or of a dense, sparse or resource constant. Each is
 /// little-endian and padded to whole bytes, and an `index` has eight. A splat may give just one.
 pub fn constant_bytes(constant: Attribute) -> Option<Vec<u8>> {
-    unsafe extern "C" fn append(part: MlirStringRef, bytes: *mut c_void) {
-        if part.length > 0 {
-            // SAFETY: the glue passes live data, and the vector below.
-            unsafe {
-                let part = std::slice::from_raw_parts(part.data.cast(), part.length);
-                (*bytes.cast::<Vec<u8>>()).extend_from_slice(part);
-            }
-        }
-    }
     let mut bytes = Vec::<u8>::new();
-    // SAFETY: the attribute is live, and the vector outlives the call.
     unsafe { polyhexConstantBytes(constant.raw(), append, (&raw mut bytes).cast()) }
         .then_some(bytes)
 }
 
 /// The map from the loops to each operand, of a structured `linalg` op or a `vector.contract`.
 pub fn indexing_maps(op: Op) -> Option<Vec<AffineMap>> {
-    // SAFETY: the op is live.
     let maps = nullable_attr(unsafe { polyhexIndexingMaps(op.raw) })?;
     maps.as_list()?.into_iter().map(AttributeExt::as_affine_map).collect()
 }

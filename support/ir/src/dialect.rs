@@ -8,6 +8,8 @@ use mlir_sys::*;
 use std::iter;
 
 /// What the canonicalizer does with an op. A folder only decides; it does not change the IR.
+///
+/// The canonicalizer frees what it erases at once, so no use of that may be left.
 pub enum Fold<'c> {
     /// Replace the results with these values, and erase the op.
     Replace(Vec<Value<'c>>),
@@ -53,7 +55,7 @@ macro_rules! dialect_hooks {
 
 /// # Safety
 ///
-/// `op` must be live.
+/// `op` must be live, and nothing may change it meanwhile.
 pub unsafe fn verify(op: MlirOperation, verifier: fn(Op) -> Result<()>) -> bool {
     unsafe { session::enter(op, Permission::Read, verifier) }.is_ok()
 }

@@ -4,8 +4,6 @@ use crate::{AffineMap, DYNAMIC, Extent, TypeExt, context::ty, types};
 use melior::ir::Type;
 use mlir_sys::*;
 
-// SAFETY, for the whole file: a type lives as long as its context, and each call that needs a type
-// of one kind follows a test for that kind.
 pub trait MemRefTypeExt<'c>: TypeExt<'c> {
     /// An identity-layout memref with this one's elements and memory space.
     fn memref_shaped(self, shape: &[Extent]) -> Type<'c> {

@@ -412,6 +412,9 @@ impl<'c> Op<'c> {
 
     /// The memory effects of the op and of those in it; `None` if any are unknown, as a call's are.
     pub fn effects(self) -> Option<Vec<Effect<'c>>> {
+        /// # Safety
+        ///
+        /// `list` must be a `Vec<Effect>` that nothing else uses meanwhile, and `on` null or live.
         unsafe extern "C" fn report(list: *mut c_void, kind: c_int, on: MlirValue) {
             use EffectKind::*;
             let effect = Effect {

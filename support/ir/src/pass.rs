@@ -78,7 +78,7 @@ impl<'a> PassOptions<'a> {
 
 type Append = unsafe extern "C" fn(MlirStringRef, *mut c_void);
 
-/// `Info` of `glue/Pass.cpp`.
+/// `Info` of `glue/Pass.cpp`. The registry keeps it, so it is leaked with all that it points to.
 #[repr(C, align(8))]
 struct Info {
     name: MlirStringRef,
@@ -97,12 +97,14 @@ unsafe extern "C" {
 }
 
 /// Adds passes to MLIR's process-wide registry. Each name may be added once.
+///
+/// The registry has no lock: add passes before another thread may look one up.
 pub struct Registrar {
     dialects: &'static [MlirDialectHandle],
     registered: Vec<(&'static str, &'static str, &'static [PassOption])>,
 }
 
-// The pointers lead to data that is never changed or freed.
+// SAFETY: the pointers lead to data that is never changed or freed.
 unsafe impl Send for Registrar {}
 unsafe impl Sync for Registrar {}
 
@@ -133,12 +135,14 @@ impl Registrar {
     }
 
     pub fn add<P: Pass>(&mut self) {
+        /// # Safety
+        ///
+        /// `root` must be left to the pass while it runs, and `values` hold each of `P::OPTIONS`.
         unsafe extern "C" fn run<P: Pass>(
             root: MlirOperation,
             values: *const MlirStringRef,
         ) -> bool {
             let options = unsafe { PassOptions::read(P::OPTIONS, values) };
-            // SAFETY: the pass manager leaves `root` to the pass while that runs.
             unsafe { session::enter(root, Permission::Rewrite, |root| P::run(root, &options)) }
                 .is_ok()
         }
@@ -147,6 +151,9 @@ impl Registrar {
     }
 
     pub fn add_pipeline<P: Pipeline>(&mut self) {
+        /// # Safety
+        ///
+        /// `values` must hold each of `P::OPTIONS`, and `append` must accept `to`.
         unsafe extern "C" fn expand<P: Pipeline>(
             values: *const MlirStringRef,
             append: Append,

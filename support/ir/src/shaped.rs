@@ -16,8 +16,6 @@ fn raw_extents(extents: &[Extent]) -> Vec<i64> {
     extents.iter().map(|extent| extent.unwrap_or(DYNAMIC)).collect()
 }
 
-// SAFETY of each call below: the handles are live, a list is passed with its length, and a
-// function for one kind of type is called only after a test for that kind.
 pub trait ShapedExt<'c>: TypeExt<'c> {
     /// An unranked tensor or memref.
     fn is_unranked(self) -> bool {
@@ -60,7 +58,6 @@ impl<'c> Ctx<'c> {
             map.results.iter().map(|it| self.raw_expr(it, map.dims)).collect();
         let (dims, symbols, count) =
             (map.dims as isize, map.symbols as isize, results.len() as isize);
-        // SAFETY: `results` has `count` expressions of this context.
         attr(unsafe {
             mlirAffineMapAttrGet(mlirAffineMapGet(
                 self.raw,
@@ -73,7 +70,6 @@ impl<'c> Ctx<'c> {
     }
 
     fn raw_expr(self, expression: &AffineExpr, dims: usize) -> MlirAffineExpr {
-        // SAFETY: the context is live, and both sides of an operator belong to it.
         unsafe {
             match *expression {
                 AffineExpr::Operand(at) if at < dims => mlirAffineDimExprGet(self.raw, at as isize),

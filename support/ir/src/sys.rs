@@ -42,26 +42,45 @@ pub fn string_ref(text: &str) -> MlirStringRef {
 ///
 /// The bytes must live for `'a`.
 pub unsafe fn borrow_str<'a>(text: MlirStringRef) -> Option<&'a str> {
-    if text.length == 0 {
-        return Some("");
+    str::from_utf8(unsafe { borrow_bytes(text) }).ok()
+}
+
+/// # Safety
+///
+/// The bytes must live for `'a`. The pointer of an empty string may be null.
+unsafe fn borrow_bytes<'a>(text: MlirStringRef) -> &'a [u8] {
+    match text.length {
+        0 => &[],
+        length => unsafe { std::slice::from_raw_parts(text.data.cast(), length) },
     }
-    str::from_utf8(unsafe { std::slice::from_raw_parts(text.data.cast(), text.length) }).ok()
+}
+
+/// The callback that collects MLIR's output.
+///
+/// # Safety
+///
+/// `part` must be live, and `bytes` a `Vec<u8>` that nothing else uses meanwhile.
+pub unsafe extern "C" fn append(part: MlirStringRef, bytes: *mut c_void) {
+    unsafe { (*bytes.cast::<Vec<u8>>()).extend_from_slice(borrow_bytes(part)) }
 }
 
 /// Collects what one of MLIR's print functions hands to its callback.
 pub fn printed(print: impl FnOnce(mlir_sys::MlirStringCallback, *mut c_void)) -> String {
-    unsafe extern "C" fn append(part: MlirStringRef, bytes: *mut c_void) {
-        if part.length > 0 {
-            let part = unsafe { std::slice::from_raw_parts(part.data.cast(), part.length) };
-            unsafe { &mut *bytes.cast::<Vec<u8>>() }.extend_from_slice(part);
-        }
-    }
     let mut bytes = Vec::<u8>::new();
     print(Some(append), (&raw mut bytes).cast());
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// Defines a `Copy` handle that is compared and hashed by address.
+/// Keeps other crates from implementing the traits whose `raw` is trusted to be a live object.
+pub trait Sealed {}
+
+impl Sealed for melior::ir::Type<'_> {}
+impl Sealed for melior::ir::Attribute<'_> {}
+
+/// Defines a `Copy` handle that is compared and hashed by address. It is neither `Send` nor `Sync`.
+///
+/// `nullable` and `wrap` take what MLIR has just returned for a live handle, and give it the same
+/// lifetime.
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident, $raw:ty) => {
         $(#[$doc])*

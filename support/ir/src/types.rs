@@ -3,6 +3,7 @@
 use crate::{
     Ctx,
     context::{attr, nullable_attr, ty},
+    sys::Sealed,
 };
 use melior::ir::{Attribute, AttributeLike, Type, TypeLike};
 use mlir_sys::*;
@@ -18,7 +19,7 @@ fn extent(raw: i64) -> Extent {
     (raw != DYNAMIC).then_some(raw)
 }
 
-pub trait TypeExt<'c>: Copy {
+pub trait TypeExt<'c>: Copy + Sealed {
     #[doc(hidden)]
     fn raw(self) -> MlirType;
 
@@ -130,6 +131,7 @@ pub trait TypeExt<'c>: Copy {
 
     /// This ranked memref type, with its shape, layout and memory space, of other elements.
     fn memref_with(self, element: Type<'c>) -> Type<'c> {
+        assert!(self.is_memref(), "only a ranked memref has a layout");
         let raw = self.raw();
         unsafe {
             let sizes: Vec<_> =
@@ -171,6 +173,7 @@ pub trait TypeExt<'c>: Copy {
 
     /// The strides and offset of a memref, in elements; `None` if its layout has none.
     fn strides_and_offset(self) -> Option<(Vec<Extent>, Extent)> {
+        // SAFETY: MLIR writes one stride for each dimension.
         let (mut strides, mut offset) = (vec![0; self.rank()], 0);
         let strided = self.is_memref()
             && unsafe {
@@ -231,6 +234,7 @@ pub trait TypeExt<'c>: Copy {
 
     /// `dense<[...]>` of this statically shaped type.
     fn elements_attr(self, elements: &[Attribute<'c>]) -> Attribute<'c> {
+        assert!(unsafe { mlirTypeIsAShaped(self.raw()) }, "a scalar has no elements");
         let count = self.static_shape().map(|shape| shape.iter().product());
         assert_eq!(count, Some(elements.len() as i64), "wrong number of elements");
         let elements: Vec<_> = elements.iter().map(AttributeLike::to_raw).collect();

@@ -48,6 +48,7 @@ impl AstBuild {
         hooks: &mut dyn AstHooks,
     ) -> Result<AstNode> {
         let mut session = Session { ctx: &self.ctx, hooks, error: None, panic: None };
+        // SAFETY: the one use of `build` ends before `session` is read again.
         let build = unsafe { with_hooks(&self.ctx, self.raw, (&raw mut session).cast()) }?;
         let node = build.node_from_schedule(schedule);
         if let Some(panic) = session.panic {
@@ -58,6 +59,11 @@ impl AstBuild {
 }
 
 /// A copy of `build` that reports to `session`, or to nobody if that is null.
+///
+/// # Safety
+///
+/// `build` must be a live build in `ctx`. Any `session` must be a `Session` that is left to the
+/// copy while that generates code.
 unsafe fn with_hooks(ctx: &Ctx, build: Raw, session: Raw) -> Result<AstBuild> {
     let on = !session.is_null();
     unsafe {
@@ -70,6 +76,10 @@ unsafe fn with_hooks(ctx: &Ctx, build: Raw, session: Raw) -> Result<AstBuild> {
 }
 
 /// Runs one hook. It gets a build without hooks, which is safe to keep after the session.
+///
+/// # Safety
+///
+/// `session` must be the one given to [`with_hooks`], and `build` live. No panic leaves this.
 unsafe fn call(
     session: Raw,
     build: Raw,
@@ -85,10 +95,16 @@ unsafe fn call(
     null_mut()
 }
 
+/// # Safety
+///
+/// `session` must be the one given to [`with_hooks`], and `raw` a node that the caller gives away.
 unsafe fn own_node(session: Raw, raw: Raw) -> AstNode {
     AstNode { raw, ctx: unsafe { &*session.cast::<Session>() }.ctx.clone() }
 }
 
+/// # Safety
+///
+/// That of [`own_node`] and [`call`].
 unsafe extern "C" fn at_domain(node: Raw, build: Raw, session: Raw) -> Raw {
     unsafe {
         let node = own_node(session, node);
@@ -96,10 +112,16 @@ unsafe extern "C" fn at_domain(node: Raw, build: Raw, session: Raw) -> Raw {
     }
 }
 
+/// # Safety
+///
+/// That of [`call`].
 unsafe extern "C" fn before_for(build: Raw, session: Raw) -> Raw {
     unsafe { call(session, build, |hooks, build| Ok(hooks.before_each_for(build)?.copy_raw())) }
 }
 
+/// # Safety
+///
+/// That of [`own_node`] and [`call`].
 unsafe extern "C" fn after_for(node: Raw, build: Raw, session: Raw) -> Raw {
     unsafe {
         let node = own_node(session, node);

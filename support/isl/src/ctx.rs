@@ -131,10 +131,16 @@ impl Ctx {
         self.check(result >= 0).map(|()| result as usize)
     }
 
+    /// # Safety
+    ///
+    /// `result` must be null or a C string.
     pub(crate) unsafe fn kept_string(&self, result: *const c_char) -> Result<Option<String>> {
         self.check(true).map(|()| unsafe { string(result) })
     }
 
+    /// # Safety
+    ///
+    /// `result` must be null, or a C string from `malloc` that the caller gives away.
     pub(crate) unsafe fn owned_string(&self, result: *const c_char) -> Result<String> {
         let text = unsafe { string(result) };
         unsafe { free(result.cast_mut().cast()) };
@@ -142,6 +148,9 @@ impl Ctx {
     }
 }
 
+/// # Safety
+///
+/// `text` must be null or a C string.
 unsafe fn string(text: *const c_char) -> Option<String> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
 }

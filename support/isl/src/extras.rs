@@ -57,6 +57,7 @@ macro_rules! pieces {
                 }
                 let mut found = Vec::new();
                 let status = unsafe { $foreach(self.raw, collect_pair, &mut found) };
+                // The callback is given each set and piece, so they are owned even after an error.
                 let own = |(set, piece)| {
                     let ctx = || self.ctx.clone();
                     (Set { raw: set, ctx: ctx() }, $piece { raw: piece, ctx: ctx() })

@@ -17,6 +17,21 @@
 //! assert_eq!(domain.apply(&shift)?.dim_max_val(0)?.to_i64(), Some(4));
 //! # Ok::<(), polyhex_isl::Error>(())
 //! ```
+//!
+//! # Invariants
+//!
+//! The `unsafe` blocks here, and the generated ones, rely on these:
+//!
+//! - An object owns one reference to an isl object of its type, and frees it when dropped. The
+//!   pointer may be null after a failed copy, which every isl function takes for an error.
+//! - An object holds its [`Ctx`], so the context is freed last. Neither is `Send`, since isl counts
+//!   references without locks.
+//! - Ownership follows the headers. An `__isl_take` argument gets a new reference, an `__isl_keep`
+//!   one is lent, and an `__isl_give` result is owned at once, also when the call has failed.
+//! - isl checks positions and spaces itself, and is set to return from an error, not to abort.
+//!
+//! One rule is left to the caller: the objects of one call come from one context. Otherwise an
+//! error may go unseen, and a context may leak.
 
 mod ast_hooks;
 mod ctx;

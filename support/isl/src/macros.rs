@@ -13,7 +13,9 @@ macro_rules! object {
                 &self.ctx
             }
 
-            /// Takes over `raw`, which is null or an owned object of this type.
+            /// # Safety
+            ///
+            /// `raw` must be null, or an object of this type in `ctx` that the caller gives away.
             pub(crate) unsafe fn from_raw(ctx: &Ctx, raw: Raw) -> Result<Self> {
                 let object = Self { raw, ctx: ctx.clone() };
                 ctx.check(!raw.is_null()).map(|()| object)
@@ -80,6 +82,9 @@ macro_rules! listable {
                 items.iter().fold(empty, |list, item| unsafe { $add(list, item.copy_raw()) })
             }
 
+            /// # Safety
+            ///
+            /// `list` must be null, or a list of this type in `ctx` that the caller gives away.
             unsafe fn list_from_raw(ctx: &Ctx, list: Raw) -> Result<Vec<Self>> {
                 let items = ctx.size(unsafe { $size(list) }).and_then(|size| {
                     (0..position(size))

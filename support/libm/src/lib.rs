@@ -40,6 +40,7 @@ pub fn binary(name: &str) -> Option<Binary> {
     })
 }
 
+/// Only a name of `known` is looked up, so the caller knows the type of what is found.
 fn find(name: &str, known: &str) -> Option<(*mut c_void, *mut c_void)> {
     known.split(' ').find(|&known| known == name)?;
     // SAFETY: the name ends in a zero. The library is never closed, so its functions stay.

@@ -1,5 +1,14 @@
 //! Rewrites the forms that LLVM's back ends get wrong, or never finish. Its optimizer makes these
 //! forms too, so the repairs come after it. `docs/assumptions.md` names the test of each.
+//!
+//! # Safety
+//!
+//! Every `unsafe fn` of this folder has one contract. Its values are live, and belong to the module
+//! that it is given; its builder stands before the instruction that it is offered.
+//!
+//! In return a repair tests that instruction's opcode and types before it reads the operands, since
+//! it is offered every instruction. It erases nothing, and returns `None` or a replacement of the same
+//! type, which [`Module::rewrite`] puts in place.
 
 mod bf16_rounding;
 mod bf16_signs;

@@ -166,6 +166,7 @@ impl<'c> Builder<'c> {
         yielded
     }
 
+    /// `detached` is an op that MLIR has just made, and that has no owner yet.
     fn insert(self, detached: MlirOperation) -> Op<'c> {
         let op = Op::wrap(detached);
         match self.point {
@@ -232,6 +233,7 @@ impl<'c, 'n> NewOp<'c, 'n> {
 
     pub fn build(self) -> Op<'c> {
         let (results, attrs) = (raw_types(&self.results), self.builder.ctx().named(&self.attrs));
+        // SAFETY: creating the op frees the state's lists, and takes over the regions.
         self.builder.insert(unsafe {
             let regions: Vec<_> = (0..self.regions).map(|_| mlirRegionCreate()).collect();
             let mut state =
