@@ -1,9 +1,10 @@
 //! Which vector instructions each loop ends up with.
 
 use super::{
-    NoteKind,
+    NoteKind, back_end,
     loops::{Loops, is_loop},
 };
+use crate::Target;
 use itertools::Itertools;
 use polyhex_analysis::attributes::AS_WRITTEN;
 use polyhex_dialect_hvx::HvxOp;
@@ -32,7 +33,7 @@ struct Used<'c> {
     portable: BTreeMap<String, BTreeSet<&'c str>>,
 }
 
-pub(super) fn list(module: Op, loops: &mut Loops) {
+pub(super) fn list(module: Op, target: &Target, loops: &mut Loops) {
     let mut used = BTreeMap::<SourcePosition, Used>::new();
     for op in module.descendants() {
         let vector = op
@@ -47,7 +48,9 @@ pub(super) fn list(module: Op, loops: &mut Loops) {
         }) else {
             continue;
         };
-        if op.ancestors().any(|around| around.has_attr(AS_WRITTEN)) {
+        if op.ancestors().any(|around| around.has_attr(AS_WRITTEN))
+            || back_end::scalarizes(op, target).is_some()
+        {
             continue;
         }
         // A loop of one vector's length is gone, and only the op itself knows where it was.

@@ -1,6 +1,6 @@
 //! The loops of the source, and which of them a later location belongs to.
 
-use super::{LoopReport, Note, NoteKind, line};
+use super::{LoopReport, Note, NoteKind, line, scalarized::VectorWork};
 use crate::Options;
 use polyhex_dialect_ctl::{Exit, ExitKind};
 use polyhex_ir::{SourcePosition, prelude::*};
@@ -121,7 +121,9 @@ impl Loops {
     pub fn finish(
         mut self,
         options: &Options,
+        work: &VectorWork,
     ) -> (Vec<LoopReport>, Vec<(Option<SourcePosition>, Note)>) {
+        work.correct(&mut self.reports);
         let depths = self.reports.iter().map(|report| report.depth).collect::<Vec<_>>();
         for (number, report) in self.reports.iter_mut().enumerate() {
             let note = |kind, text: &str| vec![Note { kind, text: text.to_owned() }];

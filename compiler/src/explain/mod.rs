@@ -2,9 +2,11 @@
 //!
 //! The real pipeline runs, with pauses to read the IR. The passes' own remarks give the reasons.
 
+mod back_end;
 mod instructions;
 mod loops;
 mod remarks;
+mod scalarized;
 mod scops;
 mod scripts;
 
@@ -15,6 +17,7 @@ use crate::{Error, Options, Result, Severity, run_passes};
 use loops::Loops;
 use melior::ir::Module;
 use polyhex_ir::{Op, SourcePosition, with_module_and};
+use scalarized::VectorWork;
 use scops::Studies;
 
 #[derive(Clone, Debug)]
@@ -99,6 +102,7 @@ pub fn explain(
     run_passes(module, "")?;
     let mut loops = read(module, Loops::of)?;
     let (mut studies, mut schedules) = (Studies::default(), Vec::new());
+    let (target, mut work) = (&options.target, VectorWork::default());
     for pass in polyhex_pipeline::passes(options) {
         let name = pass.split('{').next().unwrap_or_default();
         match name {
@@ -106,7 +110,13 @@ pub fn explain(
                 schedules = studies.conclude(module, &mut loops, with_schedules)
             })?,
             "affine-to-poly" => read(module, |module| loops.note_uncounted(module))?,
-            "scf-to-cf" => read(module, |module| instructions::list(module, &mut loops))?,
+            "vectorize-loops" => {
+                read(module, |module| scalarized::note_missing_floats(module, target, &mut loops))?
+            }
+            "math-to-libm-calls" => {
+                read(module, |module| scalarized::note_back_end(module, target, &mut loops))?
+            }
+            "scf-to-cf" => read(module, |module| instructions::list(module, target, &mut loops))?,
             _ => {}
         }
         let (diagnostics, remarks) = remarks::collect(module, |module| run_passes(module, &pass));
@@ -128,9 +138,11 @@ pub fn explain(
             read_with(module, &mut studies, |module, studies| {
                 studies.begin(module, options, &mut loops)
             })?;
+        } else if name == "vectorize-loops" {
+            work = read(module, |module| VectorWork::of(module, &loops))?;
         }
     }
-    let (loops, elsewhere) = loops.finish(options);
+    let (loops, elsewhere) = loops.finish(options, &work);
     Ok(Explanation { loops, elsewhere, schedules })
 }
 

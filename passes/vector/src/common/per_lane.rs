@@ -7,11 +7,17 @@ use super::access::{Contiguous, Loaded, is_whole_bytes};
 use super::{lanes::from_elements, mask::Mask, stack::Stack};
 use polyhex_analysis::Target;
 use polyhex_ir::prelude::*;
+use std::fmt::Display;
 
 /// At most so many lanes get a branch each.
 const UNROLLED_BRANCHES: usize = 16;
 /// At most so many lanes that need no branch are unrolled on a CPU.
 const UNROLLED_ACCESSES: usize = 64;
+
+/// Says that a vector op became scalar code. `polyhex explain` goes by this wording.
+pub fn remark_scalarized(at: Location, op_name: &str, cause: impl Display) {
+    at.remark_missed(format_args!("{op_name} runs lane by lane: {cause}"));
+}
 
 /// Which element each lane accesses, counted from the addressed one.
 #[derive(Clone, Copy)]
@@ -31,6 +37,16 @@ impl<'c> Addressing<'c> {
             Self::Along(dimension) => access.indices_along(b, dimension, offset),
             _ => access.indices_at(b, offset),
         }
+    }
+
+    fn op_name(self, is_store: bool) -> &'static str {
+        let (load, store) = match self {
+            Self::Consecutive => ("vector.maskedload", "vector.maskedstore"),
+            Self::Along(_) => ("vector.transfer_read", "vector.transfer_write"),
+            Self::Indexed(_) => ("vector.gather", "vector.scatter"),
+            Self::Packed => ("vector.expandload", "vector.compressstore"),
+        };
+        if is_store { store } else { load }
     }
 }
 
@@ -52,6 +68,13 @@ impl<'c, 't> PerLane<'c, 't> {
         addressing: Addressing<'c>,
     ) -> Loaded<'c> {
         let (known, lanes) = (Mask::of(access.mask?), access.ty.lanes()?);
+        // The last, partial vector of a loop is not worth a remark.
+        let is_remainder = matches!(addressing, Addressing::Consecutive) && known != Mask::Unknown;
+        if lanes > 1 && !is_remainder {
+            let element = access.ty.element();
+            let cause = format_args!("the target has no fast instruction for it on {element}");
+            remark_scalarized(b.location(), addressing.op_name(access.is_store), cause);
+        }
         let is_short = match &known {
             Mask::Constant(on) if self.target.has_lane_moves => {
                 on.iter().filter(|&&on| on).count() <= UNROLLED_ACCESSES

@@ -12,6 +12,9 @@ impl<'c> Splitter<'c, '_> {
         is_whole_bytes(element).then_some(())?;
         let form = if element.is_index() { SCALARS } else { self.usual_form(access.ty) };
         (form != SCALARS || access.mask.is_none()).then_some(())?;
+        if form == SCALARS {
+            self.remark_scalars(op);
+        }
         let ty = self.piece_type(element, form);
         let masks = access.mask.map(|mask| self.pieces(mask, form));
         let data = access.data.map(|data| self.pieces(data, form));

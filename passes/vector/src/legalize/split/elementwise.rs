@@ -49,6 +49,9 @@ impl<'c> Splitter<'c, '_> {
             return Some(());
         }
         let form = self.elementwise_form(op);
+        if form == SCALARS {
+            self.remark_scalars(op);
+        }
         let pieces = count(result.ty()).div_ceil(form);
         let split = |operand: Value<'c>| match operand.ty().is_vector() {
             true => self.pieces(operand, form),

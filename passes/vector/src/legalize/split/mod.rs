@@ -19,6 +19,7 @@ mod reduce;
 use super::memory;
 use crate::common::lanes::count;
 use crate::common::passing::{Passing, Progress};
+use crate::common::per_lane::remark_scalarized;
 use crate::common::{
     BOUNDARY, erase_dead_vector_ops, registers::is_mask, stack::Stack, touches_vectors,
 };
@@ -144,6 +145,22 @@ impl<'c> Splitter<'c, '_> {
             .map(Value::ty)
             .filter(|of| of.is_vector());
         matches!(op.name(), "vector.load" | "vector.bitcast") && vectors.all(is_word)
+    }
+
+    /// Says why `op` is split into scalars, unless its vectors are masks, or too short to matter.
+    fn remark_scalars(&self, op: Op<'c>) {
+        let types = op.operands().into_iter().chain(op.results()).map(Value::ty);
+        let vectors: Vec<_> =
+            types.filter(|&of| of.is_vector() && !is_mask(of) && count(of) > 1).collect();
+        let mut elements = vectors.iter().map(|of| of.element());
+        let cause = match elements.find(|&element| self.register_form(element).is_none()) {
+            Some(element) => format!("the vector unit has no lanes of {element}"),
+            None if vectors.iter().any(|&of| self.usual_form(of) != SCALARS) => {
+                "the vector unit has no instruction for it".to_owned()
+            }
+            None => return,
+        };
+        remark_scalarized(op.location(), op.name(), cause);
     }
 
     /// Records the pieces that replace `value`, which were built before `b`.
