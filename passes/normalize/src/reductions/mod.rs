@@ -33,7 +33,10 @@ impl Pass for NormalizeReductions {
         }
         for select in in_loops().filter(|op| op.is("arith.select")) {
             if let Some(extreme) = extremes::of_select(select) {
+                let test = select.operand(0);
                 select.replace(&[extreme]);
+                // It would count as a use of the accumulator.
+                test.definer().filter(|_| !test.is_used()).inspect(|test| test.erase());
             }
         }
         for op in in_loops().filter(|&op| Combiner::of(op).is_some()) {

@@ -4,6 +4,7 @@
 use super::nest::{Axis, Loop, Nest, Part};
 use super::plan::Planner;
 use super::profile::Pattern;
+use itertools::Itertools;
 use polyhex_isl::Result;
 use polyhex_target::Cost;
 
@@ -42,7 +43,8 @@ impl Planner<'_, '_> {
             return Ok(None);
         }
         let is_perfect = nest.parts.iter().all(|part| part.open.len() == candidates.len());
-        if !self.machine.target.is_out_of_order {
+        let is_filter = is_perfect && nest.parts.iter().any(|part| self.is_filter(part));
+        if !self.machine.target.is_out_of_order || is_filter {
             candidates.splice(..0, self.results_first(nest, &candidates).into_iter().take(1));
         } else if is_perfect && candidates.len() > 1 && !self.has_short_end(nest) {
             let mut best = (Cost::MAX, 0);
@@ -80,14 +82,25 @@ impl Planner<'_, '_> {
             || nest.parts.iter().any(|part| self.sums_a_window(part))
     }
 
-    /// The innermost loops sum a small window of a contiguous row, as a filter does.
+    /// The statement is a filter, or its innermost loops are one.
     pub fn sums_a_window(&self, part: &Part) -> bool {
+        let Some(result) = self.profile(part).write() else { return false };
+        let last = part.open.iter().rposition(|&iterator| result.varies(iterator));
+        self.is_filter(part)
+            || last.is_some_and(|at| self.slides(part, part.open[at], &part.open[at + 1..]))
+    }
+
+    /// All its reduction dimensions, wherever their loops stand, make one small window.
+    fn is_filter(&self, part: &Part) -> bool {
+        let Some(result) = self.profile(part).write() else { return false };
+        let window = part.open.iter().copied().filter(|&own| !result.varies(own)).collect_vec();
+        let column = part.open.iter().find(|&&own| result.strides[own] == 1);
+        column.is_some_and(|&column| self.slides(part, column, &window))
+    }
+
+    /// The iterators of `window` sum a few neighbours in rows that are dense along `column`.
+    fn slides(&self, part: &Part, column: usize, window: &[usize]) -> bool {
         let profile = self.profile(part);
-        let Some(result) = profile.write() else { return false };
-        let Some(position) = part.open.iter().rposition(|&iterator| result.varies(iterator)) else {
-            return false;
-        };
-        let (column, window) = (part.open[position], &part.open[position + 1..]);
         let taps =
             window.iter().try_fold(1i64, |taps, &sum| taps.checked_mul(profile.bounds[sum]?));
         let is_dense = profile.accesses.iter().all(|access| access.strides[column] <= DENSE_STRIDE);
