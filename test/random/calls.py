@@ -48,9 +48,12 @@ def plan(program: Program, slack: int = 0) -> Iterator[Call]:
         places = [(region, 0) for region in range(len(spans))]
         if program.overlap:
             a, b = program.buffers[:2]
-            shift = min(rng.choice([0, 1, 2, 5, 64, 130]) * a.element_size, min(a.size, b.size) - a.element_size)
+            wider = max(a, b, key=lambda buffer: buffer.element_size)
+            unit = wider.element_size
+            shift = unit * min(rng.choice([0, 1, 2, 5, 64, 130]), (min(a.size, b.size) - 1) // unit)
             offsets = rng.choice([(0, shift), (shift, 0)])
-            spans[:2] = [(f"{a.name}/{b.name}", max(offsets[0] + a.size, offsets[1] + b.size), a)]
+            size = max(offsets[0] + a.size, offsets[1] + b.size)
+            spans[:2] = [(f"{a.name}/{b.name}", size + -size % unit, wider)]
             places = [(0, offsets[0]), (0, offsets[1]), *places[1:-1]]
         scalars = [s.high if call == 0 else s.low if call == 4 else rng.randint(s.low, s.high) for s in program.scalars]
         seed = rng.getrandbits(31)

@@ -68,6 +68,9 @@ impl<'c, 't> PerLane<'c, 't> {
         addressing: Addressing<'c>,
     ) -> Loaded<'c> {
         let (known, lanes) = (Mask::of(access.mask?), access.ty.lanes()?);
+        if known.is_all(false) {
+            return access.pass_through();
+        }
         // The last, partial vector of a loop is not worth a remark.
         let is_remainder = matches!(addressing, Addressing::Consecutive) && known != Mask::Unknown;
         if lanes > 1 && !is_remainder {
