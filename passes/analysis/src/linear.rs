@@ -1,7 +1,7 @@
 //! Index values as sums of multiples of other values.
 
 use indexmap::IndexMap;
-use polyhex_ir::{deeper, prelude::*};
+use polyhex_ir::{AffineExpr, AffineOperator, deeper, prelude::*};
 use std::{
     collections::HashMap,
     ops::{Add, Mul, Sub},
@@ -28,6 +28,20 @@ impl<'c> Linear<'c> {
     /// Looks through sums, differences, and products with constants.
     pub fn of(value: Value<'c>) -> Self {
         Self::expand(value, &mut HashMap::new())
+    }
+
+    /// `None` if the expression divides, or multiplies two operands.
+    pub fn of_expression(expression: &AffineExpr, operands: &[Value<'c>]) -> Option<Self> {
+        let of = |side: &AffineExpr| deeper(|| Self::of_expression(side, operands));
+        match expression {
+            AffineExpr::Constant(constant) => Some(Self::constant(*constant)),
+            AffineExpr::Operand(number) => Some(Self::of(operands[*number])),
+            AffineExpr::Binary(AffineOperator::Add, left, right) => Some(of(left)? + of(right)?),
+            AffineExpr::Binary(AffineOperator::Mul, left, right) => {
+                Some(of(left)? * of(right)?.as_constant()?)
+            }
+            AffineExpr::Binary(..) => None,
+        }
     }
 
     fn expand(value: Value<'c>, known: &mut HashMap<Value<'c>, Self>) -> Self {

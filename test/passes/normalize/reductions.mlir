@@ -83,6 +83,21 @@ func.func @narrow_maximum(%a: memref<200xi16>) -> (i32, i32) {
   return %r#0, %r#1 : i32, i32
 }
 
+// So is one that is written as a choice.
+// CHECK-LABEL: @narrow_choice
+// CHECK: arith.maxsi %{{.*}} : i16
+func.func @narrow_choice(%a: memref<200xi16>) -> i32 {
+  %least = arith.constant -32768 : i32
+  %r = affine.for %i = 0 to 200 iter_args(%m = %least) -> i32 {
+    %x = affine.load %a[%i] : memref<200xi16>
+    %wide = arith.extsi %x : i16 to i32
+    %greater = arith.cmpi sgt, %wide, %m : i32
+    %p = arith.select %greater, %wide, %m : i32
+    affine.yield %p : i32
+  }
+  return %r : i32
+}
+
 // A choice between floats differs from their minimum for NaN and zeros, unless flags exclude those.
 // CHECK-LABEL: @floats
 // CHECK: arith.minimumf

@@ -5,7 +5,7 @@
 //! orders nothing but its own uses.
 
 use super::admit::is_loop;
-use super::loops::counts_iterations;
+use super::loops::{counts_iterations, walks_down};
 use super::plan::{Piece, ScopPlan};
 use super::split::{MAX_REPEATED_OPS, Step, is_cheap};
 use crate::expression::test_assumption;
@@ -44,6 +44,7 @@ pub fn build(plan: ScopPlan) -> isl::Result<()> {
         scop,
         check,
         temporaries: HashMap::new(),
+        downward: HashMap::new(),
         written: written_memrefs(&plan),
     };
     let results = Piece { site: plan.top_site()?, position: plan.next_position, steps: Vec::new() };
@@ -106,6 +107,8 @@ struct ScopBuilder<'a, 'c> {
     check: Option<If<'c>>,
     /// For each value or buffer that lives in a temporary.
     temporaries: HashMap<Value<'c>, Value<'c>>,
+    /// For each loop that has been asked, whether it walks down through memory.
+    downward: HashMap<Op<'c>, bool>,
     written: Vec<Value<'c>>,
 }
 
@@ -287,7 +290,7 @@ impl<'c> ScopBuilder<'_, 'c> {
         body.b.store(value, temporary, &outer);
     }
 
-    /// The temporary of a value or buffer, and the iterators that pick this iteration's part of it.
+    /// The temporary of a value or buffer, and the subscripts that pick this iteration's part of it.
     fn place(&mut self, variable: Value<'c>, body: &Body<'_, 'c>) -> (Value<'c>, Vec<Value<'c>>) {
         let (of, depth) = (variable.ty(), self.plan.values.depths[&variable]);
         let temporary = self.temporaries.entry(variable).or_insert_with(|| {
@@ -296,6 +299,14 @@ impl<'c> ScopBuilder<'_, 'c> {
             let b = Builder::at_start(self.scop.body(), variable.location());
             b.op("poly.temporary").value(element.memref_of(&[vec![None; depth], own].concat()))
         });
-        (*temporary, body.op.body().arguments()[..depth].to_vec())
+        // It runs the way of the arrays beside it, so that no vector need be reversed.
+        let loops = body.piece.site.loops[..depth].iter().zip(body.op.body().arguments());
+        let subscripts = loops.map(|((found, _), iterator)| {
+            match self.downward.entry(found.op).or_insert_with(|| walks_down(found)) {
+                true => body.b.subi(body.b.index(0), iterator),
+                false => iterator,
+            }
+        });
+        (*temporary, subscripts.collect())
     }
 }

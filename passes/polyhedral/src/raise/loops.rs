@@ -1,6 +1,6 @@
 //! The iterators that stand for source loops, and the names that those loops get.
 
-use polyhex_analysis::CountedLoop;
+use polyhex_analysis::{CountedLoop, ElementAccess, Linear};
 use polyhex_dialect_poly::is_identifier;
 use polyhex_ir::prelude::*;
 use std::collections::BTreeSet;
@@ -15,6 +15,17 @@ pub const LETTERS: [&str; 12] = ["i", "j", "k", "l", "m", "p", "q", "r", "s", "t
 /// That keeps strides out of domains, and wide values out of `index`.
 pub fn counts_iterations(found: &CountedLoop) -> bool {
     found.step != 1 || found.induction().ty().bits().is_some_and(|bits| bits > 32)
+}
+
+/// Whether more of the loop's accesses move down their rows than up.
+pub fn walks_down(found: &CountedLoop) -> bool {
+    let direction = |access: ElementAccess| {
+        let column = access.subscripts.expressions.last()?;
+        let column = Linear::of_expression(column, &access.subscripts.operands)?;
+        Some(column.factor(found.induction()).signum())
+    };
+    let accesses = found.op.descendants().into_iter().filter_map(ElementAccess::of);
+    accesses.filter_map(direction).sum::<i64>() < 0
 }
 
 /// The loop names of one function: `i`, `i1`, `i2`... for outermost loops, `j`, `j1`... inside them.
