@@ -9,7 +9,7 @@
 
 use crate::symbols;
 use polyhex_analysis::{TARGET_OPTIONS, options_of};
-use polyhex_ir::prelude::*;
+use polyhex_ir::{ShapedExt, prelude::*};
 use std::{collections::HashMap, iter};
 
 pub struct ExportCAbi;
@@ -60,7 +60,7 @@ pub fn has_c_signature(function: Function) -> bool {
     let (inputs, results) = function.signature();
     let is_buffer = |of: &Type| of.is_memref() || of.is_unranked_memref() || of.is_tensor();
     let is_plain = |of: &Type| match of.is_tensor() {
-        true => !of.to_string().starts_with("tensor<*"),
+        true => !of.is_unranked(),
         false => of.has_identity_layout() && of.memory_space().is_none(),
     };
     !function.has_attr("llvm.emit_c_interface")

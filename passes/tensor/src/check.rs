@@ -1,7 +1,7 @@
 //! `--check-tensors`: refuses what another tool must lower first, and says which.
 
 use crate::globals::is_plain_global;
-use polyhex_ir::{ShapedExt, prelude::*};
+use polyhex_ir::{ComplexTypeExt, ShapedExt, prelude::*};
 
 /// The dialects whose ops may have tensors.
 const KNOWN: [&str; 15] = [
@@ -80,7 +80,7 @@ fn problem_with(tensor: Type) -> Option<&'static str> {
         Some(
             "which has an encoding: for a sparse one, run mlir-opt --sparsification-and-bufferization first",
         )
-    } else if is_number || element.to_string().starts_with("complex<") {
+    } else if is_number || element.complex_part().is_some() {
         None
     } else {
         Some(

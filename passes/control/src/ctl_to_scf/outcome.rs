@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use polyhex_dialect_ctl::{Exit, ExitKind, carried_types};
-use polyhex_ir::prelude::*;
+use polyhex_ir::{ShapedExt, prelude::*};
 use std::collections::HashMap;
 
 /// Where a terminator sends control.
@@ -196,7 +196,7 @@ fn unread_value<'c>(b: Builder<'c>, of: Type<'c>) -> Value<'c> {
     let sizes: Vec<_> =
         of.shape().iter().filter(|extent| extent.is_none()).map(|_| b.index(0)).collect();
     let ranked = b.op("tensor.empty").operands(&sizes);
-    if of.to_string().starts_with("tensor<*") {
+    if of.is_unranked() {
         let scalar = b.ctx().parse_type(&format!("tensor<{}>", of.element()));
         b.cast("tensor.cast", ranked.value(scalar), of)
     } else {

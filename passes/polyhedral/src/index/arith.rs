@@ -10,7 +10,8 @@ const MAX_CONDITION_DEPTH: usize = 10;
 
 impl<'c> Indices<'_, 'c> {
     pub(super) fn operation(&mut self, op: Op<'c>) -> Affine<PwAff> {
-        let divides = ["div", "rem", "shr"].iter().any(|part| op.name().contains(part));
+        let divides =
+            op.is_integer_division() || matches!(op.name(), "arith.shrsi" | "arith.shrui");
         if divides || op.is("arith.select") {
             self.strictly(|strict| strict.meaning(op))
         } else {

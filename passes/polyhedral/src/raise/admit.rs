@@ -3,7 +3,7 @@
 use super::loops::LETTERS;
 use crate::model::known_effects;
 use polyhex_analysis::{ElementAccess, memory};
-use polyhex_ir::{EffectKind, prelude::*};
+use polyhex_ir::{ComplexTypeExt, EffectKind, prelude::*};
 use std::collections::HashSet;
 
 /// The most statements in one nest: isl's work grows with their square, or faster.
@@ -104,7 +104,7 @@ pub fn can_join(op: Op) -> bool {
 
 fn is_storable(of: Type) -> bool {
     let is_vector = of.is_vector() && !of.is_scalable();
-    of.is_int_or_index() || of.is_float() || is_vector || of.to_string().starts_with("complex<")
+    of.is_int_or_index() || of.is_float() || is_vector || of.complex_part().is_some()
 }
 
 pub fn check_nest(nest: Op) -> Result<(), Obstacle> {

@@ -25,7 +25,7 @@ use polyhex_analysis::{Options, TARGET_OPTIONS, attributes, options_of};
 use polyhex_ir::prelude::*;
 use polyhex_target::Cost;
 
-use bridge::{Lifter, emit, is_liftable};
+use bridge::{Lifter, Obstacle, admit, emit};
 use plan::Planner;
 
 /// So many consecutive nests are planned together, as the stages of one pipeline.
@@ -55,7 +55,9 @@ fn runs_of_nests(root: Op, index_bits: u32) -> Vec<Vec<For>> {
         for block in parent.regions().flat_map(Region::blocks) {
             let mut run = Vec::new();
             for op in block.ops() {
-                let nest = For::of(op).filter(|&nest| is_liftable(nest, index_bits));
+                let nest = For::of(op).filter(|&nest| {
+                    admit(nest, index_bits).map_err(|why| explain_refusal(nest, why)).is_ok()
+                });
                 let allocates = op.is("memref.alloc") || op.is("memref.alloca");
                 let between = op.region_count() == 0 && (allocates || op.is_pure());
                 if run.len() == MOST_STAGES || nest.is_none() && !between {
@@ -63,7 +65,6 @@ fn runs_of_nests(root: Op, index_bits: u32) -> Vec<Vec<For>> {
                 }
                 run.extend(nest);
                 if nest.is_none() && op.region_count() > 0 && !op.has_attr(attributes::AS_WRITTEN) {
-                    explain_unliftable(op);
                     inner.push(op);
                 }
             }
@@ -75,23 +76,13 @@ fn runs_of_nests(root: Op, index_bits: u32) -> Vec<Vec<For>> {
     runs
 }
 
-fn explain_unliftable(op: Op) {
-    if op.is("scf.for") && op.children().all(|child| child.region_count() == 0) {
-        let uses_vectors = |child: Op| {
-            child.operands().into_iter().chain(child.results()).any(|v| v.ty().is_vector())
-        };
-        let opaque = op.children().find(|child| {
-            !child.is_effect_free() && !child.is_terminator() && Access::of(*child).is_none()
-        });
-        match opaque {
-            _ if op.children().any(uses_vectors) => {}
-            Some(child) => op
-                .location()
-                .remark_missed(format!("not vectorized: the body has a {}", child.name())),
-            None => op.location().remark_missed(
-                "not vectorized: its step, a type or a view made in it is not supported",
-            ),
-        }
+/// An outer loop is spoken for by the counted loops in it, and vector code needs no excuse.
+fn explain_refusal(nest: For, obstacle: Obstacle) {
+    let uses_vectors =
+        |op: Op| op.operands().into_iter().chain(op.results()).any(|value| value.ty().is_vector());
+    let is_silent = |op: Op| op.is("scf.for") || uses_vectors(op);
+    if !nest.has_attr(attributes::AS_WRITTEN) && !nest.descendants().into_iter().any(is_silent) {
+        nest.location().remark_missed(format!("not vectorized: {obstacle}"));
     }
 }
 

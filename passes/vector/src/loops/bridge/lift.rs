@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use polyhex_analysis::layout::has_distinct_elements;
 use polyhex_analysis::{Options, attributes, lifetime, memory, memory::Origin};
 use polyhex_ir::prelude::*;
 
@@ -12,70 +11,6 @@ use super::Tables;
 use crate::loops::model::{
     self as model, Graph, Id, Loop, Marks, Memory, MemoryId, Node, Opcode, Source, Stmt, Ty,
 };
-
-/// Deeper nests are lifted from this far above their innermost loops.
-const DEEPEST: usize = 14;
-
-pub(super) fn is_scalar(ty: Type) -> bool {
-    ty.is_index()
-        || ty.is_float()
-        || matches!(ty.bits(), Some(bits @ 1..=64) if ty == ty.ctx().int_type(bits))
-}
-
-/// Whether the model can hold the loop and all that is in it.
-pub fn is_liftable(nest: For, index_bits: u32) -> bool {
-    fits(nest.op(), nest.op(), index_bits, DEEPEST)
-}
-
-fn fits<'c>(op: Op<'c>, root: Op<'c>, index_bits: u32, depth: usize) -> bool {
-    let scalars = |values: &[Value]| values.iter().all(|value| is_scalar(value.ty()));
-    let children_fit =
-        || depth > 0 && op.children().all(|child| fits(child, root, index_bits, depth - 1));
-    let is_outer = |memref: Value<'c>| memref.ty().is_memref() && !memref.is_defined_in(root);
-    if !scalars(&op.results()) {
-        return false;
-    }
-    if let Some(nest) = For::of(op) {
-        let known = [attributes::INDEPENDENT, attributes::VECTORIZE];
-        return op.discardable_attrs().iter().all(|(name, _)| known.contains(name))
-            && !nest.is_unsigned()
-            && nest.induction().ty().bits().is_none_or(|bits| (8..=index_bits).contains(&bits))
-            && nest.step().constant_int().is_some_and(|step| (1..1 << 20).contains(&step))
-            && children_fit();
-    }
-    match op.name() {
-        "scf.if" => !op.has_attr(attributes::DISJOINT) && children_fit(),
-        "scf.yield" => true,
-        "memref.dim" => is_outer(op.operand(0)) && axis_of(op).is_some(),
-        "memref.load" | "memref.store" => Access::of(op).is_some_and(|access| {
-            is_outer(access.memref)
-                && is_scalar(access.value.ty())
-                && has_forward_strides(access.memref.ty())
-                && (!access.is_store || has_distinct_elements(root, access.memref))
-        }),
-        _ => {
-            op.region_count() == 0
-                && op.result_count() == 1
-                && scalars(&op.operands())
-                && (op.is_pure()
-                    || op.is_effect_free()
-                        && op.operand_count() == 2
-                        && op.operand(0).ty() == op.result(0).ty())
-        }
-    }
-}
-
-pub(super) fn axis_of(dim: Op) -> Option<usize> {
-    let axis = usize::try_from(dim.operand(1).constant_int()?).ok()?;
-    (axis < dim.operand(0).ty().rank()).then_some(axis)
-}
-
-fn has_forward_strides(memref: Type) -> bool {
-    memref.strides_and_offset().is_some_and(|(strides, _)| {
-        let mut axes = strides.into_iter().zip(memref.shape());
-        axes.all(|(stride, size)| size == Some(1) || stride.is_none_or(|stride| stride > 0))
-    })
-}
 
 pub struct Lifter<'c> {
     pub graph: Graph,

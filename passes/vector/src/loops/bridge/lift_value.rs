@@ -5,7 +5,7 @@ use polyhex_ir::prelude::*;
 
 use super::{
     Lifter,
-    lift::{axis_of, is_scalar},
+    admit::{axis_of, is_scalar},
     names::binary_opcode,
 };
 use crate::loops::model::{self as model, Combiner, Foreign, Id, Node, Opcode, Scalar, Ty};
@@ -132,8 +132,8 @@ impl<'c> Lifter<'c> {
         Foreign {
             template,
             elementwise: op.is_elementwise() && matches!(op.dialect(), "arith" | "math"),
-            slow: op.name().contains("div")
-                || op.is("arith.remf")
+            slow: op.is_integer_division()
+                || matches!(op.name(), "arith.divf" | "arith.remf")
                 || op.dialect() == "math" && !quick.contains(&op.name()),
             combiner: combiner.or(subtracts.then_some(Combiner::AddF)),
             subtracts,

@@ -1,5 +1,6 @@
 //! Between MLIR and the model. Nothing else in the vectorizer touches an op.
 
+mod admit;
 mod emit;
 mod lift;
 mod lift_value;
@@ -10,8 +11,9 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use polyhex_ir::prelude::*;
 
+pub use admit::{Obstacle, admit};
 pub use emit::emit;
-pub use lift::{Lifter, is_liftable};
+pub use lift::Lifter;
 
 use super::model::Id;
 
