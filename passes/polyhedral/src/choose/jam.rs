@@ -99,8 +99,8 @@ impl Planner<'_, '_> {
             return Ok(if can_split { Gain::None } else { Gain::Latency });
         }
         let sums_rows = |part: &Part| {
-            let write = self.profile(part).write();
-            write.is_some_and(|write| !write.varies(outer.axis[&part.statement]))
+            let mut writes = self.profile(part).accesses.iter().filter(|access| access.writes);
+            writes.any(|write| !write.varies(outer.axis[&part.statement]))
         };
         let mut saves_loads = row.parts.iter().any(sums_rows);
         for part in &row.parts {
