@@ -12,6 +12,10 @@ impl Pass for CheckLowered {
     const SUMMARY: &str = "Report an op that no step lowered, and drop polyhex's own attributes";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
+        for schedule in root.children().filter(|&op| is_transform_library(op)).collect::<Vec<_>>() {
+            schedule.location().remark_missed("sequences of the transform dialect are not applied");
+            schedule.erase();
+        }
         let ops = root.descendants();
         let left = ops.iter().filter(|op| !matches!(op.dialect(), "llvm" | "omp"));
         // A cast is only the symptom of another op that was left.
@@ -34,4 +38,11 @@ impl Pass for CheckLowered {
         root.remove_attr("dlti.dl_spec");
         Ok(())
     }
+}
+
+/// A nested module that holds nothing but schedules for upstream's `--transform-interpreter`.
+fn is_transform_library(op: Op) -> bool {
+    op.is("builtin.module")
+        && op.has_attr("transform.with_named_sequence")
+        && op.children().all(|child| child.dialect() == "transform")
 }
