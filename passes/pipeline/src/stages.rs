@@ -123,9 +123,8 @@ fn select(options: &Options) -> Vec<&'static str> {
 
 /// Which instructions: only what the target can do is left.
 fn legalize(options: &Options) -> Vec<&'static str> {
-    let mut passes = vec!["hvx-expand{only-missing}"];
+    let mut passes = vec!["hvx-expand{only-missing}", "legalize-vector-arguments"];
     if options.target.is_hexagon() {
-        passes.push("legalize-vector-arguments");
         passes.extend(["split-vectors", "legalize-masked-memory", "legalize-shuffles", "cse"]);
         if options.optimize {
             passes.extend(["hoist-invariants", "hvx-fill-packets"]);

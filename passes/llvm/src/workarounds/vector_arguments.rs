@@ -1,5 +1,6 @@
-//! `--legalize-vector-arguments`: LLVM's Hexagon back end cannot put a mask, or a vector of `f16`, on
-//! the stack, where late arguments and large results go. So they cross each call as vectors of integers.
+//! `--legalize-vector-arguments`: late arguments and large results go on the stack, where LLVM
+//! garbles lanes of odd widths, such as `i12`, and on Hexagon also masks and `f16`. So those cross each
+//! call as vectors of plain integers.
 //!
 //! ```text
 //! call @f(%m) : (vector<4xi1>) -> ()   becomes   %w = arith.extsi %m : ... to vector<4xi16>
@@ -15,12 +16,14 @@ pub struct LegalizeVectorArguments;
 
 impl Pass for LegalizeVectorArguments {
     const NAME: &str = "legalize-vector-arguments";
-    const SUMMARY: &str = "Pass and return vectors of i1 or f16 as vectors of integers";
+    const SUMMARY: &str =
+        "Pass and return vectors of odd lanes, and on Hexagon of i1 or f16, as plain integers";
     const OPTIONS: &[PassOption] = TARGET_OPTIONS;
 
     fn run(root: Op, given: &PassOptions) -> Result<()> {
-        let register_bits = 8 * options_of(root, given)?.target.vector_bytes as u32;
-        let convention = Convention { register_bits };
+        let target = options_of(root, given)?.target;
+        let hvx_bits = target.is_hexagon().then_some(8 * target.vector_bytes as u32);
+        let convention = Convention { hvx_bits };
         for op in root.descendants() {
             match op.name() {
                 // An intrinsic has the signature that LLVM gives it.
@@ -45,21 +48,27 @@ fn is_intrinsic(op: Op) -> bool {
 }
 
 struct Convention {
-    register_bits: u32,
+    hvx_bits: Option<u32>,
 }
 
 impl Convention {
-    /// For a mask, the lanes that its predicate register stands for; for halves, their bits.
+    /// For a mask, the lanes that its predicate register stands for; for halves, their bits; for odd
+    /// lanes, the next width that the machine has.
     fn passed<'c>(&self, of: Type<'c>) -> Type<'c> {
-        if of.is_vector() && of.element() == of.ctx().parse_type("f16") {
-            return of.with_bits(16);
+        let Some(bits) = of.bits().filter(|_| of.is_vector()) else { return of };
+        let (element, whole_bytes) = (of.element(), bits.next_power_of_two().max(8));
+        match self.hvx_bits {
+            Some(_) if element == of.ctx().parse_type("f16") => of.with_bits(16),
+            Some(register_bits) if bits == 1 => {
+                let lanes = of.shape().last().copied().flatten().unwrap_or(1) as u32;
+                let whole = if lanes <= 8 { 64 } else { register_bits };
+                of.with_bits((whole / lanes.next_power_of_two()).clamp(8, 32))
+            }
+            _ if !element.is_float() && bits > 1 && bits != whole_bytes => {
+                of.with_bits(whole_bytes)
+            }
+            _ => of,
         }
-        if !of.is_vector() || of.bits() != Some(1) {
-            return of;
-        }
-        let lanes = of.shape().last().copied().flatten().unwrap_or(1) as u32;
-        let whole = if lanes <= 8 { 64 } else { self.register_bits };
-        of.with_bits((whole / lanes.next_power_of_two()).clamp(8, 32))
     }
 
     fn passed_signature<'c>(&self, of: Type<'c>) -> Type<'c> {
@@ -76,8 +85,9 @@ impl Convention {
         for word in old.split_inclusive(['<', '>', '(', ' ']) {
             new += word;
             depth += i32::from(word.ends_with('<')) - i32::from(word.ends_with('>'));
-            if depth == 1 && (word.ends_with("xi1>") || word.ends_with("xf16>")) {
-                let vector = new.split_off(new.rfind("vector<").unwrap_or(0));
+            let start = new.strip_suffix(word).and_then(|before| before.strip_suffix("vector<"));
+            if let Some(start) = start.map(str::len).filter(|_| depth == 1) {
+                let vector = new.split_off(start);
                 new += &self.passed(of.ctx().parse_type(&vector)).to_string();
             }
         }
@@ -110,6 +120,7 @@ impl Convention {
                 false => (self.passed(operand.ty()), "arith.extsi"),
             };
             if of != operand.ty() {
+                let operand = retype(b, operand, signless(operand.ty()));
                 call.set_operand(number, b.cast(name, operand, of));
             }
         }
@@ -129,11 +140,23 @@ impl Convention {
         let restored = match is_function {
             true => b.cast(RETYPE, value, old),
             false if old.element().is_float() => b.cast("arith.bitcast", value, old),
+            false if old.bits() != Some(1) => b.cast("arith.trunci", value, signless(old)),
             false => b.cmpi(Predicate::Slt, value, b.zero(new)),
         };
+        let restored = retype(b, restored, old);
         uses.into_iter().for_each(|found| found.user.set_operand(found.index, restored));
     }
 }
 
-/// Functions of every type are lowered to pointers, so this cast then disappears.
+/// Functions of every type are lowered to pointers, and integers lose their sign, so this cast then
+/// disappears.
 const RETYPE: &str = "builtin.unrealized_conversion_cast";
+
+fn retype<'c>(b: Builder<'c>, value: Value<'c>, of: Type<'c>) -> Value<'c> {
+    if value.ty() == of { value } else { b.cast(RETYPE, value, of) }
+}
+
+/// `arith` takes no `si12` or `ui12`.
+fn signless(of: Type<'_>) -> Type<'_> {
+    of.bits().filter(|_| !of.element().is_float()).map_or(of, |bits| of.with_bits(bits))
+}
