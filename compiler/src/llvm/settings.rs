@@ -28,6 +28,8 @@ const HEXAGON_SETTINGS: &[(&str, &str)] = &[
     ("hexagon-opt-vextract", "false"),
     // Favouring stores of new values, the scheduler may crash on a load of a register pair.
     ("disable-hexagon-nv-schedule", "true"),
+    // Merged stores of lanes build a register, which then gets only half of its most frequent word.
+    ("combiner-store-merging", "false"),
 ];
 
 unsafe extern "C" {

@@ -62,7 +62,8 @@ unsafe fn unpack_lanes(module: &Module, masks_too: bool) {
         if masks_too {
             module.rewrite(|builder, extract| packed_lanes::take_bit_from_byte(builder, extract));
         }
-        module.rewrite(|builder, any| packed_lanes::access_as_integer(builder, chosen(any)?));
+        module
+            .rewrite(|builder, any| packed_lanes::access_as_integer(module, builder, chosen(any)?));
         module.rewrite(|builder, any| packed_lanes::cast_by_lanes(module, builder, chosen(any)?));
     }
 }
@@ -74,7 +75,7 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
         }
         polyhexGuardHexagonLoops(module.raw);
         dynamic_frames::align(module, target.vector_bytes);
-        scavenger_slots::reserve(module, target.vector_bytes);
+        scavenger_slots::reserve(module);
         module.rewrite(|builder, call| traps::to_assembly(builder, call));
         module.rewrite(|builder, product| bit_products::to_logic(builder, product));
         let bits = 8 * target.vector_bytes as u32;

@@ -114,6 +114,7 @@ pub unsafe fn take_bit_from_byte(
 
 /// Loads and stores an integer in place of packed lanes.
 pub unsafe fn access_as_integer(
+    module: &Module,
     builder: LLVMBuilderRef,
     access: LLVMValueRef,
 ) -> Option<LLVMValueRef> {
@@ -135,7 +136,7 @@ pub unsafe fn access_as_integer(
             }
             LLVMOpcode::LLVMStore => {
                 let [mask, address] = operands(access);
-                let bits = LLVMBuildBitCast(builder, mask, packed_type(mask)?, UNNAMED);
+                let bits = pack(module, builder, mask)?;
                 Some(like_access(LLVMBuildStore(builder, bits, address)))
             }
             _ => None,
@@ -153,23 +154,35 @@ pub unsafe fn cast_by_lanes(
         (LLVMGetInstructionOpcode(cast) == LLVMOpcode::LLVMBitCast).then_some(())?;
         let ([source], ty) = (operands(cast), LLVMTypeOf(cast));
         let packed = packed_type(source).xor(packed_type(cast))?;
-        let (count, width) = lanes(if packed_type(source).is_some() { source } else { cast })?;
-        let (numbers, place) = (0..count, |number| constant(packed, number * width));
-        let lane = |number| constant(module.word(), number);
-        if packed_type(source).is_some() {
-            let bits = numbers.fold(LLVMConstNull(packed), |bits, number| {
-                let bit = LLVMBuildExtractElement(builder, source, lane(number), UNNAMED);
-                let bit = LLVMBuildZExtOrBitCast(builder, bit, packed, UNNAMED);
-                let placed = LLVMBuildShl(builder, bit, place(number), UNNAMED);
-                LLVMBuildOr(builder, bits, placed, UNNAMED)
-            });
+        if let Some(bits) = pack(module, builder, source) {
             return Some(LLVMBuildBitCast(builder, bits, ty, UNNAMED));
         }
+        let (count, width) = lanes(cast)?;
+        let (numbers, place) = (0..count, |number| constant(packed, number * width));
+        let lane = |number| constant(module.word(), number);
         let bits = LLVMBuildBitCast(builder, source, packed, UNNAMED);
         Some(numbers.fold(LLVMGetPoison(ty), |mask, number| {
             let lowest = LLVMBuildLShr(builder, bits, place(number), UNNAMED);
             let bit = LLVMBuildTruncOrBitCast(builder, lowest, element(ty), UNNAMED);
             LLVMBuildInsertElement(builder, mask, bit, lane(number), UNNAMED)
+        }))
+    }
+}
+
+/// The bits of packed lanes. A cast of a constant would be no instruction, and escape the repairs.
+unsafe fn pack(
+    module: &Module,
+    builder: LLVMBuilderRef,
+    vector: LLVMValueRef,
+) -> Option<LLVMValueRef> {
+    unsafe {
+        let (packed, (count, width)) = (packed_type(vector)?, lanes(vector)?);
+        Some((0..count).fold(LLVMConstNull(packed), |bits, number| {
+            let lane =
+                LLVMBuildExtractElement(builder, vector, constant(module.word(), number), UNNAMED);
+            let lane = LLVMBuildZExtOrBitCast(builder, lane, packed, UNNAMED);
+            let placed = LLVMBuildShl(builder, lane, constant(packed, number * width), UNNAMED);
+            LLVMBuildOr(builder, bits, placed, UNNAMED)
         }))
     }
 }

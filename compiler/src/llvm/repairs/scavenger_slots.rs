@@ -4,12 +4,12 @@
 use crate::llvm::{Module, instruction::*};
 use llvm_sys::{core::*, target::*};
 
-/// Only an access to a vector has so short a reach, and the first vectors come in registers.
-const VECTORS_IN_REGISTERS: u64 = 16;
+/// Six registers, and the stack that the shortest offsets reach, less the frame's linkage.
+const BYTES_IN_REACH: u64 = 24 + 56;
 const LARGE_FRAME: u64 = 264;
 
-/// Enlarges the frame of each function that may get a vector on the stack.
-pub fn reserve(module: &Module, vector_bytes: usize) {
+/// Enlarges the frame of each function whose arguments take more than that.
+pub fn reserve(module: &Module) {
     // SAFETY: the functions are those of the live module, and the builder is freed once.
     unsafe {
         let (context, layout) =
@@ -18,7 +18,7 @@ pub fn reserve(module: &Module, vector_bytes: usize) {
         for function in module.functions().filter(|&any| LLVMIsDeclaration(any) == 0) {
             let sizes = list(LLVMGetFirstParam(function), LLVMGetNextParam)
                 .map(|argument| LLVMABISizeOfType(layout, LLVMTypeOf(argument)));
-            if sizes.sum::<u64>() <= VECTORS_IN_REGISTERS * vector_bytes as u64 {
+            if sizes.sum::<u64>() <= BYTES_IN_REACH {
                 continue;
             }
             let entry = LLVMGetEntryBasicBlock(function);
