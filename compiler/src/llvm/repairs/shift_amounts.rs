@@ -1,5 +1,8 @@
 //! Hexagon's back end drops whatever reduces a rotation's amount to the width, and then rotates by
 //! a shift that needs it reduced. It also makes rotations of shifts, as in `x & ~(1 << n)`.
+//!
+//! A shift of over 64 bits becomes funnel shifts. If its amount is an extended bit, the back end makes
+//! one of them a shift by a constant zero, for which it picks the wrong half.
 
 use crate::llvm::{Module, instruction::*};
 use llvm_sys::{LLVMOpcode::*, core::*, prelude::*};
@@ -46,8 +49,9 @@ pub unsafe fn pin(
 ) -> Option<LLVMValueRef> {
     unsafe {
         let funnels = ["llvm.fshl", "llvm.fshr"].map(|name| Some(intrinsic(name)));
+        let is_wide = || lanes(shift).is_none() && LLVMGetIntTypeWidth(LLVMTypeOf(shift)) > 64;
         let position = match LLVMGetInstructionOpcode(shift) {
-            LLVMShl | LLVMLShr | LLVMAShr if may_rotate(shift) => 1,
+            LLVMShl | LLVMLShr | LLVMAShr if may_rotate(shift) || is_wide() => 1,
             _ if funnels.contains(&called_intrinsic(shift)) => 2,
             _ => return None,
         };
@@ -55,9 +59,10 @@ pub unsafe fn pin(
         if lanes(shift).is_some() || LLVMIsConstant(amount) != 0 {
             return None;
         }
-        let bits = Some(LLVMGetIntTypeWidth(ty)).filter(|bits| bits.is_power_of_two())?;
+        let bits = Some(LLVMGetIntTypeWidth(ty))
+            .filter(|bits| bits.is_power_of_two() || position == 1 && is_wide())?;
         let word = LLVMBuildIntCast2(builder, amount, module.word(), 0, UNNAMED);
-        let mask = constant(module.word(), bits - 1);
+        let mask = constant(module.word(), bits.next_power_of_two() - 1);
         let reduced = call(module, builder, "llvm.hexagon.A2.andir", &[], [word, mask]);
         LLVMSetOperand(shift, position, LLVMBuildIntCast2(builder, reduced, ty, 0, UNNAMED));
         None
