@@ -208,9 +208,10 @@ fn can_move(op: Op) -> bool {
         && !op.descendants().into_iter().chain([op]).any(is_bound)
 }
 
-/// Whether every target passes the type plainly. A vector of bits has no one form in memory, and
-/// Hexagon's back end stops at a long run of `f16` on the stack.
+/// Whether every target passes the type plainly. A vector of bits or of odd lanes has no one form in
+/// memory, and Hexagon's back end stops at a long run of `f16` on the stack.
 fn can_cross(of: Type) -> bool {
-    let is_row = of.is_vector() && of.rank() == 1 && of.bits().is_some_and(|bits| bits >= 8);
+    let is_plain = |bits: u32| bits >= 8 && bits.is_power_of_two();
+    let is_row = of.is_vector() && of.rank() == 1 && of.bits().is_some_and(is_plain);
     (of.is_int_or_index() || of.is_float() || is_row) && of.element() != of.ctx().parse_type("f16")
 }

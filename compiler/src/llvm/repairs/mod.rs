@@ -28,6 +28,7 @@ mod short_loads;
 mod short_products;
 mod single_lanes;
 mod traps;
+mod wide_helpers;
 
 use super::Module;
 use crate::Target;
@@ -85,6 +86,7 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
         module.rewrite(|builder, funnel| shift_amounts::expand_odd_funnel(builder, funnel));
         module.rewrite(|builder, shift| shift_amounts::pin(module, builder, shift));
         module.rewrite(|builder, test| float_tests::to_intrinsics(module, builder, test));
+        module.rewrite(|builder, op| wide_helpers::order(module, builder, op));
     }
 }
 
