@@ -4,7 +4,7 @@
 use crate::llvm::{Module, instruction::*};
 use llvm_sys::{LLVMOpcode::*, core::*, prelude::*, *};
 
-/// Passes the operands and the result through assembly statements, which keep their order.
+/// Puts the op between assembly statements, which keep their order.
 pub unsafe fn order(
     module: &Module,
     builder: LLVMBuilderRef,
@@ -32,10 +32,22 @@ pub unsafe fn order(
         }
         let copy = LLVMInstructionClone(op);
         for number in wide {
-            LLVMSetOperand(copy, number, fence(module, builder, LLVMGetOperand(op, number)));
+            LLVMSetOperand(copy, number, redefine(module, builder, LLVMGetOperand(op, number)));
         }
         LLVMInsertIntoBuilder(builder, copy);
-        Some(fence(module, builder, copy))
+        let mut halves = halves(module, builder, copy);
+        let (void, mut types) = (
+            LLVMVoidTypeInContext(LLVMGetModuleContext(module.raw)),
+            halves.map(|half| LLVMTypeOf(half)),
+        );
+        assembly(
+            builder,
+            LLVMFunctionType(void, types.as_mut_ptr(), 2, 0),
+            c" ",
+            c"r,r",
+            &mut halves,
+        );
+        Some(copy)
     }
 }
 
@@ -51,20 +63,32 @@ unsafe fn is_wide(ty: LLVMTypeRef) -> bool {
     }
 }
 
-/// A scalar of up to 128 bits, after each of its halves has been through a statement with side effects.
-unsafe fn fence(module: &Module, builder: LLVMBuilderRef, value: LLVMValueRef) -> LLVMValueRef {
+/// The low and the high 64 bits of a scalar of up to 128.
+unsafe fn halves(
+    module: &Module,
+    builder: LLVMBuilderRef,
+    value: LLVMValueRef,
+) -> [LLVMValueRef; 2] {
     unsafe {
         let context = LLVMGetModuleContext(module.raw);
-        let (whole, mut half) = (LLVMInt128TypeInContext(context), LLVMInt64TypeInContext(context));
-        let signature = LLVMFunctionType(half, &mut half, 1, 0);
+        let whole = LLVMInt128TypeInContext(context);
         let bits = LLVMBuildZExtOrBitCast(builder, value, whole, UNNAMED);
-        let [low, high] = [0, 64].map(|place| {
-            let place = constant(whole, place);
-            let part = LLVMBuildLShr(builder, bits, place, UNNAMED);
-            let part = LLVMBuildTrunc(builder, part, half, UNNAMED);
-            let part = assembly(builder, signature, c" ", c"=r,0", &mut [part]);
-            LLVMBuildShl(builder, LLVMBuildZExt(builder, part, whole, UNNAMED), place, UNNAMED)
+        [bits, LLVMBuildLShr(builder, bits, constant(whole, 64), UNNAMED)]
+            .map(|part| LLVMBuildTrunc(builder, part, LLVMInt64TypeInContext(context), UNNAMED))
+    }
+}
+
+/// The same value, as the result of statements with side effects.
+unsafe fn redefine(module: &Module, builder: LLVMBuilderRef, value: LLVMValueRef) -> LLVMValueRef {
+    unsafe {
+        let whole = LLVMInt128TypeInContext(LLVMGetModuleContext(module.raw));
+        let [low, high] = halves(module, builder, value).map(|half| {
+            let mut ty = LLVMTypeOf(half);
+            let signature = LLVMFunctionType(ty, &mut ty, 1, 0);
+            let half = assembly(builder, signature, c" ", c"=r,0", &mut [half]);
+            LLVMBuildZExt(builder, half, whole, UNNAMED)
         });
+        let high = LLVMBuildShl(builder, high, constant(whole, 64), UNNAMED);
         let bits = LLVMBuildOr(builder, low, high, UNNAMED);
         LLVMBuildTruncOrBitCast(builder, bits, LLVMTypeOf(value), UNNAMED)
     }
