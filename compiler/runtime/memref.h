@@ -24,7 +24,7 @@ static void copy_strided(char *to, const intptr_t *to_strides, const char *from,
                  from_strides + 1, sizes + 1, rank - 1, element);
 }
 
-// What memref.copy calls when a memref is not contiguous.
+// What a source in the LLVM dialect calls, where upstream has lowered a strided memref.copy.
 EXPORT void memrefCopy(intptr_t element, const UnrankedMemRef *source, const UnrankedMemRef *target) {
   const MemRef *from = source->memref, *to = target->memref;
   intptr_t rank = source->rank;

@@ -71,14 +71,14 @@ impl Program {
 
     /// The same, from the handle of a module.
     pub fn of(module: Op, semantics: Semantics) -> Self {
-        let named = |kinds: [&str; 2]| -> (Vec<Op>, HashMap<String, usize>) {
+        let named = |kinds: &[&str]| -> (Vec<Op>, HashMap<String, usize>) {
             let ops: Vec<_> = module.children().filter(|op| kinds.contains(&op.name())).collect();
             let names = ops.iter().map(|op| op.str_attr("sym_name").unwrap_or("").to_owned());
             let numbers = names.zip(0..).collect();
             (ops, numbers)
         };
-        let (functions, function_numbers) = named(["func.func", "llvm.func"]);
-        let (globals, global_numbers) = named(["memref.global", "llvm.mlir.global"]);
+        let (functions, function_numbers) = named(&["func.func", "llvm.func"]);
+        let (globals, global_numbers) = named(&["memref.global", "llvm.mlir.global", "ml_program.global"]);
         let external = (0..functions.len()).filter(|&at| functions[at].region(0).first().is_none());
         let symbols = Symbols {
             external: external.collect(),

@@ -25,6 +25,15 @@ impl Mark {
         self.0.checked_sub(Self::FIRST_POISON).map(Site)
     }
 
+    /// How far other roundings are taken to move an inexact float of this width, relative to its size.
+    pub fn relative_error(bits: u32) -> f64 {
+        match bits {
+            64 => 1e-9,
+            32 => 1e-4,
+            _ => 5e-2,
+        }
+    }
+
     /// Whether the value is poison or uninitialized.
     pub fn is_poison(self) -> bool {
         self.0 >= Self::FIRST_POISON

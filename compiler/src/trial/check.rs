@@ -16,10 +16,11 @@ use crate::{
 use polyhex_interpreter::Mark;
 use std::time::{Duration, Instant};
 
-/// Emulated code may take this many times as long as the reference did.
-const SLOWDOWN: u32 = 100;
+/// Tested code may take this many times as long as the reference did: an emulator that computes
+/// floats in software is several hundred times slower than the host's `-O0`.
+const SLOWDOWN: u32 = 1000;
 /// If the reference takes longer, nobody would wait that multiple, and a timeout proves nothing.
-const QUICK_REFERENCE: Duration = Duration::from_secs(1);
+const QUICK_REFERENCE: Duration = Duration::from_millis(100);
 
 /// What `check` found for one function.
 #[derive(Debug)]

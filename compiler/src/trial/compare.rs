@@ -33,12 +33,12 @@ pub struct Tolerance(f64);
 impl Tolerance {
     /// For floats of this width, among which none is greater than `largest`. Tiny ones may underflow.
     pub fn new(bits: u32, largest: f64) -> Self {
-        let (relative, least_normal) = match bits {
-            64 => (1e-9, f64::MIN_POSITIVE),
-            32 => (1e-4, f32::MIN_POSITIVE.into()),
-            _ => (5e-2, half::f16::MIN_POSITIVE.into()),
+        let least_normal = match bits {
+            64 => f64::MIN_POSITIVE,
+            32 => f32::MIN_POSITIVE.into(),
+            _ => half::f16::MIN_POSITIVE.into(),
         };
-        Self(largest * relative + least_normal)
+        Self(largest * Mark::relative_error(bits) + least_normal)
     }
 
     pub fn largest(values: impl Iterator<Item = f64>) -> f64 {

@@ -165,9 +165,14 @@ pub fn compare(predicate: i64, format: Format) -> Option<Kernel> {
         15 => !0,
         _ => return None,
     };
-    Some(total(move |_, [a, b]| {
-        let order = format.to_f64(a).partial_cmp(&format.to_f64(b));
-        (accepted & order.map_or(UNORDERED, |order| 1 << (order as i8 + 1)) != 0).into()
+    Some(kernel(move |_, operands: [Lane; 2]| {
+        let [a, b] = operands.map(|lane| format.to_f64(lane.bits));
+        let order = a.partial_cmp(&b).map_or(UNORDERED, |order| 1 << (order as i8 + 1));
+        let result = Lane::derived((accepted & order != 0).into(), &operands);
+        // Another rounding may turn a close call.
+        let is_close = (a - b).abs() < a.abs() * Mark::relative_error(format.bits());
+        let is_open = is_close && result.mark == Mark::INEXACT;
+        Ok(result.marked(if is_open { Mark::UNPREDICTABLE } else { Mark::EXACT }))
     }))
 }
 

@@ -64,35 +64,47 @@ fn exact(name: &str, format: Format) -> Option<Kernel> {
 }
 
 fn approximate(t: &Translator, op: Op, name: &str, format: Format) -> Option<Kernel> {
-    let function: fn(Complex64) -> Complex64 = match name {
-        "abs" => return Some(total(move |m, [z]| format.nearest(read(m, format, z).norm()))),
-        "angle" => return Some(total(move |m, [z]| format.nearest(read(m, format, z).arg()))),
-        "div" => return Some(binary(format, Complex64::fdiv)),
-        "pow" => return Some(binary(format, Complex64::powc)),
-        "atan2" => {
-            let i = Complex64::I;
-            return Some(binary(format, move |y, x| {
-                -i * ((x + i * y) / (x * x + y * y).sqrt()).ln()
-            }));
-        }
+    let unary = |function: Box<dyn Fn(Complex64) -> Complex64>| {
+        total(move |m, [z]| write(m, format, function(read(m, format, z))))
+    };
+    let library = |name: &str| polyhex_libm::complex(&format!("c{name}"));
+    let (exp, log, sqrt) = (library("exp")?, library("log")?, library("sqrt")?);
+    let (one, i) = (Complex64::ONE, Complex64::I);
+    Some(match name {
+        "abs" => total(move |m, [z]| format.nearest(read(m, format, z).norm())),
+        "angle" => total(move |m, [z]| format.nearest(read(m, format, z).arg())),
+        "div" => binary(format, Complex64::fdiv),
+        "pow" => binary(format, move |z, power| match z == Complex64::ZERO {
+            _ if power == Complex64::ZERO => one,
+            true if power.re > 0.0 => Complex64::ZERO,
+            _ => exp(power * log(z)),
+        }),
+        "atan2" => binary(format, move |y, x| -i * log((x + i * y).fdiv(sqrt(x * x + y * y)))),
         "powi" => {
             let width = t.width(op.operand(1)).filter(|&width| width <= 32)?;
-            return Some(total(move |m, [z, n]| {
-                write(m, format, read(m, format, z).powi(m.integer::<i128>(n, width, true) as i32))
-            }));
+            total(move |m, [z, n]| {
+                let (z, n) = (read(m, format, z), m.integer::<i128>(n, width, true));
+                let power = z.powu(n.unsigned_abs() as u32);
+                write(m, format, if n < 0 { power.finv() } else { power })
+            })
         }
-        "cos" => Complex64::cos,
-        "sin" => Complex64::sin,
-        "tan" => Complex64::tan,
-        "tanh" => Complex64::tanh,
-        "exp" => Complex64::exp,
-        "expm1" => |z| z.exp() - 1.0,
-        "log" => Complex64::ln,
-        "log1p" => |z| (z + 1.0).ln(),
-        "sqrt" => Complex64::sqrt,
-        "rsqrt" => |z| z.sqrt().finv(),
-        "sign" => |z| if z == Complex64::ZERO { z } else { z / z.norm() },
-        _ => return None,
-    };
-    Some(total(move |m, [z]| write(m, format, function(read(m, format, z)))))
+        // Near 0, adding or subtracting 1 would cancel every digit.
+        "expm1" => unary(Box::new(move |z| match z.norm() < 0.5 {
+            true => {
+                let re = z.re.exp_m1() * z.im.cos() - 2.0 * (z.im / 2.0).sin().powi(2);
+                Complex64::new(re, exp(z).im)
+            }
+            false => exp(z) - 1.0,
+        })),
+        "log1p" => unary(Box::new(move |z| match z.norm() < 0.5 {
+            true => Complex64::new((2.0 * z.re + z.norm_sqr()).ln_1p() / 2.0, (z + 1.0).arg()),
+            false => log(z + 1.0),
+        })),
+        "rsqrt" => unary(Box::new(move |z| sqrt(z).finv())),
+        "sign" => unary(Box::new(|z| if z == Complex64::ZERO { z } else { z / z.norm() })),
+        _ => {
+            let function = library(name)?;
+            unary(Box::new(move |z| function(z)))
+        }
+    })
 }

@@ -3,7 +3,7 @@
 use super::{llvm, memref};
 use crate::{
     FaultKind, Machine,
-    code::{Instruction, compute},
+    code::{Instruction, compute, instruction},
     fault::{Halt, Step},
     memory::{Element, Owner},
     shape,
@@ -83,8 +83,11 @@ pub struct Global {
 
 impl Global {
     pub fn new<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Self {
-        let initializer =
-            if op.is("memref.global") { memref_global(t, op) } else { llvm::global(t, op) };
+        let initializer = match op.dialect() {
+            "memref" => memref_global(t, op),
+            "ml_program" => tensor_global(t, op),
+            _ => llvm::global(t, op),
+        };
         Self { name: op.str_attr("sym_name").unwrap_or("").into(), initializer }
     }
 
@@ -102,6 +105,20 @@ impl Global {
             Ok(m.globals[number].insert(made).clone())
         })
     }
+
+    /// The instruction of an `ml_program.global_store`.
+    pub fn setter<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction> {
+        let (number, value) = (*t.symbols.globals.get(op.str_attr("global")?)?, t.operands(op)[0]);
+        instruction(move |m| {
+            m.globals[number] = Some(m.get(value));
+            Ok(())
+        })
+    }
+}
+
+fn tensor_global(t: &Translator, op: Op) -> Option<Initializer> {
+    let data = Data::new(t, op.attr("value")?, op.attr("type")?.as_type()?)?;
+    Some(Box::new(move |m| data.array(m).map(Into::into)))
 }
 
 fn memref_global<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Initializer> {

@@ -45,6 +45,8 @@ pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction> 
         ("bufferization", _) => bufferization::translate(t, op, name),
         ("linalg", "pack" | "unpack") => pack::translate(t, op),
         ("linalg", _) => linalg::translate(t, op, name),
+        ("ml_program", "global_load" | "global_load_const") => Global::getter(t, op, "global"),
+        ("ml_program", "global_store") => Global::setter(t, op),
         ("llvm", _) => llvm::translate(t, op, name),
         _ => None,
     }

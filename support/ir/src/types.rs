@@ -186,6 +186,9 @@ pub trait TypeExt<'c>: Copy + Sealed {
 
     /// `None` for the default space, and for anything but a ranked memref.
     fn memory_space(self) -> Option<Attribute<'c>> {
+        if self.is_unranked_memref() {
+            return nullable_attr(unsafe { mlirUnrankedMemrefGetMemorySpace(self.raw()) });
+        }
         self.is_memref()
             .then(|| nullable_attr(unsafe { mlirMemRefTypeGetMemorySpace(self.raw()) }))?
     }

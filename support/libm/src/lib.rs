@@ -3,6 +3,7 @@
 //! They are looked up at run time, since Rust links its own `cbrt` and others in their place, and
 //! those round differently from the ones that compiled code calls.
 
+use num_complex::Complex64;
 use std::{
     ffi::{CString, c_void},
     mem::transmute,
@@ -12,6 +13,7 @@ const UNARY: &str = "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erf
     expm1 fabs floor lgamma log log10 log1p log2 logb nearbyint rint round roundeven sin sinh sqrt \
     tan tanh tgamma trunc";
 const BINARY: &str = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder";
+const COMPLEX: &str = "ccos cexp clog csin csqrt ctan ctanh";
 
 /// A function of one number, in both precisions.
 pub type Unary = (extern "C" fn(f32) -> f32, extern "C" fn(f64) -> f64);
@@ -37,6 +39,15 @@ pub fn binary(name: &str) -> Option<Binary> {
             transmute::<*mut c_void, extern "C" fn(f32, f32) -> f32>(single),
             transmute::<*mut c_void, extern "C" fn(f64, f64) -> f64>(double),
         )
+    })
+}
+
+/// A function of one `double complex`.
+pub fn complex(name: &str) -> Option<extern "C" fn(Complex64) -> Complex64> {
+    // SAFETY: the C standard gives this type to the functions of `COMPLEX`, and x86-64 and AArch64
+    // pass a `double complex` as they pass a struct of two doubles.
+    find(name, COMPLEX).map(|(_, double)| unsafe {
+        transmute::<*mut c_void, extern "C" fn(Complex64) -> Complex64>(double)
     })
 }
 

@@ -1,6 +1,7 @@
 // The globals and resources of imported models.
 
 // RUN: polyhex run %s | FileCheck %s --match-full-lines
+// RUN: polyhex run %s --interpret | FileCheck %s --match-full-lines
 // RUN: polyhex run %s -O0 | FileCheck %s --match-full-lines
 // RUN: polyhex run %s --target hexagon-v66 | FileCheck %s --match-full-lines
 

@@ -5,12 +5,15 @@ use polyhex_analysis::memory::may_alias;
 use polyhex_ir::{Layout, MemRefTypeExt, prelude::*};
 use std::iter::zip;
 
-/// Leaves only copies between identity layouts, which become `memmove`, and between two unranked
-/// memrefs. For others upstream would call `memrefCopy` of its runner library.
+/// Leaves only copies between identity layouts, which become `memmove`. For others upstream would
+/// call `memrefCopy` of its runner library.
 pub fn expand(copy: Op, index_bits: u32) {
     let b = Builder::before(copy);
     let types = [0, 1].map(|operand| copy.operand(operand).ty());
-    let Some(ranked) = types.into_iter().find(|of| of.is_memref()) else { return };
+    let Some(ranked) = types.into_iter().find(|of| of.is_memref()) else {
+        copy_rows(b, [copy.operand(0), copy.operand(1)], index_bits);
+        return copy.erase();
+    };
     if types.iter().all(|of| of.has_identity_layout()) {
         return;
     }
@@ -46,6 +49,54 @@ fn copy_elements<'c>(mut b: Builder<'c>, source: Value<'c>, target: Value<'c>) {
         b = Builder::at_start(nest.body(), b.location());
     }
     b.store(b.load(source.ty().element(), source, &indices), target, &indices);
+}
+
+/// Copies between two unranked memrefs that do not overlap, a row of the last dimension at a time.
+fn copy_rows<'c>(b: Builder<'c>, sides: [Value<'c>; 2], index_bits: u32) {
+    let (zero, one) = (b.index(0), b.index(1));
+    let rank = b.cast("memref.rank", sides[0], zero.ty());
+    let field = |b: Builder<'c>, side: usize, at| descriptor_field(b, sides[side], at, index_bits);
+    let size = |b: Builder<'c>, dimension| field(b, 0, b.addi(dimension, one));
+    let stride = |b: Builder<'c>, side, dimension| field(b, side, b.addi(b.addi(rank, dimension), one));
+    let last = b.subi(rank, one);
+    let length = b.select(b.cmpi(Predicate::Eq, rank, zero), one, size(b, last));
+    let rows = b.for_loop(zero, last, one, &[one], |b, at, rows| vec![b.muli(rows[0], size(b, at))]);
+    b.for_loop(zero, rows.result(0), one, &[], |b, row, _| {
+        // The row's number has one digit for each outer dimension.
+        let start = [field(b, 0, zero), field(b, 1, zero), row];
+        let offsets = b.for_loop(zero, last, one, &start, |b, at, carried| {
+            let (rest, size) = (carried[2], size(b, at));
+            let digit = b.binary("arith.remui", rest, size);
+            let moved = |side: usize| b.addi(carried[side], b.muli(digit, stride(b, side, at)));
+            vec![moved(0), moved(1), b.divui(rest, size)]
+        });
+        let [source, target] = [0, 1].map(|side| {
+            let of = sides[side].ty().memref_shaped(&[None]).memref_strided(&[None], &[None], None);
+            let (offset, stride) = (offsets.result(side), stride(b, side, last));
+            b.reinterpret_cast(sides[side], of, &[offset], &[length], &[stride])
+        });
+        copy_elements(b, source, target);
+        vec![]
+    });
+}
+
+/// The index at position `at` of an unranked memref's offset, sizes and strides. No op of `memref`
+/// gives the strides, so they are read from the descriptor, where two pointers come first.
+fn descriptor_field<'c>(
+    b: Builder<'c>,
+    unranked: Value<'c>,
+    at: Value<'c>,
+    index_bits: u32,
+) -> Value<'c> {
+    let ctx = b.ctx();
+    let (word, pointer) = (ctx.int_type(index_bits), ctx.parse_type("!llvm.ptr"));
+    let pair = ctx.parse_type(&format!("!llvm.struct<({word}, ptr)>"));
+    let pair = b.cast("builtin.unrealized_conversion_cast", unranked, pair);
+    let start = b.cast("llvm.ptrtoint", b.field(pair, &[1], pointer), word);
+    let distance = b.muli(b.addi(at, b.index(2)), b.index((index_bits / 8).into()));
+    let address = b.addi(start, b.cast("arith.index_cast", distance, word));
+    let field = b.cast("llvm.load", b.cast("llvm.inttoptr", address, pointer), word);
+    b.cast("arith.index_cast", field, at.ty())
 }
 
 fn copy_through_heap<'c>(b: Builder<'c>, source: Value<'c>, target: Value<'c>) {

@@ -9,7 +9,7 @@ fn copy<'c>(b: Builder<'c>, source: Value<'c>, target: Value<'c>) {
     b.op("memref.copy").operands(&[source, target]).build();
 }
 
-/// The runtime copies between two unranked memrefs in order, so sides that may overlap need a third.
+/// A copy between two unranked memrefs goes row by row, so sides that may overlap need a third.
 pub fn separate_unranked_copy(op: Op) {
     let (b, source, target) = (Builder::before(op), op.operand(0), op.operand(1));
     let is_unranked = source.ty().is_unranked_memref() && target.ty().is_unranked_memref();
