@@ -78,7 +78,8 @@ impl Program {
             (ops, numbers)
         };
         let (functions, function_numbers) = named(&["func.func", "llvm.func"]);
-        let (globals, global_numbers) = named(&["memref.global", "llvm.mlir.global", "ml_program.global"]);
+        let (globals, global_numbers) =
+            named(&["memref.global", "llvm.mlir.global", "ml_program.global"]);
         let external = (0..functions.len()).filter(|&at| functions[at].region(0).first().is_none());
         let symbols = Symbols {
             external: external.collect(),

@@ -63,6 +63,20 @@ fn exact(name: &str, format: Format) -> Option<Kernel> {
     })
 }
 
+/// A finite number other than zero, as one near the unit circle times a size.
+fn factor(z: Complex64) -> Option<(Complex64, f64)> {
+    let size = z.re.abs().max(z.im.abs());
+    (z.is_finite() && size > 0.0).then(|| (z / size, size))
+}
+
+fn divide(a: Complex64, b: Complex64) -> Complex64 {
+    match (factor(a), factor(b)) {
+        (Some((a, above)), Some((b, below))) => a / b * (above / below),
+        (None, Some((b, _))) => a / b,
+        _ => a.fdiv(b),
+    }
+}
+
 fn approximate(t: &Translator, op: Op, name: &str, format: Format) -> Option<Kernel> {
     let unary = |function: Box<dyn Fn(Complex64) -> Complex64>| {
         total(move |m, [z]| write(m, format, function(read(m, format, z))))
@@ -73,13 +87,17 @@ fn approximate(t: &Translator, op: Op, name: &str, format: Format) -> Option<Ker
     Some(match name {
         "abs" => total(move |m, [z]| format.nearest(read(m, format, z).norm())),
         "angle" => total(move |m, [z]| format.nearest(read(m, format, z).arg())),
-        "div" => binary(format, Complex64::fdiv),
+        "div" => binary(format, divide),
         "pow" => binary(format, move |z, power| match z == Complex64::ZERO {
             _ if power == Complex64::ZERO => one,
             true if power.re > 0.0 => Complex64::ZERO,
             _ => exp(power * log(z)),
         }),
-        "atan2" => binary(format, move |y, x| -i * log((x + i * y).fdiv(sqrt(x * x + y * y)))),
+        "atan2" => binary(format, move |y, x| {
+            let size = y.norm().max(x.norm());
+            let (y, x) = (y / size, x / size);
+            -i * log(divide(x + i * y, sqrt(x * x + y * y)))
+        }),
         "powi" => {
             let width = t.width(op.operand(1)).filter(|&width| width <= 32)?;
             total(move |m, [z, n]| {
@@ -101,7 +119,11 @@ fn approximate(t: &Translator, op: Op, name: &str, format: Format) -> Option<Ker
             false => log(z + 1.0),
         })),
         "rsqrt" => unary(Box::new(move |z| sqrt(z).finv())),
-        "sign" => unary(Box::new(|z| if z == Complex64::ZERO { z } else { z / z.norm() })),
+        "sign" => unary(Box::new(|z| match factor(z) {
+            Some((unit, _)) => unit / unit.norm(),
+            None if z == Complex64::ZERO => z,
+            None => z / z.norm(),
+        })),
         _ => {
             let function = library(name)?;
             unary(Box::new(move |z| function(z)))

@@ -57,10 +57,12 @@ fn copy_rows<'c>(b: Builder<'c>, sides: [Value<'c>; 2], index_bits: u32) {
     let rank = b.cast("memref.rank", sides[0], zero.ty());
     let field = |b: Builder<'c>, side: usize, at| descriptor_field(b, sides[side], at, index_bits);
     let size = |b: Builder<'c>, dimension| field(b, 0, b.addi(dimension, one));
-    let stride = |b: Builder<'c>, side, dimension| field(b, side, b.addi(b.addi(rank, dimension), one));
+    let stride =
+        |b: Builder<'c>, side, dimension| field(b, side, b.addi(b.addi(rank, dimension), one));
     let last = b.subi(rank, one);
     let length = b.select(b.cmpi(Predicate::Eq, rank, zero), one, size(b, last));
-    let rows = b.for_loop(zero, last, one, &[one], |b, at, rows| vec![b.muli(rows[0], size(b, at))]);
+    let rows =
+        b.for_loop(zero, last, one, &[one], |b, at, rows| vec![b.muli(rows[0], size(b, at))]);
     b.for_loop(zero, rows.result(0), one, &[], |b, row, _| {
         // The row's number has one digit for each outer dimension.
         let start = [field(b, 0, zero), field(b, 1, zero), row];

@@ -3,7 +3,10 @@
 //! Sums and products are those of the parts. Every other function is computed in doubles and
 //! rounded once, since its formula cancels digits.
 
+mod formulas;
+
 use super::repeated_squaring;
+use formulas::square_root;
 use polyhex_ir::{ComplexTypeExt, prelude::*};
 
 const EXACT: &[&str] =
@@ -31,6 +34,19 @@ pub fn expand<'c>(op: Op<'c>) {
             let (power, is_inverse) = repeated_squaring(b, z, operands[1], one(b, part), multiply);
             b.select(is_inverse, reciprocal(b, power), power)
         }
+        // Narrower parts are far from the ends of a double's range, and wider ones lack `log1p`.
+        "div" if of == z.ty() => formulas::quotient(b, z, operands[1]),
+        "atan2" if of == z.ty() => formulas::angle(b, [z, operands[1]]),
+        "log" | "log1p" if part == double => formulas::logarithm(b, z, name == "log1p"),
+        "sin" | "cos" if part == double => formulas::sinusoid(b, z, name == "sin"),
+        "tanh" if part == double => create(b, formulas::tanh(b, parts(b, z))),
+        "tan" if part == double => {
+            let swapped = |[x, y]: [Value<'c>; 2]| [y, x];
+            create(b, swapped(formulas::tanh(b, swapped(parts(b, z)))))
+        }
+        "expm1" => formulas::exp_minus_one(b, z),
+        "pow" => formulas::power(b, z, operands[1]),
+        "sign" => b.cast("complex.sign", formulas::scaled(b, z).0, z.ty()),
         _ => b.op_like(op).operands(&operands).value(if of.is_float() { part } else { z.ty() }),
     };
     op.replace(&[convert(b, value, of.complex_part().unwrap_or(of))]);
@@ -62,27 +78,6 @@ fn convert<'c>(b: Builder<'c>, value: Value<'c>, to: Type<'c>) -> Value<'c> {
         of if of == to || !of.is_float() => value,
         of => b.cast(if of.bits() < to.bits() { "arith.extf" } else { "arith.truncf" }, value, to),
     }
-}
-
-/// Kahan's formula, which is exact on the axes, where a sine or cosine of the angle is not.
-fn square_root<'c>(b: Builder<'c>, z: Value<'c>) -> Value<'c> {
-    let [x, y] = parts(b, z);
-    let of = x.ty();
-    let (number, unary) = (|value| b.float(of, value), |name, value| b.cast(name, value, of));
-    let [width, height] = [x, y].map(|part| unary("math.absf", part));
-    // Scaling keeps the sum below from overflowing, and small numbers from losing digits.
-    let is_large = b.cmpf(FloatTest::Greater, b.addf(width, height), number(1.0));
-    let [scale, unscale] = [(1.0 / 4.0, 2f64.powi(54)), (2.0, 2f64.powi(-27))]
-        .map(|(large, small)| b.select(is_large, number(large), number(small)));
-    let scaled = [width, height].map(|part| b.mulf(part, scale));
-    let mean = b.mulf(b.addf(scaled[0], unary("complex.abs", create(b, scaled))), number(0.5));
-    let is_tall = b.cmpf(FloatTest::Equal, height, number(f64::INFINITY));
-    let major = b.select(is_tall, height, b.mulf(unary("math.sqrt", mean), unscale));
-    let is_zero = b.cmpf(FloatTest::Equal, major, number(0.0));
-    let minor = b.select(b.ori(is_tall, is_zero), major, b.divf(height, b.addf(major, major)));
-    let is_left = b.cmpf(FloatTest::Less, x, number(0.0));
-    let imaginary = b.binary("math.copysign", b.select(is_left, major, minor), y);
-    create(b, [b.select(is_left, minor, major), imaginary])
 }
 
 /// The real part is the low half, as in memory.
