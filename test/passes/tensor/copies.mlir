@@ -3,6 +3,7 @@
 // RUN: polyhex-opt %s --generalize-linalg --decompose-tensors --bufferize-tensors \
 // RUN:   | FileCheck %s --implicit-check-not=memref.alloc --implicit-check-not=memref.copy \
 // RUN:       --implicit-check-not=memref.dealloc --implicit-check-not=memref.global --implicit-check-not=iter_args
+// RUN: polyhex check %s --function through_reshapes --function swap_rows
 
 // CHECK-LABEL: func.func @value(
 // CHECK:         %[[NEW:.*]] = memref.alloc
@@ -23,6 +24,29 @@ func.func @writable(%cache: tensor<3x2048xf32> {bufferization.writable = true}, 
 func.func private @helper(%cache: tensor<3x2048xf32>, %new: tensor<3xf32>) -> tensor<3x2048xf32> {
   %r = tensor.insert_slice %new into %cache[0, 7] [3, 1] [1, 1] : tensor<3xf32> into tensor<3x2048xf32>
   return %r : tensor<3x2048xf32>
+}
+
+// CHECK-LABEL: func.func @through_reshapes(
+// CHECK:         return %arg0
+func.func @through_reshapes(%t: tensor<8x8xf32> {bufferization.writable = true}, %x: f32) -> tensor<8x8xf32> {
+  %c9 = arith.constant 9 : index
+  %flat = tensor.collapse_shape %t [[0, 1]] : tensor<8x8xf32> into tensor<64xf32>
+  %new = tensor.insert %x into %flat[%c9] : tensor<64xf32>
+  %r = tensor.expand_shape %new [[0, 1]] output_shape [8, 8] : tensor<64xf32> into tensor<8x8xf32>
+  return %r : tensor<8x8xf32>
+}
+
+// Rows are copied, and not the matrix.
+// CHECK-LABEL: func.func @swap_rows(
+// CHECK-COUNT-2: memref.alloc() {{.*}} : memref<8xf32>
+// CHECK-COUNT-2: memref.dealloc
+// CHECK:         return %arg0
+func.func @swap_rows(%t: tensor<8x8xf32> {bufferization.writable = true}) -> tensor<8x8xf32> {
+  %upper = tensor.extract_slice %t[2, 0] [1, 8] [1, 1] : tensor<8x8xf32> to tensor<8xf32>
+  %lower = tensor.extract_slice %t[5, 0] [1, 8] [1, 1] : tensor<8x8xf32> to tensor<8xf32>
+  %half = tensor.insert_slice %lower into %t[2, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<8x8xf32>
+  %r = tensor.insert_slice %upper into %half[5, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<8x8xf32>
+  return %r : tensor<8x8xf32>
 }
 
 // CHECK-LABEL: func.func @tiles(

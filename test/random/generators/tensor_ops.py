@@ -98,6 +98,7 @@ class Ops(Values):
             self.write_vector,
             self.compute,
             self.mirror,
+            self.update_flat,
         ]
 
     def update(self, tensor: Tensor) -> Tensor:
@@ -133,6 +134,18 @@ class Ops(Values):
         at = self.slice(whole)
         self.pool.append(self.extract(whole, at))
         return self.insert(self.update(self.pool[-1]), whole, at)
+
+    def update_flat(self, whole: Tensor) -> Tensor:
+        """Collapses, updates and expands again."""
+        if whole.rank < 2:
+            return self.insert_element(whole)
+        shaped, groups = self.cast(whole), f"[{list(range(whole.rank))}]"
+        flat = Tensor("", (math.prod(whole.shape),), whole.element, frozenset())
+        flat = self.make(flat, f"tensor.collapse_shape {shaped.name} {groups} : {shaped.type} into {flat.type}")
+        self.pool.append(flat)
+        flat = self.update(flat)
+        expansion = f"{groups} output_shape {list(whole.shape)} : {flat.type} into {shaped.type}"
+        return self.cast(self.make(shaped, f"tensor.expand_shape {flat.name} {expansion}"), whole.hidden)
 
     def insert_padded(self, whole: Tensor) -> Tensor:
         if not whole.shape:

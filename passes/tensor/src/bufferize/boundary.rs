@@ -5,7 +5,7 @@
 
 use super::{
     Bufferizer,
-    chains::Chains,
+    chains::{Chains, regroups},
     dense_type, memory,
     storage::{Buffer, Right, Tensor},
 };
@@ -43,7 +43,8 @@ pub fn destinations<'c>(function: Function<'c>, chains: &Chains<'c>) -> HashMap<
                         || old_elements == Some(op)
                         || !touches_memrefs(op))
             });
-        for tensor in chains.chain(source) {
+        // A chain skips the tensors between two reshapes, which may have other uses.
+        for tensor in chains.chain(source).take_while(|it| !it.definer().is_some_and(regroups)) {
             if !tensor.has_one_use() || !earlier.any(|op| tensor.definer() == Some(op)) {
                 break;
             }

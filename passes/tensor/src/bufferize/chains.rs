@@ -40,6 +40,11 @@ pub fn is_branch(op: Op) -> bool {
     )
 }
 
+/// Whether `op` gives the elements of a tensor or memref in another shape.
+pub fn regroups(op: Op) -> bool {
+    op.name().ends_with(".expand_shape") || op.name().ends_with(".collapse_shape")
+}
+
 /// The operand that an op without regions updates.
 pub fn destination(op: Op) -> Option<usize> {
     match op.name() {
@@ -154,7 +159,7 @@ impl<'c> Chains<'c> {
                 index >= generic.inputs && !generic.overwrites(index)
             } else if let Some(callee) = self.callee(user) {
                 self.conventions[&callee].writable.contains(&index)
-            } else if user.is("tensor.cast") {
+            } else if user.is("tensor.cast") || regroups(user) {
                 deeper(|| self.would_be_copied(user.result(0)))
             } else {
                 destination(user) == Some(index)
@@ -173,6 +178,8 @@ impl<'c> Chains<'c> {
             if is_branch(op) {
                 let previous = unanimous(op.regions().flat_map(exits).map(outer));
                 self.previous.extend(previous.map(|previous| (result, previous)));
+            } else if regroups(op) {
+                self.previous.extend(self.before_regrouping(result).map(|old| (result, old)));
             } else if let Some(at) = self
                 .find_operand(op, result.number())
                 .filter(|&at| is_ranked_tensor(op.operand(at)))
@@ -181,6 +188,16 @@ impl<'c> Chains<'c> {
                 self.updated_operands.insert(result, at);
             }
         }
+    }
+
+    /// The tensor of the same static shape that was reshaped, perhaps updated, and reshaped back.
+    fn before_regrouping(&self, tensor: Value<'c>) -> Option<Value<'c>> {
+        tensor.ty().static_shape()?;
+        let source = |link: &Value<'c>| match link.definer() {
+            Some(op) if regroups(op) => Some(op.operand(0)),
+            _ => self.previous(*link),
+        };
+        iter::successors(source(&tensor), source).find(|link| link.ty() == tensor.ty())
     }
 
     /// Links each argument of a later block to the function's, if all that reaches it updates that.

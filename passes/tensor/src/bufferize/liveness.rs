@@ -15,6 +15,7 @@ pub struct Liveness<'c> {
     dying: HashMap<Op<'c>, Tensors<'c>>,
     used: HashSet<Value<'c>>,
     next_users: HashMap<Op<'c>, Op<'c>>,
+    outlived_users: HashMap<Op<'c>, Op<'c>>,
     tensor_operands: HashMap<Op<'c>, Vec<usize>>,
 }
 
@@ -55,6 +56,11 @@ impl<'c> Liveness<'c> {
         self.next_users.get(&extraction).copied()
     }
 
+    /// For an `extract_slice`, the last use of the whole, if the slice is still needed after it.
+    pub fn outlived_user(&self, extraction: Op<'c>) -> Option<Op<'c>> {
+        self.outlived_users.get(&extraction).copied()
+    }
+
     pub fn is_used(&self, tensor: Value<'c>) -> bool {
         self.used.contains(&tensor)
     }
@@ -83,7 +89,9 @@ impl<'c> Liveness<'c> {
         let successors = block.last().into_iter().flat_map(Op::successors);
         let mut live: Tensors = successors.flat_map(|next| self.live_in(next)).collect();
         let mut next_users = HashMap::new();
-        for op in block.ops().rev() {
+        // For each tensor that dies in this block: how many ops follow its last user, and that user.
+        let mut deaths = HashMap::new();
+        for (following, op) in block.ops().rev().enumerate() {
             let positions = (0..op.operand_count()).filter(|&at| op.operand(at).ty().is_tensor());
             self.tensor_operands.insert(op, positions.collect());
             if needs_only_sizes(op) {
@@ -94,9 +102,18 @@ impl<'c> Liveness<'c> {
             let used: Vec<_> = operands.chain(self.captured(op)).collect();
             if op.is("tensor.extract_slice") {
                 self.next_users.extend(next_users.get(&used[0]).map(|&next| (op, next)));
+                let [whole, slice] = [used[0], op.result(0)].map(|it| deaths.get(&it).copied());
+                let is_outlived = |&(after_whole, _): &(usize, Op)| {
+                    self.is_used(op.result(0)) && slice.is_none_or(|(after, _)| after < after_whole)
+                };
+                match whole.filter(is_outlived) {
+                    Some((_, user)) => self.outlived_users.insert(op, user),
+                    None => self.outlived_users.remove(&op),
+                };
             }
             next_users.extend(used.iter().map(|&tensor| (tensor, op)));
-            let dying = used.into_iter().filter(|&tensor| live.insert(tensor)).collect();
+            let dying: Tensors = used.into_iter().filter(|&tensor| live.insert(tensor)).collect();
+            deaths.extend(dying.iter().map(|&tensor| (tensor, (following, op))));
             self.dying.insert(op, dying);
         }
         self.used

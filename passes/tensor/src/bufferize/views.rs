@@ -1,12 +1,14 @@
 //! Casts, reshapes and slices, whose results lie in the storage of their operands.
 
 use super::{
-    Bufferizer, dense_type, memory,
+    Bufferizer,
+    chains::regroups,
+    dense_type, memory,
     storage::{Buffer, Right, Tensor},
 };
 use crate::shape::{self, Size, Slice, extents, sizes_of};
 use polyhex_ir::{Extent, Layout, ShapedExt, prelude::*};
-use std::iter::zip;
+use std::iter::{self, zip};
 
 impl<'c> Bufferizer<'_, 'c> {
     pub fn cast(&mut self, b: Builder<'c>, op: Op<'c>) -> Tensor<'c> {
@@ -34,6 +36,9 @@ impl<'c> Bufferizer<'_, 'c> {
         };
         let buffer = old.buffer.map(|_| {
             let buffer = self.dense(b, op.operand(0));
+            if let Some(original) = before_regrouping(buffer.memref, dense_type(of)) {
+                return view(buffer, original);
+            }
             let name = op.name().replace("tensor", "memref");
             let groups = op.attr("reassociation").expect("a reshape has groups");
             let mut new = b.op(&name).operands(&[buffer.memref]).attr("reassociation", groups);
@@ -71,8 +76,8 @@ impl<'c> Bufferizer<'_, 'c> {
         let insertion = self.matching_insertion(op, &slice);
         let buffer = old.buffer.map(|whole| {
             let memref = subview(b, whole.memref, &slice, of);
-            if slice.may_repeat() {
-                // An update of one element must not show in another.
+            // Where elements repeat, an update of one must not show in another.
+            if slice.may_repeat() || self.would_block_update(op) {
                 return self.acquire(memory::clone_memref(b, memref, dense_type(of)), Right::Own);
             }
             let Some(insertion) = insertion else { return view(whole, memref) };
@@ -81,6 +86,17 @@ impl<'c> Bufferizer<'_, 'c> {
             part
         });
         Tensor { sizes, buffer, splat: old.splat }
+    }
+
+    /// Whether a view would make a later update copy the whole, which costs more than the slice.
+    fn would_block_update(&self, extraction: Op<'c>) -> bool {
+        let whole = extraction.operand(0);
+        let updates = |user: Op<'c>| {
+            let is_update = |result| self.chains.previous(result) == Some(whole);
+            !user.is("tensor.cast") && user.results().into_iter().any(is_update)
+        };
+        self.storage_of(whole).is_some_and(|storage| self.scope.rights.contains_key(&storage))
+            && self.liveness.outlived_user(extraction).is_some_and(updates)
     }
 
     /// The `insert_slice` that overwrites this very slice, if that is the next use of the whole,
@@ -124,6 +140,13 @@ impl<'c> Bufferizer<'_, 'c> {
 
 fn view<'c>(of: Buffer<'c>, memref: Value<'c>) -> Buffer<'c> {
     Buffer { memref, place: memref, storage: of.storage }
+}
+
+/// The memref of the static type `of` that was expanded or collapsed to give `memref`.
+fn before_regrouping<'c>(memref: Value<'c>, of: Type<'c>) -> Option<Value<'c>> {
+    of.static_shape()?;
+    let source = |memref: &Value<'c>| Some(memref.definer().filter(|&op| regroups(op))?.operand(0));
+    iter::successors(Some(memref), source).find(|memref| memref.ty() == of)
 }
 
 /// `sizes`, with what the type `of` knows of them.
