@@ -108,7 +108,7 @@ class Images:
             case "both":
                 return self.op(rng.choice(["addi", "subi", "muli", "maxsi"]), self.value(y, x), self.load(source, y, x))
         pixel = self.load(source, y, x)
-        match rng.choice(["table", "divide", "position", "clamped"]):
+        match rng.choice(["table", "divide", "position", "clamped", "clamped"]):
             case "table":
                 at = f.index(f.op(f"arith.andi {pixel}, {self.const(255)} : i32{KEEP}"))
                 return f.resize(f.op(f"memref.load {self.table.name}[{at}] : {self.table.type}"), self.bits, 32, False)
@@ -119,12 +119,34 @@ class Images:
                 f.line(f"scf.yield {pixel} : i32 }}")
                 return result
             case "clamped":
-                at = f.op(f"affine.apply affine_map<(d0) -> (d0 + {rng.randint(-3, 3)})>({x.text})")
-                for limit, edge in [("maxsi", 0), ("minsi", x.high)]:
-                    at = f.op(f"arith.{limit} {at}, {f.const(edge, 'index')} : index{KEEP}")
-                near = f.op(f"memref.load {source.name}[{y.text}, {at}] : {source.type}")
+                near = f.op(f"memref.load {source.name}[{y.text}, {self.neighbour(x)}] : {source.type}")
                 return self.op("addi", pixel, f.resize(near, self.bits, 32, False))
         return self.op("addi", pixel, f.op(f"arith.index_cast {x.text} : index to i32"))
+
+    def neighbour(self, x: Axis) -> str:
+        """A subscript near `x` that is clamped, mirrored or wrapped at the borders."""
+        f, rng, size = self.f, self.rng, x.high + 1
+
+        def apply(expression: str) -> str:
+            return f.op(f"affine.apply affine_map<(d0) -> ({expression})>({x.text}){KEEP}")
+
+        match rng.choice(["clamped", "equal", "periodic"]):
+            case "equal":
+                edge, step = rng.choice([(0, -1), (x.high, 1)])
+                arms, is_equal = [f.const(rng.randint(0, x.high), "index"), apply(f"d0 + {step}")], f.chance(0.5)
+                test = f.op(
+                    f"arith.cmpi {'eq' if is_equal else 'ne'}, {x.text}, {f.const(edge, 'index')} : index{KEEP}"
+                )
+                return f.op(f"arith.select {test}, {', '.join(arms if is_equal else arms[::-1])} : index{KEEP}")
+            case "periodic":
+                if f.chance(0.5):
+                    return apply(f"(d0 + {rng.randint(-3, 3)}) mod {size}")
+                moved = apply(f"d0 + {rng.randint(-3, 3) % size}")
+                return f.op(f"arith.{rng.choice(['remui', 'remsi'])} {moved}, {f.const(size, 'index')} : index{KEEP}")
+        at = apply(f"d0 + {rng.randint(-3, 3)}")
+        for limit, edge in [("maxsi", 0), ("minsi", x.high)]:
+            at = f.op(f"arith.{limit} {at}, {f.const(edge, 'index')} : index{KEEP}")
+        return at
 
     def pixel(self, y: Axis, x: Axis) -> None:
         f, rng = self.f, self.rng
@@ -142,6 +164,12 @@ class Images:
                 test = f.cmp(
                     "slt", self.op("andi", self.load(self.sources[0], y, x), self.const(7)), self.const(3), "i32"
                 )
+                if f.chance(0.3):
+                    first, second = self.value(y, x), self.load(self.sources[1], y, x)
+                    self.store(first, self.out, y, x)
+                    with f.region(f"scf.if {test}"):
+                        self.store(second, self.out, y, x + f.chance(0.1))
+                    return
                 for header in [f"scf.if {test}"] + ["else"] * f.chance(0.5):
                     with f.region(header):
                         self.store(self.value(y, x), self.out, y, x + f.chance(0.1))
@@ -188,6 +216,26 @@ class Images:
             f.line(f"affine.yield {row}#0 : i32")
         self.store(whole, self.out, fixed(0), fixed(0))
 
+    def delay_line(self) -> None:
+        """A filter that keeps the values of earlier iterations in variables."""
+        f, rng = self.f, self.rng
+        (rows, y), (columns, x) = self.header(0, self.height), self.header(self.start, self.width)
+        delayed, last = [f.fresh() for _ in range(rng.randint(1, 4))], f.fresh()
+        types = ", ".join(["i32"] * len(delayed))
+        with f.region(rows):
+            firsts = [rng.choice([self.const(5), self.load(self.sources[0], y, fixed(0))]) for _ in delayed]
+            carried = ", ".join(f"{name} = {first}" for name, first in zip(delayed, firsts, strict=True))
+            step = rng.choice([1, 1, 1, 2])
+            with f.region(f"{last}:{len(delayed)} = {columns} step {step} iter_args({carried}) -> ({types})"):
+                total = newest = self.load(self.out, y, x) if f.chance(0.15) else self.value(y, x)
+                for older in delayed:
+                    total = self.op(rng.choice(FOLDS), total, older)
+                self.store(total, self.out, y, x)
+                newest = rng.choice([newest] * 6 + [total, self.const(1)])
+                f.line(f"affine.yield {', '.join([newest, *delayed[:-1]])} : {types}")
+            if f.chance(0.3):
+                self.store(f"{last}#{rng.randrange(len(delayed))}", self.out, y, fixed(0))
+
     def stages(self) -> None:
         f, source = self.f, self.sources[0]
         count = self.rng.randint(2, 3)
@@ -205,6 +253,8 @@ class Images:
             self.stages()
         elif f.chance(0.15):
             self.reduction()
+        elif f.chance(0.15):
+            self.delay_line()
         else:
             (rows, y), (columns, x) = self.header(0, self.height), self.header(self.start, self.width)
             outer, inner = (columns, rows) if f.chance(0.1) else (rows, columns)

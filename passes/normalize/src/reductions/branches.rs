@@ -17,17 +17,18 @@ fn only_reads(op: Op) -> bool {
         && op.effects().is_some_and(|all| all.iter().all(|it| it.kind == EffectKind::Read))
 }
 
-/// What an element holds at `op`, if it has just been loaded.
-fn loaded_before<'c>(op: Op<'c>, element: &ElementAccess<'c>) -> Option<Value<'c>> {
-    let is_load = |op: &Op| ElementAccess::of(*op).is_some_and(|it| it.is_same_element(element));
-    earlier(op).take_while(|&op| only_reads(op)).find(is_load).map(|load| load.result(0))
+/// What an element holds at `op`, if it has just been loaded or stored.
+fn known_before<'c>(op: Op<'c>, element: &ElementAccess<'c>) -> Option<Value<'c>> {
+    let same = |op: Op<'c>| ElementAccess::of(op).filter(|it| it.is_same_element(element));
+    let last = earlier(op).find(|&op| !only_reads(op) || same(op).is_some())?;
+    Some(same(last)?.stored.unwrap_or_else(|| last.result(0)))
 }
 
 /// An arm need not load again what the condition has loaded.
 pub fn reuse_loads(branch: If) {
     for arm in branch.regions().filter_map(Region::first) {
         for op in arm.body_ops().take(LOOK_BACK).take_while(|&op| only_reads(op)) {
-            if let Some(known) = ElementAccess::of(op).and_then(|it| loaded_before(*branch, &it)) {
+            if let Some(known) = ElementAccess::of(op).and_then(|it| known_before(*branch, &it)) {
                 op.replace(&[known]);
             }
         }
@@ -50,12 +51,12 @@ pub fn choose_results(branch: If) -> Option<()> {
     })
 }
 
-/// `if (c) a[i] = x` is `a[i] = c ? x : a[i]`, if `a[i]` has just been loaded.
+/// `if (c) a[i] = x` is `a[i] = c ? x : a[i]`, if `a[i]` has just been loaded or stored.
 pub fn store_always<'c>(branch: If<'c>, ranges: &Ranges<'c>) -> Option<()> {
     let mut ops = branch.then_block().body_ops();
     let store = ops.next_back().filter(|_| branch.else_block().is_none())?;
     let element = ElementAccess::of(store)?;
-    let (new, old) = (element.stored?, loaded_before(*branch, &element)?);
+    let (new, old) = (element.stored?, known_before(*branch, &element)?);
     let is_cheap = ops.len() <= 2 && ops.all(|op| op.dialect() == "arith" && op.is_pure());
     (is_cheap && is_written_before(*branch, &element, ranges)).then(|| {
         Builder::before(*branch).inline(branch.then_block(), &[]);

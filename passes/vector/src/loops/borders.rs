@@ -85,26 +85,31 @@ impl Inside {
                 Some((opcode, &[a, b])) => (opcode.clone(), a, b),
                 _ => continue,
             };
-            let strict = match opcode {
-                Opcode::Cmp(Predicate::Slt) => true,
-                Opcode::Cmp(Predicate::Sle) | Opcode::MIN | Opcode::MAX => false,
+            let is_order = match opcode {
+                Opcode::Cmp(Predicate::Slt | Predicate::Sle) | Opcode::MIN | Opcode::MAX => true,
+                Opcode::Cmp(Predicate::Eq | Predicate::Ne) | Opcode::FloorDiv => false,
                 _ => continue,
             };
             let [left, right] = [a, b].map(|side| resolved.value(graph, side));
-            let Some([from, to]) = sides(graph, nest, left, right) else { continue };
-            let slack = to.clone().plus(&from, -1).plus(&Linear::constant(strict.into()), -1);
-            let Some((holds, edge)) = edge(graph, nest, slack, &inner_counters) else { continue };
+            let mut settled = None;
+            for case in cases(graph, id, &opcode, [left, right]) {
+                let Some([from, to]) = sides(graph, nest, case.low, case.high) else { continue };
+                let slack = to.clone().plus(&from, -1).plus(&Linear::constant(case.gap), -1);
+                let Some((holds, edge)) = edge(graph, nest, slack, &inner_counters) else {
+                    continue;
+                };
+                let outcome = if holds { Some(case.then) } else { case.otherwise };
+                if let Some(outcome) = outcome.filter(|_| is_order || edge.is_near(graph, nest)) {
+                    settled = Some((from, to, edge, outcome));
+                }
+            }
+            let Some((from, to, edge, outcome)) = settled else { continue };
             let Some(tests) = no_wrap(graph, [&from, &to], &variables) else { continue };
             conditions.extend(tests);
             match edge {
                 Edge::From(first) => start = graph.binary(Opcode::MAX, start, first),
                 Edge::Until(stop) => end = graph.binary(Opcode::MIN, end, stop),
             }
-            let outcome = match opcode {
-                Opcode::Cmp(_) => graph.int(-i64::from(holds), Ty::BOOL),
-                _ if holds == (opcode == Opcode::MIN) => left,
-                _ => right,
-            };
             resolved.bind(id, outcome);
             outcomes.push((id, outcome));
         }
@@ -133,6 +138,41 @@ impl Inside {
         }
         part.body = rewriter.block(graph, &nest.body);
         part
+    }
+}
+
+/// What a value is where `low + gap <= high`, and what it is elsewhere, if that is known.
+struct Case {
+    low: Id,
+    high: Id,
+    gap: i64,
+    then: Id,
+    otherwise: Option<Id>,
+}
+
+/// The inequalities that would each decide `value`, which applies `opcode` to `a` and `b`.
+fn cases(graph: &mut Graph, value: Id, opcode: &Opcode, [a, b]: [Id; 2]) -> Vec<Case> {
+    let [yes, no] = [-1, 0].map(|truth| graph.int(truth, Ty::BOOL));
+    let case = |low, high, gap, then, otherwise| Case { low, high, gap, then, otherwise };
+    match *opcode {
+        Opcode::Cmp(Predicate::Slt) => vec![case(a, b, 1, yes, Some(no))],
+        Opcode::Cmp(Predicate::Sle) => vec![case(a, b, 0, yes, Some(no))],
+        Opcode::Cmp(Predicate::Eq) => vec![case(a, b, 1, no, None), case(b, a, 1, no, None)],
+        Opcode::Cmp(Predicate::Ne) => vec![case(a, b, 1, yes, None), case(b, a, 1, yes, None)],
+        Opcode::MIN => vec![case(a, b, 0, a, Some(b))],
+        Opcode::MAX => vec![case(a, b, 0, b, Some(a))],
+        // A periodic border, such as `(x + 1) % n`, has a quotient with two values.
+        Opcode::FloorDiv if graph.ty(value) == Ty::INDEX => {
+            let (facts, divisor) = (graph.facts(value), graph.as_int(b).unwrap_or(0));
+            let is_step = (-1..=1).contains(&facts.min) && facts.max == facts.min + 1;
+            if !is_step || !(1..SMALL).contains(&divisor) {
+                return Vec::new();
+            }
+            let [turn, most, least] =
+                [facts.max * divisor, facts.max, facts.min].map(|number| graph.index(number));
+            vec![case(turn, a, 0, most, Some(least))]
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -189,6 +229,18 @@ fn no_wrap(graph: &mut Graph, sides: [&Linear; 2], variables: &HashSet<Id>) -> O
 enum Edge {
     From(Id),
     Until(Id),
+}
+
+impl Edge {
+    /// Whether it is known to leave few iterations outside. That of a diagonal, `x == y`, is not.
+    fn is_near(&self, graph: &Graph, nest: &Loop) -> bool {
+        let (from, to) = match *self {
+            Edge::From(first) => (nest.lower, first),
+            Edge::Until(stop) => (stop, nest.upper),
+        };
+        let width = graph.linear(to).offset_from(&graph.linear(from));
+        width.is_some_and(|width| width < FEWEST_TRIPS)
+    }
 }
 
 /// Whether `slack >= 0` in most of the loop, and where that outcome starts or ends.

@@ -7,6 +7,7 @@
 mod borders;
 mod bridge;
 mod cost;
+mod delays;
 mod dependence;
 mod distribute;
 mod model;
@@ -93,6 +94,7 @@ fn vectorize<'c>(options: &Options, nests: &[For<'c>]) {
     let mut distributed = Vec::new();
     let mut prepare = |nest| {
         let nest = distribute::distribute(&mut graph, nest, &mut distributed);
+        let nest = delays::recompute_delays(&mut graph, &nest);
         let nest = tidy::tidy(&mut graph, &nest, Default::default());
         reverse::reverse_loops(&mut graph, &nest)
     };
