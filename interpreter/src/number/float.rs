@@ -165,12 +165,15 @@ pub fn compare(predicate: i64, format: Format) -> Option<Kernel> {
         15 => !0,
         _ => return None,
     };
+    // A difference that should be 0 is left with the error of its terms, which are taken to be near 1.
+    let tests_equality = (accepted & LESS == 0) == (accepted & GREATER == 0);
+    let least = if tests_equality { 1.0 } else { 0.0 };
     Some(kernel(move |_, operands: [Lane; 2]| {
         let [a, b] = operands.map(|lane| format.to_f64(lane.bits));
         let order = a.partial_cmp(&b).map_or(UNORDERED, |order| 1 << (order as i8 + 1));
         let result = Lane::derived((accepted & order != 0).into(), &operands);
         // Another rounding may turn a close call.
-        let is_close = (a - b).abs() < a.abs() * Mark::relative_error(format.bits());
+        let is_close = (a - b).abs() < a.abs().max(least) * Mark::relative_error(format.bits());
         let is_open = is_close && result.mark == Mark::INEXACT;
         Ok(result.marked(if is_open { Mark::UNPREDICTABLE } else { Mark::EXACT }))
     }))

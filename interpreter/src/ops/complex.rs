@@ -71,7 +71,11 @@ fn factor(z: Complex64) -> Option<(Complex64, f64)> {
 
 fn divide(a: Complex64, b: Complex64) -> Complex64 {
     match (factor(a), factor(b)) {
-        (Some((a, above)), Some((b, below))) => a / b * (above / below),
+        (Some((a, above)), Some((b, below))) if (above / below).is_finite() => {
+            a / b * (above / below)
+        }
+        (Some((a, above)), Some((b, below))) => a / b * above / below,
+        _ if a.is_finite() && b.is_infinite() => Complex64::ZERO,
         (None, Some((b, _))) => a / b,
         _ => a.fdiv(b),
     }

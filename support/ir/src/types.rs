@@ -184,7 +184,7 @@ pub trait TypeExt<'c>: Copy + Sealed {
         strided.then(|| (strides.into_iter().map(extent).collect(), extent(offset)))
     }
 
-    /// `None` for the default space, and for anything but a ranked memref.
+    /// `None` for the default space, and for anything but a memref.
     fn memory_space(self) -> Option<Attribute<'c>> {
         if self.is_unranked_memref() {
             return nullable_attr(unsafe { mlirUnrankedMemrefGetMemorySpace(self.raw()) });

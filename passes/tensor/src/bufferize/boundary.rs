@@ -5,7 +5,7 @@
 
 use super::{
     Bufferizer,
-    chains::{Chains, regroups},
+    chains::Chains,
     dense_type, memory,
     storage::{Buffer, Right, Tensor},
 };
@@ -43,12 +43,23 @@ pub fn destinations<'c>(function: Function<'c>, chains: &Chains<'c>) -> HashMap<
                         || old_elements == Some(op)
                         || !touches_memrefs(op))
             });
-        // A chain skips the tensors between two reshapes, which may have other uses.
-        for tensor in chains.chain(source).take_while(|it| !it.definer().is_some_and(regroups)) {
-            if !tensor.has_one_use() || !earlier.any(|op| tensor.definer() == Some(op)) {
+        let mut later = Some(write);
+        for tensor in chains.chain(source) {
+            // A chain skips the tensors between two reshapes, which may outlive the write.
+            let is_in_later =
+                |user: Op<'c>| iter::once(user).chain(user.ancestors()).any(|op| Some(op) == later);
+            let only_feeds_later = tensor.has_one_use() && is_in_later(tensor.users()[0]);
+            // So may a second update that a branch yields.
+            let mut updates = later.map(Op::results).unwrap_or_default();
+            updates.retain(|&result| chains.previous(result) == Some(tensor));
+            if !only_feeds_later
+                || updates.len() > 1
+                || !earlier.any(|op| tensor.definer() == Some(op))
+            {
                 break;
             }
             found.insert(tensor, write);
+            later = tensor.definer();
         }
     }
     found
