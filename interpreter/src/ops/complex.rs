@@ -36,6 +36,10 @@ fn write(m: &Machine, format: Format, z: Complex64) -> u64 {
     format.complex(m, [z.re, z.im].map(|part| format.nearest(part)))
 }
 
+fn unary(format: Format, function: impl Fn(Complex64) -> Complex64 + 'static) -> Kernel {
+    total(move |m, [z]| write(m, format, function(read(m, format, z))))
+}
+
 fn binary(
     format: Format,
     function: impl Fn(Complex64, Complex64) -> Complex64 + 'static,
@@ -49,8 +53,8 @@ fn exact(name: &str, format: Format) -> Option<Kernel> {
         "create" => total(move |m, parts| format.complex(m, parts)),
         "re" => total(move |m, [z]| format.parts(m, z)[0]),
         "im" => total(move |m, [z]| format.parts(m, z)[1]),
-        "neg" => total(move |m, [z]| write(m, format, -read(m, format, z))),
-        "conj" => total(move |m, [z]| write(m, format, read(m, format, z).conj())),
+        "neg" => unary(format, |z| -z),
+        "conj" => unary(format, |z| z.conj()),
         "eq" => total(move |m, [a, b]| (read(m, format, a) == read(m, format, b)).into()),
         "neq" => total(move |m, [a, b]| (read(m, format, a) != read(m, format, b)).into()),
         "add" => binary(format, |a, b| a + b),
@@ -82,9 +86,6 @@ fn divide(a: Complex64, b: Complex64) -> Complex64 {
 }
 
 fn approximate(t: &Translator, op: Op, name: &str, format: Format) -> Option<Kernel> {
-    let unary = |function: Box<dyn Fn(Complex64) -> Complex64>| {
-        total(move |m, [z]| write(m, format, function(read(m, format, z))))
-    };
     let library = |name: &str| polyhex_libm::complex(&format!("c{name}"));
     let (exp, log, sqrt) = (library("exp")?, library("log")?, library("sqrt")?);
     let (one, i) = (Complex64::ONE, Complex64::I);
@@ -111,26 +112,26 @@ fn approximate(t: &Translator, op: Op, name: &str, format: Format) -> Option<Ker
             })
         }
         // Near 0, adding or subtracting 1 would cancel every digit.
-        "expm1" => unary(Box::new(move |z| match z.norm() < 0.5 {
+        "expm1" => unary(format, move |z| match z.norm() < 0.5 {
             true => {
                 let re = z.re.exp_m1() * z.im.cos() - 2.0 * (z.im / 2.0).sin().powi(2);
                 Complex64::new(re, exp(z).im)
             }
             false => exp(z) - 1.0,
-        })),
-        "log1p" => unary(Box::new(move |z| match z.norm() < 0.5 {
+        }),
+        "log1p" => unary(format, move |z| match z.norm() < 0.5 {
             true => Complex64::new((2.0 * z.re + z.norm_sqr()).ln_1p() / 2.0, (z + 1.0).arg()),
             false => log(z + 1.0),
-        })),
-        "rsqrt" => unary(Box::new(move |z| sqrt(z).finv())),
-        "sign" => unary(Box::new(|z| match factor(z) {
+        }),
+        "rsqrt" => unary(format, move |z| sqrt(z).finv()),
+        "sign" => unary(format, |z| match factor(z) {
             Some((unit, _)) => unit / unit.norm(),
             None if z == Complex64::ZERO => z,
             None => z / z.norm(),
-        })),
+        }),
         _ => {
             let function = library(name)?;
-            unary(Box::new(move |z| function(z)))
+            unary(format, move |z| function(z))
         }
     })
 }

@@ -124,7 +124,7 @@ class Images:
         return self.op("addi", pixel, f.op(f"arith.index_cast {x.text} : index to i32"))
 
     def neighbour(self, x: Axis) -> str:
-        """A subscript near `x` that is clamped, mirrored or wrapped at the borders."""
+        """A subscript near `x` that is clamped, redirected or wrapped at the borders."""
         f, rng, size = self.f, self.rng, x.high + 1
 
         def apply(expression: str) -> str:

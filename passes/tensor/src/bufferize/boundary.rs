@@ -46,9 +46,8 @@ pub fn destinations<'c>(function: Function<'c>, chains: &Chains<'c>) -> HashMap<
         let mut later = Some(write);
         for tensor in chains.chain(source) {
             // A chain skips the tensors between two reshapes, which may outlive the write.
-            let is_in_later =
-                |user: Op<'c>| iter::once(user).chain(user.ancestors()).any(|op| Some(op) == later);
-            let only_feeds_later = tensor.has_one_use() && is_in_later(tensor.users()[0]);
+            let only_feeds_later =
+                tensor.has_one_use() && later.is_some_and(|op| op.contains(tensor.users()[0]));
             // So may a second update that a branch yields.
             let mut updates = later.map(Op::results).unwrap_or_default();
             updates.retain(|&result| chains.previous(result) == Some(tensor));
