@@ -102,6 +102,8 @@ impl Machine {
             }
         }
         if !self.target.is_hexagon() && self.effort == Effort::AfterPolyhex {
+            // LLVM's estimate of `1 / sqrt(x)` is NaN for zero and for infinity.
+            module.mark_functions("reciprocal-estimates", "none");
             // Tuning for some AVX-512 CPUs would split our vectors in two.
             module
                 .mark_functions("prefer-vector-width", &(self.target.vector_bytes * 8).to_string());

@@ -9,6 +9,9 @@ pub const INDEPENDENT: &str = "polyhex.independent";
 /// On an `scf.for`: vectorize this loop with so many lanes, or with any number if 0.
 pub const VECTORIZE: &str = "polyhex.vectorize";
 
+/// On an `scf.for`: run so many iterations together, by unrolling and jamming its vector code.
+pub const INTERLEAVE: &str = "polyhex.interleave";
+
 /// On an `scf.for`: share the iterations among threads.
 pub const THREADS: &str = "polyhex.threads";
 
@@ -34,6 +37,9 @@ pub const ACCUMULATOR: &str = "polyhex.accumulator";
 
 /// On a load or an allocation: the least and the greatest signed value in any lane that matters.
 pub const RANGE: &str = "polyhex.range";
+
+/// On an `arith.truncf` to 16 bits: the ops that use its result may take its operand instead.
+pub const EXCESS_PRECISION: &str = "polyhex.excess_precision";
 
 /// On a `memref.alloca`: a pass added this buffer, and `--limit-stack` may move it to the heap.
 pub const SCRATCH: &str = "polyhex.scratch";

@@ -18,6 +18,7 @@ pub mod memory;
 mod options;
 mod range;
 mod reduction;
+pub mod symbols;
 mod value_ranges;
 pub mod view_ops;
 

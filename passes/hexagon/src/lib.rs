@@ -20,7 +20,6 @@ use polyhex_ir::Registrar;
 
 pub fn register(registrar: &mut Registrar) {
     registrar.add::<floats::SelectFloats>();
-    registrar.add::<floats::InlineHalves>();
     registrar.add::<select::Select>();
     registrar.add::<divide::Divide>();
     registrar.add::<expand::Expand>();

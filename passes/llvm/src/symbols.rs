@@ -1,29 +1,12 @@
-//! The names in a module, and who uses its functions.
+//! Declaring and renaming a module's symbols, and who uses its functions.
 
 use indexmap::IndexMap;
+pub use polyhex_analysis::symbols::Names;
 use polyhex_ir::prelude::*;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// LLVM lets no module define a name that starts so.
 pub const INTRINSIC_PREFIX: &str = "llvm.";
-
-/// The symbols that a module defines.
-pub struct Names(HashSet<String>);
-
-impl Names {
-    pub fn of(module: Op) -> Self {
-        Self(module.children().filter_map(|op| op.str_attr("sym_name")).map(String::from).collect())
-    }
-
-    /// `wanted`, made longer until nothing else has that name.
-    pub fn fresh(&mut self, wanted: &str) -> String {
-        let mut name = String::from(wanted);
-        while !self.0.insert(name.clone()) {
-            name.push('_');
-        }
-        name
-    }
-}
 
 /// Declares a function of a runtime, unless the module has done so.
 pub fn declare<'c>(

@@ -13,7 +13,7 @@ pub const OPTIONS: &[PassOption] = &[
     PassOption {
         name: "target",
         default: "host",
-        help: "host, x86-64-v2|v3|v4, aarch64, or hexagon-v60 to hexagon-v79",
+        help: "host, x86-64-v2|v3|v4, aarch64[-dotprod|-i8mm], or hexagon-v60 to hexagon-v79",
     },
     PassOption {
         name: "hvx-length",

@@ -27,6 +27,7 @@ pub fn register_passes() -> &'static Registrar {
         polyhex_normalize::register(&mut registrar);
         polyhex_polyhedral::register(&mut registrar);
         polyhex_vector::register(&mut registrar);
+        polyhex_cpu::register(&mut registrar);
         polyhex_hexagon::register(&mut registrar);
         polyhex_upstream::register(&mut registrar);
         polyhex_llvm::register(&mut registrar);

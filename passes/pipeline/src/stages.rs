@@ -36,7 +36,7 @@ pub fn passes(options: &Options) -> Vec<String> {
         passes.extend(steps.into_iter().map(String::from));
         passes.extend(cfg!(debug_assertions).then(|| format!("check-contract{{stage={stage}}}")));
     }
-    passes.extend(to_llvm().into_iter().map(String::from));
+    passes.extend(to_llvm(options).into_iter().map(String::from));
     passes
 }
 
@@ -82,6 +82,7 @@ fn normalize(options: &Options) -> Vec<&'static str> {
         passes.extend(["count-loops", "simplify"]);
         passes.extend(["fold-views", "cse"]);
         passes.extend(["normalize-reductions", "simplify", "drop-invariant-assumptions"]);
+        passes.extend((!options.target.is_hexagon()).then_some("widen-half-products"));
     }
     passes
 }
@@ -120,7 +121,10 @@ fn vectorize(options: &Options) -> Vec<&'static str> {
 fn select(options: &Options) -> Vec<&'static str> {
     match (options.optimize, options.target.is_hexagon()) {
         (false, _) => vec![],
-        (true, false) => vec!["narrow-integers"],
+        (true, false) => {
+            let floats = ["inline-half-conversions", "cpu-inline-math"];
+            [&["cpu-select-dots", "narrow-integers"][..], &floats, &["cpu-split-carried"]].concat()
+        }
         (true, true) => vec!["hvx-select-floats", "hvx-select", "cse"],
     }
 }
@@ -141,8 +145,8 @@ fn legalize(options: &Options) -> Vec<&'static str> {
 }
 
 /// The last pass is the check of this stage, in every build.
-fn to_llvm() -> Vec<&'static str> {
-    vec![
+fn to_llvm(options: &Options) -> Vec<&'static str> {
+    let mut passes = vec![
         "free-library-names",
         "define-conditions",
         "threads-to-omp",
@@ -151,7 +155,10 @@ fn to_llvm() -> Vec<&'static str> {
         "prepare-vectors-for-llvm",
         "prepare-for-llvm",
         "order-signed-zeros",
-        "inline-half-conversions",
+    ];
+    // Hexagon's scalar floats are known only once its vectors have been split.
+    passes.extend(options.target.is_hexagon().then_some("inline-half-conversions"));
+    passes.extend([
         "limit-stack",
         "plan-scratch",
         "dispatch-tasks",
@@ -167,5 +174,6 @@ fn to_llvm() -> Vec<&'static str> {
         "check-returned-descriptors",
         "attach-loop-annotations",
         "check-lowered",
-    ]
+    ]);
+    passes
 }

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod common;
+mod halves;
 pub mod integer;
 pub mod legalize;
 mod loops;
@@ -13,5 +14,7 @@ use polyhex_ir::Registrar;
 pub fn register(registrar: &mut Registrar) {
     lower::register(registrar);
     registrar.add::<loops::VectorizeLoops>();
+    registrar.add::<halves::InlineHalves>();
+    registrar.add::<halves::WidenHalfProducts>();
     registrar.add::<narrow::NarrowIntegers>();
 }

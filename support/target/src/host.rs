@@ -20,12 +20,19 @@ pub fn describe() -> Target {
 fn nearest_named_target() -> Target {
     let avx512 = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl");
     let avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
-    Target::x86(2 + u32::from(avx2) + u32::from(avx512))
+    let mut target = Target::x86(2 + u32::from(avx2) + u32::from(avx512));
+    target.has_byte_permutes = avx512 && is_x86_feature_detected!("avx512vbmi");
+    target.dot_products.mixed_bytes = match avx512 {
+        true => is_x86_feature_detected!("avx512vnni"),
+        false => avx2 && is_x86_feature_detected!("avxvnni"),
+    };
+    target
 }
 
 #[cfg(target_arch = "aarch64")]
 fn nearest_named_target() -> Target {
-    Target::aarch64()
+    use std::arch::is_aarch64_feature_detected as has;
+    Target::aarch64("host", has!("dotprod"), has!("dotprod") && has!("i8mm"))
 }
 
 /// The level and size of one of the caches that Linux lists.

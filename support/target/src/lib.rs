@@ -55,6 +55,11 @@ pub struct Target {
     /// Whether one instruction moves a scalar into or out of any lane. If not, it goes through memory.
     pub has_lane_moves: bool,
     pub has_fma: bool,
+    /// Whether one instruction converts between `f16` and `f32`, in scalars and in IEEE lanes.
+    pub has_half_conversions: bool,
+    /// Whether one instruction takes each byte from anywhere in two registers.
+    pub has_byte_permutes: bool,
+    pub dot_products: DotProducts,
     /// The vector multiplications that can start in one cycle, each with a load.
     pub multiply_ports: u32,
     /// A multiplication can take so many bytes of narrow factors from a scalar register, and add up
@@ -68,6 +73,23 @@ pub struct Target {
     pub has_scatter: bool,
     pub caches: Caches,
     pub costs: &'static Costs,
+}
+
+/// The instructions that multiply the fields of two vectors of words, and add each word's products.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DotProducts {
+    /// Of bytes that are all signed, or all unsigned.
+    pub like_bytes: bool,
+    /// Of unsigned bytes with signed ones.
+    pub mixed_bytes: bool,
+    /// Of signed 16-bit numbers.
+    pub pairs: bool,
+}
+
+impl DotProducts {
+    pub fn of_bytes(self, first_is_signed: bool, second_is_signed: bool) -> bool {
+        if first_is_signed == second_is_signed { self.like_bytes } else { self.mixed_bytes }
+    }
 }
 
 /// How a vector load or store leaves out some lanes.
@@ -94,7 +116,8 @@ pub struct Caches {
     pub vectors_use_first: bool,
 }
 
-const CPU_NAMES: [&str; 5] = ["host", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64"];
+const CPU_NAMES: [&str; 7] =
+    ["host", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64", "aarch64-dotprod", "aarch64-i8mm"];
 const HVX_VERSIONS: [u32; 11] = [60, 62, 65, 66, 67, 68, 69, 71, 73, 75, 79];
 const KIB: usize = 1 << 10;
 
@@ -116,7 +139,9 @@ impl Target {
             ("x86-64-v2", _) => Ok(Self::x86(2)),
             ("x86-64-v3", _) => Ok(Self::x86(3)),
             ("x86-64-v4", _) => Ok(Self::x86(4)),
-            ("aarch64", _) => Ok(Self::aarch64()),
+            ("aarch64", _) => Ok(Self::aarch64(name, false, false)),
+            ("aarch64-dotprod", _) => Ok(Self::aarch64(name, true, false)),
+            ("aarch64-i8mm", _) => Ok(Self::aarch64(name, true, true)),
             (_, Some(version)) => Ok(Self::hexagon(version, hvx_length)),
             _ => Err(unknown_target(name)),
         }
@@ -167,7 +192,12 @@ impl Target {
                 format!("hexagonv{version}"),
                 format!("+hvxv{version},+hvx-length{}b", self.vector_bytes),
             )),
-            (Architecture::Aarch64, _) => Some(("generic".into(), "+neon".into())),
+            (Architecture::Aarch64, _) => {
+                let DotProducts { like_bytes, mixed_bytes, .. } = self.dot_products;
+                let features =
+                    [(true, "+neon"), (like_bytes, ",+dotprod"), (mixed_bytes, ",+i8mm")];
+                Some(("generic".into(), features.iter().filter(|it| it.0).map(|it| it.1).collect()))
+            }
             _ => Some((self.name.clone(), String::new())),
         }
     }

@@ -1,6 +1,8 @@
 //! The description of each named target.
 
-use crate::{AccessCost, Architecture, Caches, Cost, Costs, KIB, Masking, Target, Units};
+use crate::{
+    AccessCost, Architecture, Caches, Cost, Costs, DotProducts, KIB, Masking, Target, Units,
+};
 
 const CPU_COSTS: Costs = Costs {
     address: Cost::cycles(0.05),
@@ -20,8 +22,8 @@ const CPU_COSTS: Costs = Costs {
     whole_access: AccessCost { aligned: Cost::cycles(0.7), unaligned: Cost::cycles(0.7) },
     partial_access: AccessCost { aligned: Cost::cycles(1.2), unaligned: Cost::cycles(1.2) },
     masked_load: Cost::cycles(1.2),
-    gathered_lane: Cost::cycles(0.7),
-    scattered_lane: Cost::cycles(1.2),
+    gathered_lane: Cost::cycles(1.2),
+    scattered_lane: Cost::cycles(1.4),
     emulated_lane: Cost::cycles(1.6),
     emulated_masked_lane: Cost::cycles(4.0),
     new_cache_line: Cost::cycles(3.0),
@@ -67,6 +69,9 @@ impl Target {
             has_short_vectors: true,
             has_lane_moves: true,
             has_fma: false,
+            has_half_conversions: false,
+            has_byte_permutes: false,
+            dot_products: DotProducts::default(),
             multiply_ports: 2,
             packed_operand_bytes: 0,
             lookup_bytes: 0,
@@ -85,12 +90,15 @@ impl Target {
 
     pub(crate) fn x86(level: u32) -> Self {
         let second_cache = if level == 4 { 1024 * KIB } else { 256 * KIB };
-        let v2 = Self::cpu(format!("x86-64-v{level}"), Architecture::X86, second_cache, 8192 * KIB);
+        let base =
+            Self::cpu(format!("x86-64-v{level}"), Architecture::X86, second_cache, 8192 * KIB);
+        let v2 = Self { dot_products: DotProducts { pairs: true, ..base.dot_products }, ..base };
         let v3 = Self {
             vector_bytes: 32,
             masking: Masking::Elements { least_bits: 32 },
             has_gather: true,
             has_fma: true,
+            has_half_conversions: true,
             ..v2.clone()
         };
         let v4 = Self {
@@ -107,9 +115,18 @@ impl Target {
         }
     }
 
-    pub(crate) fn aarch64() -> Self {
-        let base = Self::cpu("aarch64".into(), Architecture::Aarch64, 512 * KIB, 4096 * KIB);
-        Self { vector_registers: 32, has_fma: true, ..base }
+    pub(crate) fn aarch64(name: &str, has_dotprod: bool, has_i8mm: bool) -> Self {
+        Self {
+            vector_registers: 32,
+            has_fma: true,
+            has_half_conversions: true,
+            dot_products: DotProducts {
+                like_bytes: has_dotprod,
+                mixed_bytes: has_i8mm,
+                pairs: false,
+            },
+            ..Self::cpu(name.into(), Architecture::Aarch64, 512 * KIB, 4096 * KIB)
+        }
     }
 
     pub(crate) fn hexagon(version: u32, vector_bytes: usize) -> Self {
@@ -131,6 +148,9 @@ impl Target {
             has_short_vectors: false,
             has_lane_moves: false,
             has_fma: false,
+            has_half_conversions: false,
+            has_byte_permutes: false,
+            dot_products: DotProducts::default(),
             multiply_ports: 2,
             packed_operand_bytes: 4,
             lookup_bytes: 2048,

@@ -10,13 +10,10 @@
 //! An op moves bits, or becomes [qfloat instructions](qfloat) where the options allow them, or exact
 //! integer code for `--hvx-select`. Any other op keeps its floats, and is later split into scalars.
 
-mod halves;
 mod moves;
 mod newton;
 mod qfloat;
 mod webs;
-
-pub use halves::InlineHalves;
 
 use polyhex_analysis::flags::has_fast_math;
 use polyhex_analysis::{Combiner, Options, TARGET_OPTIONS, options_of};

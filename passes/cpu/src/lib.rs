@@ -1,0 +1,15 @@
+//! Chooses the instructions of x86 and AArch64 that LLVM does not find by itself.
+#![forbid(unsafe_code)]
+
+mod carried;
+mod dots;
+mod math;
+mod registers;
+
+use polyhex_ir::Registrar;
+
+pub fn register(registrar: &mut Registrar) {
+    registrar.add::<carried::SplitCarried>();
+    registrar.add::<dots::SelectDots>();
+    registrar.add::<math::InlineMath>();
+}
