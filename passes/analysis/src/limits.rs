@@ -2,3 +2,6 @@
 
 /// The most elements in a vector of the source. Each may become a scalar op.
 pub const MAX_VECTOR_ELEMENTS: u32 = 4096;
+
+/// The most iterations of one loop that the vectorizer runs together.
+pub const MOST_INTERLEAVED: i64 = 32;

@@ -37,6 +37,7 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<branches::StructureBranches>();
     registrar.add::<scalars::PromoteScalars>();
     registrar.add::<loops::CountLoops>();
+    registrar.add::<loops::SplitSearches>();
     registrar.add::<views::FoldViews>();
     registrar.add::<reductions::NormalizeReductions>();
 }

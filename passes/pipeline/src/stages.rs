@@ -99,6 +99,7 @@ fn schedule(options: &Options) -> Vec<&'static str> {
             "secure-loop-bounds",
             "poly-to-scf",
             "affine-to-scf",
+            "split-searches",
             "simplify",
             "cse",
         ]

@@ -14,7 +14,7 @@ pub use tasks::OutlineTasks;
 use polyhex_analysis::attributes::THREADS;
 use polyhex_analysis::{Options, TARGET_OPTIONS, options_of};
 use polyhex_ir::{deeper, prelude::*};
-use polyhex_target::Cost;
+use polyhex_target::{Cost, DATA_DEPENDENT_TRIP_COUNT};
 
 /// The guess for a load, a store or an operation on one vector register.
 const OPERATION: Cost = Cost::cycles(1.0);
@@ -128,7 +128,7 @@ impl<'c> Estimate<'c> {
         // An inner loop may never run, and so may have any step unless that is a constant.
         let has_step = counted.op() == self.outermost || counted.step().constant_int() > Some(0);
         if !has_step || !bounds.iter().all(|&bound| bound.ty().is_index() && self.is_known(bound)) {
-            return self.of_blocks(counted.op());
+            return self.of_unknown_loop(counted.op());
         }
         let [lower, upper, step] = bounds.map(|bound| self.middle.get(bound));
         let trips = trips(b, lower, upper, step);
@@ -137,12 +137,17 @@ impl<'c> Estimate<'c> {
         b.muli(trips, self.of_blocks(counted.op()))
     }
 
+    fn of_unknown_loop(&mut self, op: Op<'c>) -> Value<'c> {
+        self.b.muli(self.of_blocks(op), self.b.index(DATA_DEPENDENT_TRIP_COUNT))
+    }
+
     fn of_blocks(&mut self, parent: Op<'c>) -> Value<'c> {
         let (mut own, mut nested) = (0, self.b.index(0));
         for op in parent.children() {
             if op.region_count() > 0 {
                 let work = deeper(|| match For::of(op) {
                     Some(inner) => self.of_loop(inner),
+                    None if op.is("scf.while") => self.of_unknown_loop(op),
                     None => self.of_blocks(op),
                 });
                 nested = self.b.addi(nested, work);

@@ -7,6 +7,9 @@ use std::ops::{Add, AddAssign, Div, Mul, Sub};
 /// The guess for a trip count, or the size of an array, that is known only at run time.
 pub const ASSUMED_TRIP_COUNT: i64 = 1000;
 
+/// The guess for a loop whose length depends on data, as a sparse row's or an iteration's to convergence does.
+pub const DATA_DEPENDENT_TRIP_COUNT: i64 = 12;
+
 /// Estimated time, in cycles of the target's core. A VLIW core runs one packet in a cycle.
 ///
 /// An operation costs the share of a cycle that it takes in a busy loop, not its latency. Costs

@@ -10,7 +10,7 @@ mod machines;
 mod options;
 mod units;
 
-pub use cost::{ASSUMED_TRIP_COUNT, AccessCost, Cost, Costs};
+pub use cost::{ASSUMED_TRIP_COUNT, AccessCost, Cost, Costs, DATA_DEPENDENT_TRIP_COUNT};
 pub use options::Options;
 pub use units::Units;
 

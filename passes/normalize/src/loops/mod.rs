@@ -13,12 +13,14 @@
 
 mod coalesced;
 mod inductions;
+mod searches;
 mod tested;
 mod trip_count;
 mod whiles;
 mod widen;
 
 pub use coalesced::split;
+pub use searches::SplitSearches;
 
 use crate::{is_marked, open_ops};
 use polyhex_analysis::{Ranges, TARGET_OPTIONS};

@@ -82,12 +82,15 @@ impl Editor {
             Version(name, statement, least) => self.version(name, statement, least),
             Microkernel(loops) => self.microkernel(scop, &strs(loops)),
             Pack(name, load) => self.pack(scop, name, load),
-            PackFactor(name, load, columns, is_unsigned) => {
-                self.pack_factor(scop, (name, load), columns, *is_unsigned)
+            PackFactor(name, load, columns, fields) => {
+                self.pack_factor(scop, (name, load), columns, *fields)
             }
             Window(access, along) => self.window(scop, access, along.as_ref()),
             Overlap(tiled) => self.overlap(scop, tiled),
             Vectorize((name, lanes)) => self.mark(name, LoopMark::Vectorize(*lanes as u32).text()),
+            Interleave((name, copies)) => {
+                self.mark(name, LoopMark::Interleave(*copies as u32).text())
+            }
             Parallel(name) => self.mark(name, LoopMark::Threads.text()),
             Mark(name, label) => self.mark(name, label.clone()),
             Separate(loops) => {

@@ -1,15 +1,16 @@
 //! Where `pack-factor` keeps the cores of a factor, and how new statements get at them.
 //!
-//! Bytes go four to a word, and wider cores one to an element. The last subscript is the column. The
+//! Bytes go four to a word, `pairs` two, and other cores one to an element. The last subscript is the column. The
 //! values of the grouped iterator that fill no word have a buffer of their own.
 
 use super::editor::{Edit, Refusal};
 use super::factor_pack::{FactorPack, Place, values_of};
 use super::factors::{COLUMN, Products, ROW, WORD_BITS};
 use super::hyperplane::{iterator, point, range, tile, tuple, with_value};
+use super::script::Fields;
 use crate::model::{NewStatement, Scop, Statement};
 use itertools::Itertools;
-use polyhex_analysis::attributes::ROW_MULTIPLE;
+use polyhex_analysis::{Int, attributes::ROW_MULTIPLE};
 use polyhex_ir::prelude::*;
 use polyhex_isl::{Aff, Dim, Map, MultiAff, Set, Val};
 
@@ -53,15 +54,28 @@ impl<'a, 'c> Packer<'a, 'c> {
         summed.push(grouped);
         let mut batch = products.uses(COLUMN).iterators.into_iter().collect_vec();
         batch.retain(|iterator| iterator != column && !summed.contains(iterator));
-        let is_raised = pack.is_unsigned && products.bits == 8 && products.range(COLUMN).low < 0;
-        let (source, bias) = (scop.statements[sum.statement].clone(), 128 * i64::from(is_raised));
+        let bias = match (pack.fields, products.bits, products.range(COLUMN).low < 0) {
+            (Fields::UnsignedBytes, 8, true) => 128,
+            (Fields::SignedBytes, 8, false) => -128,
+            _ => 0,
+        };
+        let source = scop.statements[sum.statement].clone();
         Ok(Self { pack, source, products, summed, grouped, batch, bias })
+    }
+
+    /// The cores in a word, if they share words.
+    pub fn per_word(&self) -> Option<i64> {
+        match (self.products.bits, self.pack.fields) {
+            (8, _) => Some(4),
+            (16, Fields::Pairs) if self.products.terms.len() <= 2 => Some(2),
+            _ => None,
+        }
     }
 
     /// The whole words, and the rest.
     pub fn phases(&self, scop: &mut Scop<'c>) -> Edit<Vec<Phase>> {
         let (domain, terms) = (&self.source.domain, self.products.terms.len() as i64);
-        let length = if self.products.bits == 8 { 4 / terms } else { 1 };
+        let length = self.per_word().map_or(1, |cores| cores / terms);
         let own = iterator(domain, self.grouped)?;
         let (start, last) = range(domain, self.grouped)?;
         let start = start.unwrap_or(0);
@@ -110,7 +124,7 @@ impl<'a, 'c> Packer<'a, 'c> {
     }
 
     fn element_bits(&self) -> u32 {
-        if self.products.bits == 8 { WORD_BITS } else { self.products.bits }
+        if self.per_word().is_some() { WORD_BITS } else { self.products.bits }
     }
 
     /// The statement's iterators, with `value` in place of the grouped one.
@@ -133,7 +147,7 @@ impl<'a, 'c> Packer<'a, 'c> {
             let column = iterator(domain, self.pack.column)?;
             Ok(outer.iter().cloned().chain(inner).chain([column]).collect())
         };
-        (0..if self.products.bits == 8 { 1 } else { terms }).map(element).collect()
+        (0..if self.per_word().is_some() { 1 } else { terms }).map(element).collect()
     }
 
     /// The cores of one side in a group, as words. `frame` says which group.
@@ -164,7 +178,10 @@ impl<'a, 'c> Packer<'a, 'c> {
         phase: &Phase,
     ) -> Edit<Vec<Value<'c>>> {
         let (b, bits) = (body.builder(), self.products.bits);
-        let is_signed = self.products.range(COLUMN).low + i128::from(self.bias) < 0;
+        let range = self.products.range(COLUMN);
+        let is_pair = bits == 16 && self.per_word().is_some();
+        let is_signed =
+            range.low + i128::from(self.bias) < 0 || is_pair && range.fits(Int::signed(bits));
         let elements = self.elements(phase)?;
         let fields = phase.length * (self.products.terms.len() / elements.len()) as i64;
         let mut cores = Vec::new();

@@ -1,11 +1,11 @@
-//! `pack-factor LOOP LOAD [unsigned] COLUMN=LANES`: what a sum of integer products must be like for
+//! `pack-factor LOOP LOAD [FIELDS] COLUMN=LANES`: what a sum of integer products must be like for
 //! one of its factors to be packed ahead of a loop. `factor_statements` does the packing.
 
 use super::accesses::{find_access, is_contiguous, varies};
 use super::editor::{Edit, Editor, Path, Refusal};
 use super::factors::{COLUMN, Products, ROW, Uses};
 use super::hyperplane::{counted_iterator, range};
-use super::script::Sized;
+use super::script::{Fields, Sized};
 use crate::model::Scop;
 use crate::tree::LoopMark;
 use itertools::Itertools;
@@ -22,8 +22,8 @@ pub struct FactorPack {
     /// The loop whose iterations are the lanes, and its iterator.
     pub columns: Place,
     pub column: usize,
-    /// Signed bytes are raised by 128.
-    pub is_unsigned: bool,
+    /// Bytes that are to change their sign are moved by 128.
+    pub fields: Fields,
 }
 
 #[derive(Clone)]
@@ -69,7 +69,7 @@ impl Editor {
         scop: &Scop,
         (name, load): (&str, &str),
         (columns, lanes): &Sized,
-        is_unsigned: bool,
+        fields: Fields,
     ) -> Edit {
         let (statement, access) = find_access(scop, load)?;
         let (path, column_path) = (self.find(name)?, self.find(columns)?);
@@ -122,7 +122,7 @@ impl Editor {
             self.rebase(&columns.name)?;
         }
         self.freeze(&path, "pack-factor");
-        self.storage.factors.push(FactorPack { sum, place, columns, column, is_unsigned });
+        self.storage.factors.push(FactorPack { sum, place, columns, column, fields });
         Ok(())
     }
 

@@ -72,12 +72,15 @@ impl<'c> Packer<'_, 'c> {
         let (b, cores) = (body.builder(), self.cores(&mut body, &frame, phase, COLUMN)?);
         let narrow = |core| b.resize(core, b.ctx().int_type(self.products.bits), false);
         let mut packed = cores.into_iter().map(narrow).collect_vec();
-        if self.products.bits == 8 {
+        if self.per_word().is_some() {
             let place = |(byte, at): (&Value<'c>, i64)| {
-                b.shli(b.resize(*byte, b.ctx().int_type(WORD_BITS), false), word(b, 8 * at))
+                b.shli(
+                    b.resize(*byte, b.ctx().int_type(WORD_BITS), false),
+                    word(b, i64::from(self.products.bits) * at),
+                )
             };
             let bytes = total(b, packed.iter().zip(0..).map(place));
-            packed = vec![b.xori(bytes, word(b, (self.bias * 0x0101_0101) as i32 as i64))];
+            packed = vec![b.xori(bytes, word(b, (self.bias.abs() * 0x0101_0101) as i32 as i64))];
         }
         for (value, element) in packed.into_iter().zip(self.elements(phase)?) {
             body.store(value, phase.buffer, &frame.subscripts(&element)?)?;

@@ -23,8 +23,12 @@ impl Editor {
         for (position, (path, &(_, size))) in paths.iter().zip(loops).enumerate() {
             // Lanes belong to the points. Threads and labels go with the tiles.
             let notes = self.notes_at(path);
-            let is_vector =
-                |mark: &String| matches!(LoopMark::parse(mark), Some(LoopMark::Vectorize(_)));
+            let is_vector = |mark: &String| {
+                matches!(
+                    LoopMark::parse(mark),
+                    Some(LoopMark::Vectorize(_) | LoopMark::Interleave(_))
+                )
+            };
             let (kept, marks) = std::mem::take(&mut notes.marks).into_iter().partition(is_vector);
             (notes.marks, notes.joined) = (kept, position > 0);
             notes.tile_sizes.push(size);
@@ -238,6 +242,12 @@ impl Editor {
 
     pub(super) fn loop_mark(&self, path: &[usize]) -> Option<LoopMark> {
         self.notes(&self.member(path).name).marks.iter().find_map(|mark| LoopMark::parse(mark))
+    }
+
+    /// Whether threads share the loop at `path`, or one round it.
+    pub fn is_in_threads(&self, path: &[usize]) -> bool {
+        let loops = self.enclosing(&[path, &[0]].concat());
+        loops.iter().any(|outer| self.loop_mark(outer) == Some(LoopMark::Threads))
     }
 
     /// A loop has one of the marks that code generation acts on, and any number of others.

@@ -4,7 +4,7 @@
 //! of expressions each, as in `S0=[t, 2t + i]`.
 
 use itertools::Itertools;
-use polyhex_analysis::limits::MAX_VECTOR_ELEMENTS;
+use polyhex_analysis::limits::{MAX_VECTOR_ELEMENTS, MOST_INTERLEAVED};
 use std::{
     fs::File,
     io::{self, Read},
@@ -67,20 +67,47 @@ pub enum Command {
     Microkernel(Vec<String>),
     /// A loop and a load.
     Pack(String, String),
-    /// A loop and a load, the column loop with its lanes, and whether the packed bytes are unsigned.
-    PackFactor(String, String, Sized, bool),
+    /// A loop and a load, and the column loop with its lanes.
+    PackFactor(String, String, Sized, Fields),
     /// An access, and a loop with a number of rows.
     Window(String, Option<Sized>),
     Overlap(Sized),
     HoistExtensions,
     Vectorize(Sized),
+    Interleave(Sized),
     Parallel(String),
     Mark(String, String),
     Separate(Vec<String>),
     Atomic(Vec<String>),
 }
 
-const USAGE: [(&str, &str); 34] = [
+/// How `pack-factor` fills a word. Without a keyword, bytes keep their sign, and wider numbers are not joined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fields {
+    AsTheyAre,
+    UnsignedBytes,
+    SignedBytes,
+    Pairs,
+}
+
+impl Fields {
+    const KEYWORDS: [(Self, &str); 3] =
+        [(Self::UnsignedBytes, "unsigned"), (Self::SignedBytes, "signed"), (Self::Pairs, "pairs")];
+
+    pub fn keyword(self) -> Option<&'static str> {
+        Self::KEYWORDS.iter().find(|row| row.0 == self).map(|row| row.1)
+    }
+
+    fn parse(words: &[String]) -> Option<Self> {
+        match words {
+            [] => Some(Self::AsTheyAre),
+            [word] => Self::KEYWORDS.iter().find(|row| row.1 == word).map(|row| row.0),
+            _ => None,
+        }
+    }
+}
+
+const USAGE: [(&str, &str); 35] = [
     ("tile", "LOOP=SIZE...' or 'tile LOOP=SIZE... STATEMENT=[VALUE, ...]..."),
     ("register-tile", "LOOP=SIZE..."),
     ("strip-mine", "LOOP=SIZE"),
@@ -106,12 +133,13 @@ const USAGE: [(&str, &str); 34] = [
     ("version", "LOOP STATEMENT ITERATOR=VALUE..."),
     ("microkernel", "ROW COLUMN REDUCTION..."),
     ("pack", "LOOP LOAD"),
-    ("pack-factor", "LOOP LOAD [unsigned] COLUMN=LANES"),
+    ("pack-factor", "LOOP LOAD [unsigned|signed|pairs] COLUMN=LANES"),
     ("window", "ACCESS [LOOP=ROWS]"),
     ("overlap", "LOOP=ROWS"),
     ("hoist-extensions", ""),
     ("scop", "NUMBER"),
     ("vectorize", "LOOP[=LANES]"),
+    ("interleave", "LOOP=COPIES"),
     ("parallel", "LOOP"),
     ("mark", "LOOP LABEL"),
     ("option", "LOOP... separate|atomic"),
@@ -227,11 +255,14 @@ fn command(text: &str) -> Result<(Command, Option<String>), String> {
             return Err(format!("that is more than the limit of {MAX_VECTOR_ELEMENTS} lanes"));
         }
         ("vectorize", [], [only]) => Vectorize(only.clone()),
-        ("pack-factor", [name, load, flags @ ..], [columns])
-            if flags.is_empty() || flags == ["unsigned"] =>
-        {
-            PackFactor(name.clone(), load.clone(), columns.clone(), !flags.is_empty())
+        ("pack-factor", [name, load, flags @ ..], [columns]) => {
+            let fields = Fields::parse(flags).ok_or_else(misspelled)?;
+            PackFactor(name.clone(), load.clone(), columns.clone(), fields)
         }
+        ("interleave", [], [(_, copies)]) if *copies > MOST_INTERLEAVED => {
+            return Err(format!("that is more than the limit of {MOST_INTERLEAVED} copies"));
+        }
+        ("interleave", [], [only]) => Interleave(only.clone()),
         ("parallel", [name], []) => Parallel(name.clone()),
         ("mark", [name, label], []) if polyhex_dialect_poly::is_label(label) => {
             Mark(name.clone(), label.clone())

@@ -54,7 +54,7 @@ impl Kernel {
             part.open.iter().partition(|&&iterator| result.varies(iterator));
         let extent = |iterator: usize| profile.extents[iterator];
         let steps = reductions.iter().map(|&own| extent(own)).fold(1, i64::saturating_mul);
-        let lanes = planner.machine.lanes(result.element_bytes);
+        let lanes = planner.machine.lanes(planner.scop.arrays[result.array].lane_bytes());
         let is_contiguous = |&&iterator: &&usize| result.strides[iterator] == 1;
         let column = *parallel.iter().find(is_contiguous)?;
         if steps < 4 || extent(column) < lanes || result.has_reuse(&parallel) {
@@ -115,7 +115,9 @@ impl Kernel {
             self.operands.iter().filter(matches).count() as i64
         };
         KernelNeeds {
-            element_bytes: profile.write().map_or(8, |result| result.element_bytes),
+            element_bytes: profile
+                .write()
+                .map_or(8, |result| planner.scop.arrays[result.array].lane_bytes()),
             shared_vectors: count(false, true),
             row_scalars: count(true, false),
             constants: count(false, false),

@@ -5,12 +5,15 @@
 
 use super::machine::ceiling;
 use super::plan::Planner;
+use super::tile_shapes::SumTile;
 use crate::apply::accesses::access_name;
 use crate::apply::editor::Path;
 use crate::apply::factor_pack::{MOST_ROW_SUMS, Sum};
 use crate::apply::factors::{COLUMN, Products, ROW, WORD_BITS};
 use crate::apply::hyperplane::counted_iterator;
+use crate::apply::script::Fields;
 use itertools::Itertools;
+use polyhex_analysis::Int;
 use polyhex_isl::Result;
 
 /// With fewer columns, most lanes would be idle.
@@ -36,21 +39,26 @@ struct Level {
 
 impl Planner<'_, '_> {
     pub fn pack_dot_products(&mut self) -> Result<()> {
-        if self.machine.target.packed_operand_bytes == 0 {
-            return Ok(());
-        }
-        for statement in 0..self.scop.statements.len() {
-            if let Some(sum) = self.draft.editor.sum_of(self.scop, statement).unwrap_or(None) {
-                self.attempt(|this| this.pack_factor(&sum))?;
+        let packs_all = self.machine.target.packed_operand_bytes > 0;
+        for (statement, tile) in self.tiles.iter().enumerate() {
+            let tile = tile.as_ref().filter(|tile| tile.packs);
+            if (packs_all || tile.is_some())
+                && let Some(sum) = self.draft.editor.sum_of(self.scop, statement).unwrap_or(None)
+            {
+                self.attempt(|this| this.pack_factor(&sum, tile))?;
             }
         }
         Ok(())
     }
 
-    fn pack_factor(&mut self, sum: &Sum) -> Result<bool> {
+    /// A `tile` has settled the columns and their lanes, and that packing pays.
+    fn pack_factor(&mut self, sum: &Sum, tile: Option<&SumTile>) -> Result<bool> {
         let (scop, statement) = (self.scop, sum.statement);
         let (profile, mut levels) = (&self.profiles[statement], self.levels(sum)?);
-        let Some(last) = levels.iter().rposition(|level| level.trips >= FEWEST_COLUMNS) else {
+        let is_column = |level: &Level| {
+            tile.map_or(level.trips >= FEWEST_COLUMNS, |it| it.column == level.iterator)
+        };
+        let Some(last) = levels.iter().rposition(is_column) else {
             return Ok(false);
         };
         let inner = levels.split_off(last + 1);
@@ -92,6 +100,7 @@ impl Planner<'_, '_> {
         let source = &profile.accesses[load];
         let has_offsets = [ROW, COLUMN].map(|side| !products.offsets(side).is_empty());
         let pays = match source.strides[column] {
+            _ if tile.is_some() => true,
             1 => rows >= FEWEST_ROWS && (products.bits == 8 || has_offsets.contains(&true)),
             _ => {
                 rows.saturating_mul(TERMS_PER_REDUCTION + terms)
@@ -108,19 +117,25 @@ impl Planner<'_, '_> {
             return Ok(false);
         }
 
-        let (lanes, mut place) = (self.lanes_for(columns), levels[first].name.clone());
-        let name = &levels[last].name;
-        if columns > lanes && (is_large || profile.bounds[column].is_none()) {
+        let lanes = tile.map_or_else(|| self.lanes_for(columns), |tile| tile.lanes);
+        let (mut place, name) = (levels[first].name.clone(), &levels[last].name);
+        // The outermost loop from here on, and its iterations.
+        let mut outermost = vec![(place.clone(), levels[first].trips)];
+        if columns > lanes && (is_large || tile.is_some() || profile.bounds[column].is_none()) {
             // One panel of columns at a time, unless another stage shares the loops.
             self.attempt(|this| {
                 let panels = this.strip_mine(name, lanes)?;
                 let rows = levels[first..last].iter().map(|level| &level.name);
-                this.interchange(&[&panels].into_iter().chain(rows).collect_vec()).map(|()| true)
+                this.interchange(&[&panels].into_iter().chain(rows).collect_vec())?;
+                outermost.insert(0, (panels, ceiling(columns, lanes)));
+                Ok(true)
             })?;
         }
-        let raises = products.bits == 8
-            && products.range(COLUMN).low < 0
-            && (has_offsets[COLUMN] || terms >= FEWEST_TERMS_TO_RAISE);
+        if let Some(tile) = tile {
+            self.share_packed_product(statement, tile, &outermost)?;
+        }
+        let fields = self.fields(&products, terms);
+        let raises = matches!(fields, Fields::UnsignedBytes | Fields::SignedBytes);
         // The sums of a row's factor stay in registers only if the windows of a pool are unrolled.
         let windows = inner.iter().map(|level| level.trips).fold(1, i64::saturating_mul);
         if (raises || has_offsets[COLUMN]) && windows <= MOST_ROW_SUMS {
@@ -129,13 +144,57 @@ impl Planner<'_, '_> {
             }
         }
         place += &format!(" {}", access_name(&scop.statements[statement], load));
-        self.run(format!(
-            "pack-factor {place}{} {name}={lanes}",
-            if raises { " unsigned" } else { "" }
-        ))?;
+        place.extend(fields.keyword().map(|keyword| format!(" {keyword}")));
+        self.run(format!("pack-factor {place} {name}={lanes}"))?;
         let remark = "a factor of its products is packed before this loop";
         self.draft.remarks.push((statement, Some(levels[first].iterator), remark.into()));
         self.is_legal()
+    }
+
+    /// The form of the packed factor that the target multiplies best with the row's.
+    fn fields(&self, products: &Products, terms: i64) -> Fields {
+        let (target, is_signed) = (&self.machine.target, products.range(COLUMN).low < 0);
+        let has_dot = |column_is_signed| {
+            let mut readings =
+                Int::both(8).into_iter().filter(|&int| products.range(ROW).fits(int));
+            readings.any(|row| target.dot_products.of_bytes(row.signed, column_is_signed))
+        };
+        let changes_sign = match target.packed_operand_bytes {
+            0 => !has_dot(is_signed) && has_dot(!is_signed),
+            _ => {
+                is_signed
+                    && (!products.offsets(COLUMN).is_empty() || terms >= FEWEST_TERMS_TO_RAISE)
+            }
+        };
+        match products.bits {
+            8 if changes_sign && is_signed => Fields::UnsignedBytes,
+            8 if changes_sign => Fields::SignedBytes,
+            16 if target.dot_products.pairs => Fields::Pairs,
+            _ => Fields::AsTheyAre,
+        }
+    }
+
+    /// Gives threads the first of `loops`: the panels if there are several, and else the rows.
+    fn share_packed_product(
+        &mut self,
+        statement: usize,
+        tile: &SumTile,
+        loops: &[(String, i64)],
+    ) -> Result<()> {
+        let editor = &self.draft.editor;
+        let work = self.profiles[statement].extents.iter().copied().fold(1, i64::saturating_mul);
+        if !self.pays_for_threads(work) || editor.is_in_threads(&editor.find(&loops[0].0)?) {
+            return Ok(());
+        }
+        // Threads that share rows each pack for themselves, so they take as many as they can.
+        let (name, trips) = &loops[0];
+        let rows = tile.rows.first().map_or(tile.lanes, |&(_, copies)| copies);
+        let share = ceiling(ceiling(*trips, rows), self.machine.threads) * rows;
+        self.attempt(|this| {
+            let shared = if loops.len() > 1 { name.clone() } else { this.strip_mine(name, share)? };
+            this.share_among_threads(&shared).and_then(|()| this.is_legal())
+        })
+        .map(drop)
     }
 
     /// The lanes will run along the sum. So what starts and finishes the sums gets column loops of its

@@ -54,7 +54,9 @@ impl Planner<'_, '_> {
                     users.push(part.statement);
                     bytes = bytes.max(access.footprint(&part.open, &profile.extents));
                     is_reused |= access.has_reuse(&part.open);
-                    is_updated |= access.writes && access.has_reuse(&part.open);
+                    is_updated |= access.writes
+                        && access.has_reuse(&part.open)
+                        && self.sums_in_registers(part.statement);
                 }
             }
             users.dedup();
@@ -63,9 +65,7 @@ impl Planner<'_, '_> {
                 users.windows(2).all(|pair| innermost(&pair[0]) == innermost(&pair[1]));
             let is_large = bytes > affordable.max(self.machine.cache_bytes(2));
             // An accumulator stays in a register as long as its users have a loop in common.
-            let is_accumulator = !self.machine.target.is_out_of_order
-                && is_updated
-                && !self.shared_loops(&nest.only(&users)).is_empty();
+            let is_accumulator = is_updated && !self.shared_loops(&nest.only(&users)).is_empty();
             (is_large || (in_one_body && !is_reused) || is_accumulator).then_some(users)
         };
         (0..arrays.len()).filter(|&array| arrays[array].temporary).filter_map(bond).collect()

@@ -4,6 +4,7 @@
 use super::nest::{Axis, Loop, Nest, Part};
 use super::plan::Planner;
 use super::profile::Pattern;
+use crate::apply::accesses::accesses_to;
 use itertools::Itertools;
 use polyhex_isl::Result;
 use polyhex_target::Cost;
@@ -44,7 +45,9 @@ impl Planner<'_, '_> {
         }
         let is_perfect = nest.parts.iter().all(|part| part.open.len() == candidates.len());
         let is_filter = is_perfect && nest.parts.iter().any(|part| self.is_filter(part));
-        if !self.machine.target.is_out_of_order || is_filter {
+        if let Some(order) = self.tile_order(nest, &candidates) {
+            candidates = order;
+        } else if !self.machine.target.is_out_of_order || is_filter {
             candidates.splice(..0, self.results_first(nest, &candidates).into_iter().take(1));
         } else if is_perfect && candidates.len() > 1 && !self.has_short_end(nest) {
             let mut best = (Cost::MAX, 0);
@@ -131,8 +134,7 @@ impl Planner<'_, '_> {
         for (&statement, &iterator) in &all[chosen].axis {
             for access in &self.profiles[statement].accesses {
                 let own = match access.strides[iterator] {
-                    // The layout of a temporary follows from the schedule.
-                    _ if self.scop.arrays[access.array].temporary => 0.0,
+                    _ if self.lays_out(nest, access.array) => 0.0,
                     stride if stride <= DENSE_STRIDE => stride as f64,
                     _ if access.writes => SCATTERED_WRITE,
                     _ => SCATTERED_READ,
@@ -144,9 +146,25 @@ impl Planner<'_, '_> {
         if cost.min(serial_cost) >= to_beat {
             return Ok(cost);
         }
+        let reduces = |part: &Part| self.reduces_in_lanes(part, all[chosen].axis[&part.statement]);
+        if nest.parts.iter().all(reduces) {
+            return Ok(cost + contiguous);
+        }
         let mut others = all.iter().enumerate().filter(|&(position, _)| position != chosen);
         let row = others.try_fold(nest.clone(), |nest, (_, other)| nest.within(&other.level))?;
         Ok(if row.is_parallel(&all[chosen].level)? { cost } else { serial_cost })
+    }
+
+    /// Whether `array` is a temporary whose layout follows from the nest's loops: the nest is the
+    /// first to fill it, or keeps only a few of its elements at a time.
+    fn lays_out(&self, nest: &Nest, array: usize) -> bool {
+        let first = accesses_to(self.scop, array).next().map(|(statement, ..)| statement);
+        let is_small = |part: &Part| {
+            let mut own = self.profile(part).accesses.iter().filter(|it| it.array == array);
+            own.all(|it| it.has_reuse(&part.open))
+        };
+        self.scop.arrays[array].temporary
+            && (first.is_some_and(|it| nest.part(it).is_some()) || nest.parts.iter().all(is_small))
     }
 
     /// The loop along which an access is contiguous that `innermost` takes across cache lines.

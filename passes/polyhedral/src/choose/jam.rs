@@ -95,8 +95,15 @@ impl Planner<'_, '_> {
             return Ok(Gain::None);
         }
         if !row.is_parallel(&inner.level)? {
-            let can_split = self.find_pivot(row, inner)?.is_some();
-            return Ok(if can_split { Gain::None } else { Gain::Latency });
+            // Rows side by side would hide a search from the vectorizer, which has chains enough.
+            let searches = |part: &Part| {
+                !self.is_reorderable_sum(part)
+                    && self.reduces_in_lanes(part, inner.axis[&part.statement])
+            };
+            let has_lanes = row.parts.iter().all(searches)
+                || self.is_scan(row, inner)?
+                || self.find_pivot(row, inner)?.is_some();
+            return Ok(if has_lanes { Gain::None } else { Gain::Latency });
         }
         let sums_rows = |part: &Part| {
             let mut writes = self.profile(part).accesses.iter().filter(|access| access.writes);

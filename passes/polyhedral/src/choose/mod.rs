@@ -19,7 +19,10 @@ mod plan;
 mod profile;
 mod reductions;
 mod register_tile;
+mod serial_lanes;
 mod stencil;
+mod sum_tiles;
+mod tile_shapes;
 mod windows;
 
 use crate::apply::{self, editor::Editor};
@@ -33,6 +36,7 @@ use polyhex_analysis::{HVX_LENGTH_OPTION, TARGET_OPTION, options_of};
 use polyhex_ir::prelude::*;
 use polyhex_isl as isl;
 use profile::Profile;
+use tile_shapes::SumTile;
 
 pub struct PolySchedule;
 
@@ -87,7 +91,10 @@ fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tr
         let nest = Nest::new(&scop.ctx, &domains, &dependences.all()?)?;
         let (profiles, draft) = (&Profile::of_each(scop, &scop.tree)?, Draft::new(editor.clone()));
         let (order_only, line_buffers) = (!(in_full && has_cache), in_full && !has_cache);
-        let mut planner = Planner { scop, machine, profiles, order_only, line_buffers, draft };
+        let tile = |own| (!order_only).then(|| SumTile::choose(scop, machine, profiles, own))?;
+        let tiles = &Vec::from_iter((0..profiles.len()).map(tile));
+        let mut planner =
+            Planner { scop, machine, profiles, tiles, order_only, line_buffers, draft };
         planner.plan(&nest)?;
         planner.pack_dot_products()?;
         let mut tree = planner.draft.editor.assemble()?;

@@ -8,6 +8,7 @@ use super::contraction::Contraction;
 use super::machine::Machine;
 use super::nest::{Axis, Loop, Nest, Part};
 use super::profile::Profile;
+use super::tile_shapes::SumTile;
 use crate::apply::editor::Editor;
 use crate::apply::hyperplane::Hyperplane;
 use crate::model::Scop;
@@ -17,13 +18,15 @@ use polyhex_target::Cost;
 
 /// The guess for one instance of a statement, most of which run in vectors.
 const INSTANCE: Cost = Cost::cycles(0.5);
-/// Iterations of an innermost loop that a thread takes at a time.
+/// Iterations of a light innermost loop that a thread takes at a time.
 const THREAD_CHUNK: i64 = 4096;
 
 pub struct Planner<'a, 'c> {
     pub scop: &'a Scop<'c>,
     pub machine: &'a Machine,
     pub profiles: &'a [Profile],
+    /// By statement.
+    pub tiles: &'a [Option<SumTile>],
     /// Only split, fuse and interchange loops, and leave all else to the vectorizer.
     pub order_only: bool,
     /// Even so, fuse the stages of a pipeline over windows of rows.
@@ -99,7 +102,7 @@ impl Planner<'_, '_> {
 
     /// `None` if a strategy has planned the whole nest, or if it keeps its source order.
     fn outer_loop(&mut self, nest: &Nest, earlier: &[usize]) -> Result<Option<Loop>> {
-        if !self.order_only && !nest.tiled {
+        if !self.order_only && !nest.tiled && self.tile_in(nest).is_none() {
             if let Some(contraction) = Contraction::find(self, nest) {
                 if let Some(spare) = self.spare_loop(nest, &contraction)? {
                     return Ok(Some(spare));
@@ -157,7 +160,10 @@ impl Planner<'_, '_> {
             if self.attempt(|this| this.overlap_tiles(nest, outer, name, &windows))? {
                 return Ok(());
             }
+        } else if !self.order_only && self.plan_tile_loop(nest, outer, name)? {
+            return self.slide(&windows, false);
         } else if !self.order_only
+            && self.tile_in(nest).is_none_or(|(part, tile)| !part.open.contains(&tile.column))
             && inside.depth() == 1
             && (self.attempt(|this| this.jam(nest, outer, name, &inside))?
                 || self.attempt(|this| this.share_round_pivot(nest, outer, name))?)
@@ -180,9 +186,11 @@ impl Planner<'_, '_> {
         if self.is_short(&only.axis) {
             return Ok(());
         }
-        let chunks = self.trips(&only.axis) / THREAD_CHUNK;
-        if self.takes_threads(nest, &only.level.tile(THREAD_CHUNK)?, chunks)? {
-            let chunks = self.strip_mine(name, THREAD_CHUNK)?;
+        let weight: i64 = nest.parts.iter().map(|part| self.profile(part).weight).sum();
+        let chunk = (THREAD_CHUNK >> weight.ilog2().min(6)).max(1);
+        let chunks = self.trips(&only.axis) / chunk;
+        if self.takes_threads(nest, &only.level.tile(chunk)?, chunks)? {
+            let chunks = self.strip_mine(name, chunk)?;
             self.share_among_threads(&chunks)?;
         }
         if self.order_only { Ok(()) } else { self.run(format!("vectorize {name}")) }
@@ -200,9 +208,13 @@ impl Planner<'_, '_> {
     }
 
     pub fn wants_threads(&self, nest: &Nest) -> bool {
-        let work = nest.parts.iter().map(|part| self.work(part)).fold(0, i64::saturating_add);
-        let pays = INSTANCE * work as f64 >= self.machine.target.costs.fork;
-        self.machine.threads > 1 && !nest.threaded && !nest.tiled && pays
+        let weighted = |part| self.work(part).saturating_mul(self.profile(part).weight);
+        let work = nest.parts.iter().map(weighted).fold(0, i64::saturating_add);
+        !nest.threaded && !nest.tiled && self.pays_for_threads(work)
+    }
+
+    pub fn pays_for_threads(&self, instances: i64) -> bool {
+        self.machine.threads > 1 && INSTANCE * instances as f64 >= self.machine.target.costs.fork
     }
 
     pub fn profile(&self, part: &Part) -> &Profile {

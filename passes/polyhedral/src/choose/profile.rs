@@ -11,6 +11,10 @@ use polyhex_target::ASSUMED_TRIP_COUNT;
 
 /// The coefficient of an iterator in a subscript that depends on data.
 const SCATTERED: i64 = 1000;
+/// The ops in a plain update, and those that a math function and a loop inside a statement count for.
+const PLAIN_OPS: i64 = 16;
+const FUNCTION_OPS: i64 = 16;
+const INNER_LOOP_OPS: i64 = 256;
 
 pub struct Profile {
     /// Per iterator, how many values it takes at most, if that is known.
@@ -21,6 +25,8 @@ pub struct Profile {
     pub loops: Vec<Option<usize>>,
     /// Parallel to the statement's accesses.
     pub accesses: Vec<Pattern>,
+    /// How many times as long as a plain update one instance takes.
+    pub weight: i64,
 }
 
 /// How an access moves through its array.
@@ -92,7 +98,14 @@ impl Profile {
             likely.or(sizes.min()).unwrap_or(ASSUMED_TRIP_COUNT).max(1)
         };
         let extents = (0..depth).map(extent).collect();
-        Ok(Self { bounds, extents, loops: vec![None; depth], accesses })
+        let ops = statement.op.descendants().into_iter().map(|op| match op.name() {
+            _ if op.is_loop() => INNER_LOOP_OPS,
+            "arith.divf" => FUNCTION_OPS,
+            _ if op.dialect() == "math" => FUNCTION_OPS,
+            _ => 1,
+        });
+        let weight = (ops.sum::<i64>() / PLAIN_OPS).max(1);
+        Ok(Self { bounds, extents, loops: vec![None; depth], accesses, weight })
     }
 
     fn pattern(scop: &Scop, access: &Access, depth: usize) -> Result<Pattern> {

@@ -110,8 +110,8 @@ impl Planner<'_, '_> {
     /// the two loops walk those elements alike.
     pub fn share_an_accumulator(&self, nests: [(&Nest, &Loop); 2]) -> bool {
         let serves = |(updating, along): (&Nest, &Loop), (other, other_along): (&Nest, &Loop)| {
-            let updates_innermost =
-                !self.machine.target.is_out_of_order || self.has_short_end(updating);
+            let updates_innermost = self.has_short_end(updating)
+                || updating.parts.iter().any(|part| self.sums_in_registers(part.statement));
             updates_innermost
                 && updating.parts.iter().cartesian_product(&other.parts).any(|(part, other)| {
                     let Some(result) =

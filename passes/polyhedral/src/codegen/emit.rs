@@ -8,7 +8,9 @@ use crate::model::{Scop, element_bytes};
 use crate::tree::LoopMark;
 use indexmap::IndexMap;
 use polyhex_analysis::ElementAccess;
-use polyhex_analysis::attributes::{AS_WRITTEN, INDEPENDENT, SCRATCH, THREADS, VECTORIZE};
+use polyhex_analysis::attributes::{
+    AS_WRITTEN, INDEPENDENT, INTERLEAVE, SCRATCH, THREADS, VECTORIZE,
+};
 use polyhex_analysis::lifetime::stack_builder;
 use polyhex_control::affine_to_scf;
 use polyhex_control::promote::{Promotion, ops_between};
@@ -156,6 +158,9 @@ impl<'c> Emitter<'_, 'c> {
             Some(LoopMark::Vectorize(lanes)) => {
                 built.set_attr(VECTORIZE, b.ctx().i64_attr(lanes.into()))
             }
+            Some(LoopMark::Interleave(copies)) => {
+                built.set_attr(INTERLEAVE, b.ctx().i64_attr(copies.into()))
+            }
             None => {}
         }
         self.scope(built.body(), Some((built, inner.depth)), &inner.body, location);
@@ -296,5 +301,5 @@ impl<'c> Emitter<'_, 'c> {
 }
 
 fn forget_independence(op: Op) {
-    [INDEPENDENT, THREADS, VECTORIZE].into_iter().for_each(|name| op.remove_attr(name));
+    [INDEPENDENT, INTERLEAVE, THREADS, VECTORIZE].into_iter().for_each(|name| op.remove_attr(name));
 }

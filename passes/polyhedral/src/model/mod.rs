@@ -23,7 +23,7 @@ pub use tree_ops::Spelling;
 pub use crate::index::Parameter;
 use crate::index::{Assumption, Widths};
 use crate::tree::{SourceOrder, Tree};
-use polyhex_ir::prelude::{Op, Type, Value};
+use polyhex_ir::prelude::{Op, Type, TypeExt, Value};
 use polyhex_isl::{Ctx, Map, PwAff, Result, Schedule, Set, UnionMap, UnionSet};
 
 /// Every `poly.scop` in `root`.
@@ -123,6 +123,14 @@ pub struct Reduction {
     pub store: usize,
     /// Another order gives the same bits, or the ops allow reassociation.
     pub reorderable: bool,
+}
+
+impl Array<'_> {
+    /// The bytes of a lane in which its elements are computed. For a 16-bit float that is an `f32`.
+    pub fn lane_bytes(&self) -> i64 {
+        let least = if self.element.is_float() { 4 } else { 1 };
+        self.element.bits().map_or(8, |bits| bits.div_ceil(8).max(least).into())
+    }
 }
 
 impl Statement<'_> {

@@ -111,6 +111,8 @@ impl Band {
 pub enum LoopMark {
     /// `vectorize` or `vectorize N`. Zero lanes leave the choice to the vectorizer.
     Vectorize(u32),
+    /// `interleave N`: the vectorizer runs so many iterations together.
+    Interleave(u32),
     /// `threads`
     Threads,
 }
@@ -120,13 +122,18 @@ impl LoopMark {
         match mark {
             "threads" => Some(Self::Threads),
             "vectorize" => Some(Self::Vectorize(0)),
-            _ => mark.strip_prefix("vectorize ")?.parse().ok().map(Self::Vectorize),
+            _ => match mark.split_once(' ')? {
+                ("vectorize", lanes) => lanes.parse().ok().map(Self::Vectorize),
+                ("interleave", copies) => copies.parse().ok().map(Self::Interleave),
+                _ => None,
+            },
         }
     }
 
     pub fn text(self) -> String {
         match self {
             Self::Threads => "threads".to_owned(),
+            Self::Interleave(copies) => format!("interleave {copies}"),
             Self::Vectorize(0) => "vectorize".to_owned(),
             Self::Vectorize(lanes) => format!("vectorize {lanes}"),
         }

@@ -16,6 +16,8 @@ const WORKING_REGISTERS: f64 = 8.0;
 const ENTRIES_PER_LOOKUP: f64 = 32.0;
 /// A lane that the vector unit cannot handle leaves its register and returns, or has its own branch.
 const SCALARIZED_LANE: Cost = Cost::cycles(3.0);
+/// A loop that ends on data runs so many times as long for a vector as for an average lane.
+const SLOWEST_LANE: f64 = 1.5;
 /// No iteration takes less, and neither does a lookup or a step of scalarized code.
 const CYCLE: Cost = Cost::cycles(1.0);
 
@@ -122,7 +124,8 @@ impl Meter<'_> {
     fn nest(&mut self, graph: &mut Graph, nest: &Loop) -> Cost {
         let vector_lanes =
             nest.body.accesses().iter().map(|(access, _)| access.lanes()).max().unwrap_or(0);
-        let trips = nest.likely_trips(graph);
+        let waits = nest.is_open(graph) && nest.inits.iter().any(|&id| graph.ty(id).is_vector());
+        let trips = nest.likely_trips(graph) * if waits { SLOWEST_LANE } else { 1.0 };
         self.totals.push(Cost::ZERO);
         self.define(&[nest.induction]);
         self.define(&nest.arguments);
@@ -176,6 +179,7 @@ impl Meter<'_> {
     fn node(&self, graph: &Graph, id: Id) -> Cost {
         let (target, costs) = (self.target, self.costs);
         let (opcode, operands) = match graph.node(id) {
+            Node::Op(Opcode::GoesOn, _) if graph.ty(id).is_vector() => return costs.extract,
             Node::Op(opcode, operands) if !operands.is_empty() => (opcode, operands),
             Node::Linear(_) => return costs.address,
             _ => return Cost::ZERO,

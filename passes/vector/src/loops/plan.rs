@@ -18,7 +18,7 @@ use super::{
     cost::{cost, reduces_lanes},
     dependence::Dependences,
     dot_products::unroll_dot_products,
-    model::{Access, Block, Graph, Id, Loop, Source, Stmt, map_loops},
+    model::{Access, Block, Graph, Id, Loop, Opcode, Source, Stmt, map_loops},
     recurrences::carry_stored,
     reshape::{collapse, interchange},
     reuse::{carry_vectors, settle_loads, slide_results},
@@ -27,9 +27,11 @@ use super::{
     shuffles::gathers_to_shuffles,
     taps::unroll_phases,
     tidy::{Promote, forward, prune, tidy},
-    unroll::{ELABORATE_SIZE, has_periods, unroll_and_jam, unroll_periods, unroll_small_loops},
+    unroll::{
+        ELABORATE_SIZE, has_periods, interleave, unroll_and_jam, unroll_periods, unroll_small_loops,
+    },
     versions::{few_long_sums, short_spans},
-    widen::{Refusal, has_windows, natural_lanes, wants_byte_lanes, widen},
+    widen::{Refusal, has_scan, has_windows, natural_lanes, wants_byte_lanes, widen},
 };
 
 /// A more elaborate plan has to be this much cheaper.
@@ -190,6 +192,10 @@ impl<'a> Planner<'a> {
     }
 
     fn nest(&self, graph: &mut Graph, nest: &Loop) -> Plan {
+        if nest.is_open(graph) {
+            let Plan { block: body, notes, .. } = self.children(graph, &nest.body);
+            return self.priced(graph, Loop { body, ..nest.clone() }.into(), notes);
+        }
         if !self.is_frugal && nest.marks.usual_trips.is_some_and(|trips| trips <= BORDER_TRIPS) {
             return self.frugal().nest(graph, nest);
         }
@@ -211,7 +217,11 @@ impl<'a> Planner<'a> {
             true => Err(Refusal::Unprofitable),
             false => self.vectorized(graph, nest),
         };
-        if let (Some(_), Ok(plan)) = (nest.marks.vectorize, &vectorized) {
+        // It has not seen into the loops that are part of a statement.
+        let has_open_loop = nest.body.loops().iter().any(|inner| inner.is_open(graph));
+        if let (Some(lanes), Ok(plan)) = (nest.marks.vectorize, &vectorized)
+            && (lanes > 0 || !has_open_loop)
+        {
             return plan.clone();
         }
         let Plan { block: body, notes, .. } = self.stages_of(graph, &nest.body);
@@ -225,6 +235,14 @@ impl<'a> Planner<'a> {
                 text: format!("not vectorized: {refusal}"),
                 vectors: None,
             });
+        }
+        if let Some(copies) = nest.marks.interleave
+            && Dependences::of(graph, nest).in_any_order(graph).iterations >= copies.into()
+            && let Some(jammed) = interleave(graph, &scalar, copies.into())
+        {
+            let shared = forward(graph, &jammed);
+            let plan = self.priced(graph, prune(graph, &shared), best.notes);
+            return plan.noting(nest.source, format!("unrolled and jammed by {copies}"));
         }
         let elaborate = nest.body.size(graph) < ELABORATE_SIZE;
         if elaborate && self.reuses_in_registers() && best.changes_loops() {
@@ -437,8 +455,12 @@ impl<'a> Planner<'a> {
             }
             // Fewer lanes would leave part of a register idle, and need masks.
             _ if !target.has_short_vectors => (narrow, narrow.min(target.lanes(32) as u32)),
+            // A longer vector would take more steps, and the chain from one to the next is short.
+            _ if has_scan(graph, nest) => (wide, 2),
             // Four registers hide the latency of an accumulation.
             _ if carries => (4 * wide, 2),
+            // The core cannot see far enough ahead to overlap the long chains of math functions.
+            _ if has_functions(graph, nest) => (narrow.clamp(2 * wide, 4 * wide), 2),
             _ => (narrow.min(4 * wide), 2),
         };
         let limit = Dependences::of(graph, nest).in_lockstep(graph);
@@ -468,8 +490,9 @@ impl<'a> Planner<'a> {
 
 /// Whether `planned` has put in the lanes a reduction, inside `nest`, whose length is not known.
 fn bets_on_long_reduction(graph: &Graph, nest: &Loop, planned: &Block) -> bool {
-    let is_unknown =
-        |inner: &&Loop| !inner.inits.is_empty() && inner.constant_trips(graph).is_none();
+    let is_unknown = |inner: &&Loop| {
+        !inner.inits.is_empty() && inner.constant_trips(graph).is_none() && !inner.is_open(graph)
+    };
     nest.body.loops().iter().any(is_unknown) && reduces_lanes(graph, planned)
 }
 
@@ -481,6 +504,11 @@ fn has_recursive_rows(graph: &mut Graph, nest: &Loop) -> bool {
     };
     rows.body.accesses().into_iter().filter(|(_, stores)| *stores).all(moves)
         && Dependences::of(graph, rows).in_any_order(graph).iterations <= 2
+}
+
+fn has_functions(graph: &Graph, nest: &Loop) -> bool {
+    let is_slow = |id| matches!(graph.as_op(id), Some((Opcode::Foreign(op), _)) if op.slow);
+    graph.postorder(&nest.body.roots(), |_| false).into_iter().any(is_slow)
 }
 
 /// How many loops deep the block is.

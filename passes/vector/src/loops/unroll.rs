@@ -133,6 +133,22 @@ fn period(graph: &Graph, nest: &Loop) -> Option<i64> {
 /// Unrolls a loop that carries nothing, and fuses the copies of its inner loops. The caller has
 /// shown that `factor` consecutive iterations are independent.
 pub fn unroll_and_jam(graph: &mut Graph, nest: &Loop, factor: i64) -> Option<Block> {
+    jam_groups(graph, nest, factor).map(joined)
+}
+
+/// Like [`unroll_and_jam`], but the iterations that are left over run together too.
+pub fn interleave(graph: &mut Graph, nest: &Loop, factor: i64) -> Option<Block> {
+    let (main, mut rest) = jam_groups(graph, nest, factor)?;
+    if let [Stmt::For(left)] = &rest.stmts[..]
+        && left.marks.fewer_than == Some(factor as u32)
+        && let fewer @ 2.. = left.constant_trips(graph).unwrap_or(factor / 2).min(factor - 1)
+    {
+        rest = jam_groups(graph, left, fewer).map_or(rest.clone(), joined);
+    }
+    Some(joined((main, rest)))
+}
+
+fn jam_groups(graph: &mut Graph, nest: &Loop, factor: i64) -> Option<(Loop, Block)> {
     let induction = HashSet::from([nest.induction]);
     let stores = nest.body.accesses().into_iter().filter(|(_, stores)| *stores);
     if !nest.inits.is_empty()
@@ -140,13 +156,12 @@ pub fn unroll_and_jam(graph: &mut Graph, nest: &Loop, factor: i64) -> Option<Blo
     {
         return None;
     }
-    let jammed = in_groups(graph, nest, factor, |graph, first, _| {
+    in_groups(graph, nest, factor, |graph, first, _| {
         let mut copies: Vec<Rewriter> = (0..factor)
             .map(|n| Rewriter::iteration(nest, graph.offset(first, n * nest.step), &[]))
             .collect();
         jam(graph, &nest.body, &mut copies)
-    });
-    jammed.map(joined)
+    })
 }
 
 /// One block for all copies, which yields their values one copy after the other.

@@ -39,14 +39,15 @@ impl Predicate {
     }
 }
 
-/// Tests of `arith.cmpf`, by MLIR's numbers. Only the last holds for NaN.
-#[derive(Clone, Copy)]
+/// Tests of `arith.cmpf`, by MLIR's numbers. Only the last two hold for NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatTest {
     Equal = 1,
     Greater = 2,
     Less = 4,
     AtMost = 5,
     Unequal = 6,
+    EqualOrUnordered = 8,
     Unordered = 14,
 }
 

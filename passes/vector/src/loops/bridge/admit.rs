@@ -56,7 +56,7 @@ fn admit_op<'c>(op: Op<'c>, root: Op<'c>, index_bits: u32, depth: usize) -> Admi
     };
     scalars(op.results())?;
     if let Some(nest) = For::of(op) {
-        let known = [attributes::INDEPENDENT, attributes::VECTORIZE];
+        let known = [attributes::INDEPENDENT, attributes::INTERLEAVE, attributes::VECTORIZE];
         let (attrs, bits) = (op.discardable_attrs(), nest.induction().ty().bits());
         require(attrs.iter().all(|(name, _)| known.contains(name)), Obstacle::Reserved)?;
         let counts =
@@ -69,7 +69,14 @@ fn admit_op<'c>(op: Op<'c>, root: Op<'c>, index_bits: u32, depth: usize) -> Admi
     match op.name() {
         "scf.if" if op.has_attr(attributes::DISJOINT) => Err(Obstacle::Reserved),
         "scf.if" => children(),
-        "scf.yield" => Ok(()),
+        // Its first region is read twice, so loops that end on data do not nest.
+        "scf.while"
+            if op.discardable_attrs().is_empty()
+                && op.descendants().iter().all(|it| !it.is("scf.while")) =>
+        {
+            scalars(op.operands()).and_then(|()| children())
+        }
+        "scf.yield" | "scf.condition" => Ok(()),
         "memref.dim" => outer(op.operand(0)).and(require(axis_of(op).is_some(), Obstacle::Op(op))),
         "memref.load" | "memref.store" => {
             let Access { memref, value, is_store, .. } = Access::of(op).ok_or(Obstacle::Op(op))?;

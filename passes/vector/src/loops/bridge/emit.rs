@@ -11,7 +11,7 @@ use polyhex_ir::{Layout, prelude::*};
 use super::{Tables, names::binary_name};
 use crate::legalize::IN_BOUNDS;
 use crate::loops::model::{
-    self as model, Facts, Graph, Id, Linear, MemoryId, Node, Opcode, Scalar, Stmt, Ty,
+    self as model, Combiner, Facts, Graph, Id, Linear, MemoryId, Node, Opcode, Scalar, Stmt, Ty,
 };
 
 /// Builds `block` before `op`, and returns what it yields. Alignments are stated up to `vector_bytes`.
@@ -80,6 +80,7 @@ impl<'c> Emitter<'_, 'c> {
                     let builder = self.here(self.graph.source_of(*result));
                     vec![self.op(builder, opcode, ids, &operands, operands[0].ty())]
                 }
+                Stmt::For(nest) if nest.is_open(self.graph) => self.open_loop(nest, &operands[2..]),
                 Stmt::For(nest) => {
                     let step = self.graph.index(nest.step);
                     let step = self.value(step);
@@ -118,6 +119,28 @@ impl<'c> Emitter<'_, 'c> {
             self.define(stmt.results(), &results, self.scopes.len() - 1);
         }
         self.all(&block.yields)
+    }
+
+    fn open_loop(&mut self, nest: &model::Loop, initial: &[Value<'c>]) -> Vec<Value<'c>> {
+        let built = self.here(nest.source).empty_while(initial);
+        let (b, carried) =
+            (Builder::at_end(built.before(), built.location()), built.before().arguments());
+        let flags = nest.flags(self.graph).into_iter().map(|at| carried[at]);
+        let any_lane = |flag: Value<'c>| match flag.ty().is_vector() {
+            true => b
+                .op("vector.reduction")
+                .operands(&[flag])
+                .attr("kind", Combiner::Or.kind(b.ctx()))
+                .value(flag.ty().element()),
+            false => flag,
+        };
+        let goes_on = flags
+            .map(any_lane)
+            .reduce(|any, flag| b.ori(any, flag))
+            .unwrap_or_else(|| b.bool(false));
+        b.op("scf.condition").operands(&[goes_on]).operands(&carried).build();
+        self.region(built.op(), built.after(), &nest.arguments, &nest.body);
+        built.results()
     }
 
     fn region(&mut self, owner: Op<'c>, into: Block<'c>, variables: &[Id], body: &model::Block) {
@@ -180,6 +203,9 @@ impl<'c> Emitter<'_, 'c> {
                 b.op_like(self.tables.templates[op.template]).operands(operands).value(ty)
             }
             Opcode::Cmp(predicate) => b.cmpi(mlir_predicate(*predicate), operands[0], operands[1]),
+            Opcode::CmpF(test) => b.cmpf(*test, operands[0], operands[1]),
+            Opcode::Never => b.index(i64::MAX >> (64 - self.graph.index_bits)),
+            Opcode::GoesOn => operands[0],
             Opcode::Abs => b.cast("math.absi", operands[0], ty),
             Opcode::Select => b.select(operands[0], operands[1], operands[2]),
             Opcode::CastS => b.resize(operands[0], ty, true),

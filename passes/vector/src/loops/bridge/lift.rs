@@ -4,8 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use polyhex_analysis::{Options, attributes, lifetime, memory, memory::Origin};
+use polyhex_analysis::{
+    Options, attributes, lifetime, limits::MOST_INTERLEAVED, memory, memory::Origin,
+};
 use polyhex_ir::prelude::*;
+use polyhex_target::DATA_DEPENDENT_TRIP_COUNT;
 
 use super::{Paddings, Tables};
 use crate::loops::model::{
@@ -60,11 +63,11 @@ impl<'c> Lifter<'c> {
         self.graph.source
     }
 
-    fn values(&mut self, values: &[Value<'c>]) -> Vec<Id> {
+    pub(super) fn values(&mut self, values: &[Value<'c>]) -> Vec<Id> {
         values.iter().map(|&value| self.value(value)).collect()
     }
 
-    fn block(&mut self, block: Block<'c>) -> model::Block {
+    pub(super) fn block(&mut self, block: Block<'c>) -> model::Block {
         let mut out = model::Block::default();
         block.body_ops().for_each(|op| self.op(op, &mut out));
         out.yields = self.values(&block.terminator().map(Op::operands).unwrap_or_default());
@@ -75,6 +78,8 @@ impl<'c> Lifter<'c> {
         let source = self.note_source(op);
         let results = if let Some(nest) = For::of(op) {
             out.push_loop(self.for_loop(nest, source))
+        } else if let Some(nest) = While::of(op) {
+            self.while_loop(nest, source, out)
         } else if let Some(branch) = If::of(op) {
             let condition = self.value(branch.condition());
             let then = self.block(branch.then_block());
@@ -118,6 +123,12 @@ impl<'c> Lifter<'c> {
             vectorize: nest
                 .int_attr(attributes::VECTORIZE)
                 .map(|lanes| lanes.clamp(0, 1024) as u32),
+            interleave: nest
+                .int_attr(attributes::INTERLEAVE)
+                .map(|copies| copies.clamp(1, MOST_INTERLEAVED) as u32),
+            derived_trips: self
+                .is_ragged(nest, [lower, upper])
+                .then_some(DATA_DEPENDENT_TRIP_COUNT as f64),
             ..Marks::default()
         };
         let induction_type = self.ty(nest.induction().ty());
@@ -125,6 +136,20 @@ impl<'c> Lifter<'c> {
         self.ids.extend(nest.carried().into_iter().zip(lifted.arguments.iter().copied()));
         lifted.body = self.block(nest.body());
         lifted
+    }
+
+    /// Whether a bound of `nest` is loaded in the loop round it, as the end of a sparse row is.
+    fn is_ragged(&self, nest: For<'c>, bounds: [Id; 2]) -> bool {
+        let is_loaded = |op: Op<'c>| {
+            op.is("memref.load")
+                && self
+                    .ids
+                    .get(&op.result(0))
+                    .is_some_and(|&id| self.graph.depends(&bounds, &[id].into()))
+        };
+        self.graph.as_int(bounds[1]).is_none()
+            && nest.parent().is_some_and(Op::is_loop)
+            && nest.block().ops().any(is_loaded)
     }
 
     pub(super) fn size(&mut self, memref: Value<'c>, axis: usize, depth: u32) -> Id {

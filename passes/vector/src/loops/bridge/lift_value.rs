@@ -8,7 +8,9 @@ use super::{
     admit::{axis_of, is_scalar},
     names::binary_opcode,
 };
-use crate::loops::model::{self as model, Combiner, Foreign, Id, Node, Opcode, Scalar, Ty};
+use crate::loops::model::{
+    self as model, Combiner, FloatOrder, Foreign, Id, Node, Opcode, Scalar, Ty,
+};
 
 /// How far the definitions of values outside a nest are followed.
 const OUTER_DEPTH: u32 = 12;
@@ -138,6 +140,7 @@ impl<'c> Lifter<'c> {
                 || op.dialect() == "math" && !quick.contains(&op.name()),
             combiner: combiner.or(subtracts.then_some(Combiner::AddF)),
             subtracts,
+            order: float_order(op),
             reorders: exact || has_fast_math(op, "reassoc"),
             steps: crate::legalize::floats::Steps::of(op, &self.options),
         }
@@ -154,4 +157,19 @@ fn comparison(predicate: Predicate) -> (model::Predicate, bool) {
         Predicate::Ult | Predicate::Ugt => (model::Predicate::Ult, predicate == Predicate::Ugt),
         Predicate::Ule | Predicate::Uge => (model::Predicate::Ule, predicate == Predicate::Uge),
     }
+}
+
+/// MLIR numbers `ogt`, `oge`, `olt` and `ole` from 2, and their unordered kin from 9.
+fn float_order(op: Op) -> Option<FloatOrder> {
+    let predicate = op
+        .int_attr("predicate")
+        .filter(|it| op.is("arith.cmpf") && matches!(it, 2..=5 | 9..=12))?;
+    let (holds_for_nan, relation) = (predicate >= 9, (predicate - 2) % 7);
+    let ignores_sign_of_zero = has_fast_math(op, "nsz");
+    Some(FloatOrder {
+        is_less: relation >= 2,
+        is_strict: relation % 2 == 0,
+        holds_for_nan,
+        ignores_sign_of_zero,
+    })
 }

@@ -4,6 +4,7 @@ mod admit;
 mod emit;
 mod lift;
 mod lift_value;
+mod lift_while;
 mod names;
 mod padding;
 

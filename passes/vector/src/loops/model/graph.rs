@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Combiner, Facts, Linear, Memory};
+use polyhex_ir::prelude::FloatTest;
+
+use super::{Combiner, Facts, FloatOrder, Linear, Memory};
 
 /// A value. Its operands always have smaller ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,6 +79,7 @@ pub struct Foreign {
     pub subtracts: bool,
     /// Whether that reduction may be reordered.
     pub reorders: bool,
+    pub order: Option<FloatOrder>,
     /// What it takes, if it has floats and the target has no IEEE lanes.
     pub steps: Option<crate::legalize::floats::Steps>,
 }
@@ -95,6 +98,7 @@ pub enum Opcode {
     RemU,
     FloorDiv,
     Cmp(Predicate),
+    CmpF(FloatTest),
     Select,
     /// Sign extension, truncation or a cast from or to `index`, as the two types require.
     CastS,
@@ -108,6 +112,10 @@ pub enum Opcode {
     Reduce(Combiner),
     /// A mask whose first lanes are set, as many as the operand says.
     Prefix,
+    /// The upper bound of an [open loop](super::Loop::is_open).
+    Never,
+    /// Its operand, as the next value of a flag of such a loop.
+    GoesOn,
     Foreign(Foreign),
 }
 

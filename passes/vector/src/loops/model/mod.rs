@@ -7,6 +7,7 @@
 
 mod access;
 mod facts;
+mod float_order;
 mod fold;
 mod graph;
 mod linear;
@@ -16,6 +17,7 @@ mod wrapping;
 
 pub use access::{Access, Live, Memory, MemoryId, Padding, Place, Spread};
 pub use facts::Facts;
+pub use float_order::FloatOrder;
 pub use graph::{Foreign, Graph, Id, Node, Opcode, Predicate, Scalar, Source, Ty, Variable};
 pub use linear::Linear;
 pub use polyhex_analysis::Combiner;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use polyhex_target::ASSUMED_TRIP_COUNT;
 
-use super::{Access, Graph, Id, Opcode, Predicate, Source};
+use super::{Access, Graph, Id, Opcode, Predicate, Rewriter, Source};
 
 #[derive(Clone, Debug, Default)]
 pub struct Block {
@@ -38,6 +38,8 @@ pub struct Marks {
     pub independent: bool,
     /// The lanes that the schedule asks for; zero leaves the number open.
     pub vectorize: Option<u32>,
+    /// The iterations that the schedule asks to run together.
+    pub interleave: Option<u32>,
     /// A remainder loop runs fewer iterations than this.
     pub fewer_than: Option<u32>,
     /// A guess at the iterations of a short loop, for prices only. Zero marks a fallback.
@@ -60,7 +62,7 @@ impl Marks {
 
     /// The marks that still hold when the loop's iterations do other work.
     pub fn only_trips(self) -> Marks {
-        Marks { independent: false, vectorize: None, ..self }
+        Marks { independent: false, vectorize: None, interleave: None, ..self }
     }
 }
 
@@ -348,6 +350,25 @@ impl Loop {
     pub fn is_scheduled(&self) -> bool {
         self.marks.vectorize.is_some_and(|lanes| lanes > 0)
             || self.body.loops().iter().any(|inner| inner.marks.vectorize.is_some())
+    }
+
+    /// Whether the loop stands for a `while`. Once no lane of its [flags](Self::flags) is set, further
+    /// iterations change nothing, so it is an ordinary loop to all but the code that it becomes.
+    pub fn is_open(&self, graph: &Graph) -> bool {
+        matches!(graph.as_op(self.upper), Some((Opcode::Never, _)))
+    }
+
+    /// The positions of the carried values that keep an open loop going.
+    pub fn flags(&self, graph: &Graph) -> Vec<usize> {
+        let is_flag =
+            |&at: &usize| matches!(graph.as_op(self.body.yields[at]), Some((Opcode::GoesOn, _)));
+        (0..self.inits.len()).filter(is_flag).collect()
+    }
+
+    /// A copy for cases that are expected never to occur.
+    pub fn as_fallback(&self, graph: &mut Graph) -> Block {
+        let marks = Marks { usual_trips: Some(0), vectorize: None, ..self.marks };
+        Rewriter::default().block(graph, &Loop { marks, ..self.clone() }.into())
     }
 
     pub fn is_innermost(&self) -> bool {

@@ -52,6 +52,12 @@ impl<'a> Widener<'a> {
         }
     }
 
+    /// Another widener for the same iterations.
+    pub fn probe(&self) -> Widener<'a> {
+        let fresh = Widener::new(self.nest, self.lanes, self.clamps, self.start, self.live);
+        Widener { is_at_end: self.is_at_end, ..fresh }
+    }
+
     pub fn bind(&mut self, variable: Id, vector: Id) {
         self.varying.insert(variable, true);
         self.vectors.insert(variable, vector);
@@ -186,7 +192,8 @@ impl<'a> Widener<'a> {
         }
         let [lower, mut upper] =
             [inner.lower, inner.upper].map(|id| self.first_lane.value(graph, id));
-        if let Some(mask) = mask
+        let is_open = inner.is_open(graph);
+        if let Some(mask) = mask.filter(|_| !is_open)
             && inner.most_trips(graph).is_none_or(|most| most > MOST_IDLE_TRIPS)
         {
             let live = self.live.mask(graph, self.lanes);
@@ -194,7 +201,13 @@ impl<'a> Widener<'a> {
             let any = graph.op(Opcode::Reduce(Combiner::Or), &[active], Ty::BOOL);
             upper = graph.select(any, upper, lower);
         }
-        let inits = self.all_vectors(graph, &inner.inits)?;
+        let mut inits = self.all_vectors(graph, &inner.inits)?;
+        // A lane that the source does not run might never finish.
+        for at in inner.flags(graph) {
+            for active in [mask, self.live.mask(graph, self.lanes)] {
+                inits[at] = graph.both(active, inits[at]);
+            }
+        }
         let mut copy = Loop::new(graph, lower, upper, inner.step, inits, inner.source);
         copy.marks = inner.marks.only_trips();
         copy.marks.independent = Dependences::of(graph, inner).is_independent(graph);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Refusal, argmin::Follower, body::Widener, ramp, scan::Scan};
+use super::{Refusal, affine_scan::AffineScan, argmin::Follower, body::Widener, ramp, scan::Scan};
 use crate::loops::model::{Block, Combiner, Graph, Id, Live, Loop, Opcode, Rewriter, Stmt, Ty};
 
 #[derive(Clone)]
@@ -14,6 +14,7 @@ pub enum Role {
     /// It grows by a constant.
     Induction(i64),
     Scan(Scan),
+    AffineScan(AffineScan),
     /// With the position of the carried value that numbers its iteration.
     Follower(Follower, usize),
 }
@@ -49,8 +50,14 @@ pub fn roles(graph: &mut Graph, nest: &Loop) -> Result<Vec<Role>, Refusal> {
         });
         match reduction {
             Err(Refusal::Recurrence) if followers.iter().all(Option::is_none) => {
-                let increment = increment(graph, nest, n)?;
-                Scan::of(graph, nest, n, increment).map(Role::Scan).ok_or(Refusal::Recurrence)
+                match increment(graph, nest, n) {
+                    Ok(increment) => Scan::of(graph, nest, n, increment)
+                        .map(Role::Scan)
+                        .ok_or(Refusal::Recurrence),
+                    Err(refusal) => {
+                        AffineScan::of(graph, nest, n).map(Role::AffineScan).ok_or(refusal)
+                    }
+                }
             }
             other => other,
         }
@@ -167,10 +174,16 @@ impl<'a> Flow<'a> {
 }
 
 impl Role {
+    pub fn is_scan(&self) -> bool {
+        matches!(self, Role::Scan(_) | Role::AffineScan(_))
+    }
+
     /// The state before the first vector.
     pub fn start(&self, graph: &mut Graph, init: Id, lanes: u32) -> Id {
         match *self {
-            Role::Scan(_) | Role::Follower(..) => graph.broadcast(init, lanes),
+            Role::Scan(_) | Role::AffineScan(_) | Role::Follower(..) => {
+                graph.broadcast(init, lanes)
+            }
             // Their identities need the full width of an integer, and are poison under some flags.
             Role::Reduction(combiner) if combiner.is_extreme() => graph.broadcast(init, lanes),
             Role::Reduction(combiner) => {
@@ -193,6 +206,7 @@ impl Role {
         let mask = widener.live.mask(graph, widener.lanes);
         let lanes = match *self {
             Role::Scan(ref scan) => return scan.enter(graph, widener, argument, state, out),
+            Role::AffineScan(ref scan) => return scan.enter(graph, widener, argument, state, out),
             Role::Reduction(combiner) if mask.is_some() && !combiner.is_extreme() => {
                 graph.identity(combiner, graph.ty(state))
             }
@@ -219,7 +233,7 @@ impl Role {
         match (self, mask) {
             (Role::Reduction(_) | Role::Follower(..), None) => next,
             (Role::Follower(..), Some(mask)) => graph.select(mask, next, state),
-            (Role::Scan(_), _) => {
+            (Role::Scan(_) | Role::AffineScan(_), _) => {
                 let lanes = graph.ty(next).lanes;
                 graph.shuffle(next, next, vec![i64::from(lanes) - 1; lanes as usize])
             }
@@ -249,13 +263,13 @@ impl Role {
         let lane = match *self {
             Role::Reduction(combiner) => return Self::total(graph, combiner, init, state),
             Role::Last | Role::Induction(_) => return state,
+            Role::Follower(follower, _) if follower.needs_no_number(graph, at) => {
+                follower.best(graph, state)
+            }
             Role::Follower(follower, number) => {
                 follower.finish(graph, state, [states[follower.key], states[number]])
             }
-            Role::Scan(_) => {
-                let first = graph.index(0);
-                graph.op(Opcode::Extract, &[state, first], graph.ty(state).with_lanes(0))
-            }
+            Role::Scan(_) | Role::AffineScan(_) => graph.lane(state, 0),
         };
         graph.cast(lane, graph.ty(init))
     }

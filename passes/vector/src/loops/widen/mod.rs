@@ -6,6 +6,7 @@
 //! tail    a partial vector, a whole one that overlaps the last, or a narrower loop
 //! ```
 
+mod affine_scan;
 mod argmin;
 mod blocks;
 mod body;
@@ -14,6 +15,7 @@ mod clamps;
 mod edges;
 mod inside;
 mod memory;
+mod numbering;
 mod overrun;
 mod panel;
 mod scan;
@@ -29,7 +31,6 @@ use super::dependence::Dependences;
 use super::model::{
     Access, Block, Combiner, Graph, Id, Linear, Live, Loop, Opcode, Predicate, Rewriter, Stmt, Ty,
 };
-use argmin::Follower;
 use blocks::BlockSum;
 use body::Widener;
 use carried::Role;
@@ -125,9 +126,12 @@ pub fn wants_byte_lanes(graph: &mut Graph, nest: &Loop) -> bool {
         .accesses()
         .into_iter()
         .any(|(access, stores)| !stores && graph.depends(&access.subscripts, &loaded));
-    looks_up
-        || carried::roles(graph, nest)
-            .is_ok_and(|roles| roles.iter().any(|role| matches!(role, Role::Scan(_))))
+    looks_up || has_scan(graph, nest)
+}
+
+pub fn has_scan(graph: &mut Graph, nest: &Loop) -> bool {
+    !nest.inits.is_empty()
+        && carried::roles(graph, nest).is_ok_and(|roles| roles.iter().any(Role::is_scan))
 }
 
 /// Whether the loop has gathers that each vector must measure first.
@@ -154,12 +158,7 @@ pub fn widen(
     nest: &Loop,
     lanes: u32,
 ) -> Result<Block, Refusal> {
-    let follows = (0..nest.inits.len()).any(|at| Follower::of(graph, nest, at).is_some());
-    let numbered =
-        follows.then(|| Follower::numbered(graph, nest).ok_or(Refusal::Recurrence)).transpose()?;
-    let mut block = widen_guarded(graph, target, numbered.as_ref().unwrap_or(nest), lanes)?;
-    block.yields.truncate(nest.inits.len());
-    Ok(block)
+    numbering::with_numbers(graph, nest, |graph, nest| widen_guarded(graph, target, nest, lanes))
 }
 
 /// Clamped loads and masked accesses make assumptions. Where those fail, the scalar loop runs.
@@ -176,9 +175,7 @@ fn widen_guarded(
     }
     let vectors = widen_with(graph, target, &assumed, lanes, &clamps)?;
     let Some(is_same) = graph.all(&tests) else { return Ok(vectors) };
-    let mut scalar = nest.clone();
-    (scalar.marks.usual_trips, scalar.marks.vectorize) = (Some(0), None);
-    let (mut either, scalar) = (Block::default(), Rewriter::default().block(graph, &scalar.into()));
+    let (mut either, scalar) = (Block::default(), nest.as_fallback(graph));
     either.yields = either.branch(graph, is_same, vectors, scalar);
     Ok(either)
 }
@@ -301,9 +298,7 @@ impl Strip<'_> {
         }
         let [lower, upper] =
             [live.start, live.end].map(|lane| graph.add_scaled(start, lane, self.nest.step));
-        let mut scalar = Loop { lower, upper, ..self.nest.clone() };
-        (scalar.marks.usual_trips, scalar.marks.vectorize) = (Some(0), None);
-        let scalar = Rewriter::default().block(graph, &scalar.into());
+        let scalar = Loop { lower, upper, ..self.nest.clone() }.as_fallback(graph);
         let mut lookups = |graph: &mut Graph, placed: &Placed| {
             self.vector(graph, self.widener(start, live, Some(placed)), state)
         };
@@ -439,6 +434,9 @@ impl Strip<'_> {
         let partial =
             |graph: &mut Graph| self.chunk(graph, start, Live { start: zero, end: left }, &state);
         let tail = match graph.as_int(long) {
+            _ if let Some(narrow) = self.narrowed(graph, left) => {
+                narrow.chunk(graph, start, Live { start: zero, end: left }, &[])?
+            }
             Some(-1) if overlaps => overlapped(graph)?,
             _ if !masks => return Ok(false),
             // A column strip runs its tail once for each row, which pays for a second copy.
@@ -456,6 +454,21 @@ impl Strip<'_> {
         let any = graph.compare(Predicate::Ne, left, zero);
         self.out.yields = self.out.branch(graph, any, tail, Block::yielding(state));
         Ok(true)
+    }
+
+    /// The same strip with just the registers that a constant number of iterations fills, if it has
+    /// more: idle registers would still take part in each step of its sums.
+    fn narrowed(&self, graph: &mut Graph, left: Id) -> Option<Self> {
+        let (left, each) =
+            (graph.as_int(left)? as u32, natural_lanes(graph, self.target, self.nest).1);
+        let lanes = left.next_multiple_of(each);
+        let is_possible =
+            self.roles.is_empty() && (lanes == left || has_masks(graph, self.target, self.nest));
+        (self.target.has_short_vectors
+            && !self.nest.is_innermost()
+            && lanes < self.lanes
+            && is_possible)
+            .then(|| Strip { lanes, roles: Vec::new(), out: Block::default(), ..*self })
     }
 
     /// `tail`, or a narrower one if so few of a product's columns are left: idle registers would

@@ -21,29 +21,32 @@ pub struct Scan {
     next: Id,
 }
 
+/// The statements that give `values`, unless those depend on a carried value, or on what the same
+/// iteration has stored.
+pub fn independent_slice(graph: &Graph, nest: &Loop, values: Vec<Id>) -> Option<Block> {
+    let (slice, mut stored) = (nest.body.slice(graph, values), Vec::new());
+    for stmt in &nest.body.stmts {
+        let is_needed = slice.stmts.iter().any(|own| own.results() == stmt.results());
+        match stmt {
+            Stmt::Load { access, .. } if is_needed => {
+                stored.iter().all(|&to| !graph.may_alias(to, access.memory)).then_some(())?
+            }
+            _ if is_needed => return None,
+            _ => stored.extend(stmt.accesses().into_iter().filter(|it| it.1).map(|it| it.0.memory)),
+        }
+    }
+    (!graph.depends(&slice.roots(), &nest.arguments.iter().copied().collect())).then_some(slice)
+}
+
 impl Scan {
-    /// Unless the term depends on a carried value, or on what the same iteration has stored.
     pub fn of(
         graph: &Graph,
         nest: &Loop,
         at: usize,
         (combiner, term): (Combiner, Id),
     ) -> Option<Scan> {
-        let slice = nest.body.slice(graph, vec![term]);
-        let mut stored = Vec::new();
-        for stmt in &nest.body.stmts {
-            let is_needed = slice.stmts.iter().any(|own| own.results() == stmt.results());
-            match stmt {
-                Stmt::Load { access, .. } if is_needed => {
-                    stored.iter().all(|&to| !graph.may_alias(to, access.memory)).then_some(())?
-                }
-                _ if is_needed => return None,
-                _ => stored
-                    .extend(stmt.accesses().into_iter().filter(|it| it.1).map(|it| it.0.memory)),
-            }
-        }
-        let is_free = !graph.depends(&slice.roots(), &nest.arguments.iter().copied().collect());
-        is_free.then_some(Scan { combiner, term: slice, next: nest.body.yields[at] })
+        let term = independent_slice(graph, nest, vec![term])?;
+        Some(Scan { combiner, term, next: nest.body.yields[at] })
     }
 
     /// Gives lanes to the carried value and to its next one. All lanes of `state` are the total so far.
@@ -56,10 +59,7 @@ impl Scan {
         out: &mut Block,
     ) -> Result<(), Refusal> {
         let (combine, lanes) = (Opcode::Combine(self.combiner), i64::from(widener.lanes));
-        let mut probe =
-            Widener::new(widener.nest, widener.lanes, widener.clamps, widener.start, widener.live);
-        probe.is_at_end = widener.is_at_end;
-        let mut sums = out.append(probe.block(graph, &self.term, None)?)[0];
+        let mut sums = out.append(widener.probe().block(graph, &self.term, None)?)[0];
         // An extreme's identity would widen its range, and the total so far does as well.
         let neutral = if self.combiner.is_extreme() {
             state
