@@ -185,6 +185,31 @@ pub unsafe fn assembly(
     constraints: &CStr,
     arguments: &mut [LLVMValueRef],
 ) -> LLVMValueRef {
+    unsafe { statement(builder, signature, [text, constraints], !text.is_empty(), arguments) }
+}
+
+/// One that only computes its result.
+///
+/// # Safety
+///
+/// As for [`assembly`].
+pub unsafe fn pure_assembly(
+    builder: LLVMBuilderRef,
+    signature: LLVMTypeRef,
+    text: &CStr,
+    constraints: &CStr,
+    arguments: &mut [LLVMValueRef],
+) -> LLVMValueRef {
+    unsafe { statement(builder, signature, [text, constraints], false, arguments) }
+}
+
+unsafe fn statement(
+    builder: LLVMBuilderRef,
+    signature: LLVMTypeRef,
+    [text, constraints]: [&CStr; 2],
+    has_effects: bool,
+    arguments: &mut [LLVMValueRef],
+) -> LLVMValueRef {
     unsafe {
         let statement = LLVMGetInlineAsm(
             signature,
@@ -192,7 +217,7 @@ pub unsafe fn assembly(
             text.count_bytes(),
             constraints.as_ptr(),
             constraints.count_bytes(),
-            (!text.is_empty()).into(),
+            has_effects.into(),
             0,
             LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
             0,

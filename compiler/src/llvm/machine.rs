@@ -43,6 +43,7 @@ impl Machine {
         }
         if features.contains("+avx512vbmi") {
             // With it, LLVM never finishes lowering some shuffles of 64 bytes that have unused lanes.
+            // `repairs` writes its instructions.
             features += ",-avx512vbmi";
         }
         if features.contains("+avx512bf16") || features.contains("+avxneconvert") {

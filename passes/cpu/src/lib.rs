@@ -3,6 +3,7 @@
 
 mod carried;
 mod dots;
+mod lookups;
 mod math;
 mod registers;
 
@@ -11,5 +12,6 @@ use polyhex_ir::Registrar;
 pub fn register(registrar: &mut Registrar) {
     registrar.add::<carried::SplitCarried>();
     registrar.add::<dots::SelectDots>();
+    registrar.add::<lookups::SelectLookups>();
     registrar.add::<math::InlineMath>();
 }

@@ -122,10 +122,14 @@ fn vectorize(options: &Options) -> Vec<&'static str> {
 fn select(options: &Options) -> Vec<&'static str> {
     match (options.optimize, options.target.is_hexagon()) {
         (false, _) => vec![],
-        (true, false) => {
-            let floats = ["inline-half-conversions", "cpu-inline-math"];
-            [&["cpu-select-dots", "narrow-integers"][..], &floats, &["cpu-split-carried"]].concat()
-        }
+        (true, false) => vec![
+            "cpu-select-lookups",
+            "cpu-select-dots",
+            "narrow-integers",
+            "inline-half-conversions",
+            "cpu-inline-math",
+            "cpu-split-carried",
+        ],
         (true, true) => vec!["hvx-select-floats", "hvx-select", "cse"],
     }
 }

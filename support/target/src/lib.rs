@@ -170,6 +170,16 @@ impl Target {
         matches!(self.masking, Masking::Elements { least_bits } if (least_bits..=64).contains(&element_bits))
     }
 
+    /// The entries of the largest table that AVX-512's permutes look up, each for two registers.
+    pub fn permuted_entries(&self, element_bits: u32) -> i64 {
+        let has_permutes = self.architecture == Architecture::X86 && self.vector_bytes == 64;
+        match element_bits {
+            8 if self.has_byte_permutes => 256,
+            16 | 32 | 64 if has_permutes => 8 * self.lanes(element_bits) as i64,
+            _ => 0,
+        }
+    }
+
     /// Whether a vector costs no more to load or store at an address that is not aligned.
     pub fn has_cheap_unaligned_access(&self) -> bool {
         self.costs.whole_access.unaligned <= self.costs.whole_access.aligned

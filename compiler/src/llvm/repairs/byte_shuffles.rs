@@ -1,6 +1,7 @@
 //! With AVX-512, LLVM's back end never finishes lowering some shuffles of 64 bytes. So it gets
-//! them in halves, as with AVX2.
+//! them in halves, as with AVX2, or as VBMI's permutes of whole registers.
 
+use super::byte_permutes;
 use crate::llvm::{Module, instruction::*};
 use llvm_sys::{LLVMOpcode, core::*, prelude::*};
 
@@ -13,6 +14,7 @@ pub unsafe fn split(
     module: &Module,
     builder: LLVMBuilderRef,
     shuffle: LLVMValueRef,
+    has_permutes: bool,
 ) -> Option<LLVMValueRef> {
     unsafe {
         let (LLVMOpcode::LLVMShuffleVector, (count, 8)) =
@@ -22,8 +24,8 @@ pub unsafe fn split(
         };
         let pick = |lane| usize::try_from(LLVMGetMaskValue(shuffle, lane)).ok();
         let picks: Vec<_> = (0..count).map(pick).collect();
-        let halves = Halves { builder, word: module.word() };
-        is_intricate(&picks).then(|| halves.rebuild(operands(shuffle), &picks))
+        let pieces = Pieces { module, builder, width: if has_permutes { 2 * HALF } else { HALF } };
+        is_intricate(&picks).then(|| pieces.rebuild(operands(shuffle), &picks))
     }
 }
 
@@ -36,51 +38,75 @@ fn is_intricate(picks: &[Pick]) -> bool {
         && used().any(|(lane, pick)| pick + first_lane != first + lane)
 }
 
-struct Halves {
+struct Pieces<'a> {
+    module: &'a Module,
     builder: LLVMBuilderRef,
-    word: LLVMTypeRef,
+    /// The bytes of each.
+    width: usize,
 }
 
-impl Halves {
+impl Pieces<'_> {
     unsafe fn rebuild(&self, sources: [LLVMValueRef; 2], picks: &[Pick]) -> LLVMValueRef {
         unsafe {
+            let width = self.width;
             let length = LLVMGetVectorSize(LLVMTypeOf(sources[0])) as usize;
             let cut = |source, start| {
-                let lanes = (start..start + HALF).map(|lane| (lane < length).then_some(lane));
+                let lanes = (start..start + width).map(|lane| (lane < length).then_some(lane));
                 self.hidden(self.shuffle(source, source, lanes))
             };
-            let starts = || (0..length).step_by(HALF);
+            let starts = || (0..length).step_by(width);
             let inputs = sources.map(|source| starts().map(|start| cut(source, start)).collect());
             let inputs = <[Vec<_>]>::concat(&inputs);
             let locate = |pick: usize| {
                 let (source, lane) = (pick / length, pick % length);
-                (source * starts().len() + lane / HALF, lane % HALF)
+                (source * starts().len() + lane / width, lane % width)
             };
             let nothing = LLVMGetPoison(LLVMTypeOf(inputs[0]));
-            let half = |picks: &[Pick]| {
-                let (mut built, mut kept) = (nothing, [None; HALF]);
+            let piece = |picks: &[Pick]| {
+                let (mut built, mut kept) = (nothing, vec![None; width]);
                 for (number, &input) in inputs.iter().enumerate() {
-                    let mut lanes = kept;
+                    let mut lanes = kept.clone();
                     for (lane, pick) in picks.iter().enumerate() {
                         if let Some((_, from)) = pick.map(locate).filter(|at| at.0 == number) {
-                            (lanes[lane], kept[lane]) = (Some(HALF + from), Some(lane));
+                            (lanes[lane], kept[lane]) = (Some(width + from), Some(lane));
                         }
                     }
                     if lanes != kept {
-                        built = self.shuffle(built, input, lanes.into_iter());
+                        built = self.merge(built, input, lanes);
                     }
                 }
                 self.hidden(built)
             };
-            let mut parts: Vec<_> = picks.chunks(HALF).map(half).collect();
+            let mut parts: Vec<_> = picks.chunks(width).map(piece).collect();
             parts.resize(parts.len().next_power_of_two(), nothing);
-            let mut lanes = HALF;
+            let mut lanes = width;
             while parts.len() > 1 {
                 lanes *= 2;
                 let join = |pair: &[_]| self.shuffle(pair[0], pair[1], (0..lanes).map(Some));
                 parts = parts.chunks(2).map(join).collect();
             }
             self.shuffle(parts[0], parts[0], (0..picks.len()).map(Some))
+        }
+    }
+
+    /// The lanes of two pieces that `picks` name.
+    unsafe fn merge(
+        &self,
+        built: LLVMValueRef,
+        input: LLVMValueRef,
+        picks: Vec<Pick>,
+    ) -> LLVMValueRef {
+        unsafe {
+            if self.width == HALF || LLVMIsConstant(built) != 0 && LLVMIsConstant(input) != 0 {
+                return self.shuffle(built, input, picks.into_iter());
+            }
+            let byte = LLVMGetElementType(LLVMTypeOf(input));
+            let mut picks: Vec<_> =
+                picks.iter().map(|pick| LLVMConstInt(byte, pick.unwrap_or(0) as u64, 0)).collect();
+            let picks = LLVMConstVector(picks.as_mut_ptr(), picks.len() as u32);
+            // A piece that is empty so far gives its place to the first input.
+            let built = if LLVMIsPoison(built) != 0 { input } else { built };
+            call(self.module, self.builder, byte_permutes::INTRINSIC, &[], [built, picks, input])
         }
     }
 
@@ -92,7 +118,9 @@ impl Halves {
     ) -> LLVMValueRef {
         unsafe {
             let constant = |pick: Pick| {
-                pick.map_or(LLVMGetPoison(self.word), |at| LLVMConstInt(self.word, at as u64, 0))
+                pick.map_or(LLVMGetPoison(self.module.word()), |at| {
+                    LLVMConstInt(self.module.word(), at as u64, 0)
+                })
             };
             let mut picks: Vec<_> = picks.map(constant).collect();
             let mask = LLVMConstVector(picks.as_mut_ptr(), picks.len() as u32);
@@ -100,7 +128,7 @@ impl Halves {
         }
     }
 
-    unsafe fn hidden(&self, half: LLVMValueRef) -> LLVMValueRef {
-        unsafe { if LLVMIsConstant(half) != 0 { half } else { hidden(self.builder, half) } }
+    unsafe fn hidden(&self, piece: LLVMValueRef) -> LLVMValueRef {
+        unsafe { if LLVMIsConstant(piece) != 0 { piece } else { hidden(self.builder, piece) } }
     }
 }

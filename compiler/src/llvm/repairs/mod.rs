@@ -15,6 +15,7 @@ mod bf16_signs;
 mod bf16_vectors;
 mod bit_products;
 mod byte_abs;
+mod byte_permutes;
 mod byte_shuffles;
 mod dynamic_frames;
 mod float_tests;
@@ -102,7 +103,10 @@ unsafe fn repair_x86(module: &Module, target: &Target) {
         module.rewrite(|builder, cast| bf16_signs::hide(builder, cast));
         if target.vector_bytes == 64 {
             module.rewrite(|builder, sum| mask_sums::to_select(builder, sum));
-            module.rewrite(|builder, shuffle| byte_shuffles::split(module, builder, shuffle));
+            module.rewrite(|builder, shuffle| {
+                byte_shuffles::split(module, builder, shuffle, target.has_byte_permutes)
+            });
+            module.rewrite(|builder, call| byte_permutes::to_assembly(builder, call));
         }
     }
 }

@@ -7,7 +7,7 @@ impl Real<'_> {
     /// `1 - e^-y`, where `y = -log(erfc(x))` is so smooth that one polynomial serves all `x`.
     pub fn erf(self) -> Self {
         let size = self.abs().at_most(self.by_format(4.3, 6.2));
-        (-size.mul_add(size.polynomial(&ERF), size)).expm1_in_range().copysign(self)
+        (-size.mul_add(size.polynomial(&ERF), size)).saturating_expm1().copysign(self)
     }
 
     /// `e^(-x²)` times a function that falls like `1 / x`, as Shepherd and Laframboise have it.

@@ -13,25 +13,27 @@ const CURRENT_ROUNDING: i64 = 4;
 #[derive(Clone, Copy)]
 struct Exponent<'c> {
     value: Real<'c>,
-    /// Its low bits are the integer plus twice the format's bias.
+    /// Its low bits are the integer plus `biases` times the format's bias.
     rounded: Real<'c>,
+    biases: i64,
 }
 
 impl<'c> Exponent<'c> {
-    fn nearest(x: Real<'c>, factor: f64) -> Self {
-        let rounder = x.rounder() + 2.0 * x.bias() as f64;
+    /// [`Exponent::scale`] needs two `biases`, and [`Exponent::power`] is quickest with one.
+    fn nearest(x: Real<'c>, factor: f64, biases: i64) -> Self {
+        let rounder = x.rounder() + (biases * x.bias()) as f64;
         let rounded = x.mul_add(factor, rounder);
-        Self { value: rounded - rounder, rounded }
+        Self { value: rounded - rounder, rounded, biases }
     }
 
     fn plus(self, more: f64) -> Self {
-        Self { value: self.value + more, rounded: self.rounded + more }
+        Self { value: self.value + more, rounded: self.rounded + more, ..self }
     }
 
     /// Two to this power, which must be a normal number.
     fn power(self) -> Real<'c> {
         let n = self.rounded;
-        n.with_bits((n.bits() - n.bias()) << n.fraction_bits())
+        n.with_bits((n.bits() - (self.biases - 1) * n.bias()) << n.fraction_bits())
     }
 
     /// `x` times two to this power, which may itself be too large or too small for the format.
@@ -54,7 +56,7 @@ impl<'c> Real<'c> {
 
     /// `n` and `r`.
     fn reduced(self) -> (Exponent<'c>, Self) {
-        let (n, (high, low)) = (Exponent::nearest(self, LOG2_E), self.ln_2());
+        let (n, (high, low)) = (Exponent::nearest(self, LOG2_E, 2), self.ln_2());
         (n, n.value.mul_add(-low, n.value.mul_add(-high, self)))
     }
 
@@ -86,7 +88,7 @@ impl<'c> Real<'c> {
 
     pub fn exp2(self) -> Self {
         self.saturating(self.by_format(151.0, 1076.0), |x| {
-            let n = Exponent::nearest(x, 1.0);
+            let n = Exponent::nearest(x, 1.0, 2);
             n.scale(((x - n.value) * LN_2).exp_near_zero())
         })
     }
@@ -100,9 +102,16 @@ impl<'c> Real<'c> {
         })
     }
 
-    /// `e^self - 1`, where `e^self` is a normal number and far from overflowing.
-    pub fn expm1_in_range(self) -> Self {
-        let (n, r) = self.reduced();
+    /// `e^self - 1` for a function that saturates, and so needs few digits where `self` is large.
+    /// `e^self` must be a normal number.
+    pub fn saturating_expm1(self) -> Self {
+        let (n, r) = match self.has_fma {
+            true => {
+                let n = Exponent::nearest(self, LOG2_E, 1);
+                (n, n.value.mul_add(-LN_2, self))
+            }
+            false => self.reduced(),
+        };
         let power = n.power();
         power.mul_add(r.expm1_near_zero(), power - 1.0)
     }
@@ -134,7 +143,7 @@ impl<'c> Real<'c> {
 
     pub fn tanh(self) -> Self {
         let size = self.abs().at_most(self.by_format(10.0, 20.0));
-        let excess = (size + size).expm1_in_range();
+        let excess = (size + size).saturating_expm1();
         (excess / (excess + 2.0)).copysign(self)
     }
 }

@@ -85,8 +85,14 @@ impl Planner<'_, '_> {
 
         let is_worth_it = |link: &Link| match is_innermost {
             _ if !self.order_only => {
-                link.bytes > self.machine.cache_bytes(2) / 2
-                    && (is_innermost[0] == is_innermost[1] || link.temporary)
+                // Rows of a local array can stay in the first cache, and overlap the stages' traffic.
+                let is_rows = is_innermost == [false; 2] && is_local(self.scop, link.array);
+                let cached = if is_rows {
+                    self.machine.cache_bytes(1)
+                } else {
+                    self.machine.cache_bytes(2) / 2
+                };
+                link.bytes > cached && (is_innermost[0] == is_innermost[1] || link.temporary)
             }
             [true, true] => self.has_line_buffers(nest) && self.feeds_directly(&before, &after),
             _ => self.wants_line_buffer(nest, link.array, link.bytes, self.trips(&second.axis)),

@@ -43,6 +43,7 @@ impl Planner<'_, '_> {
         let named = |&iterator| Ok((iterator, self.loop_over(nest, first.statement, iterator)?));
         let names: Names = blocking.levels.keys().map(named).collect::<Result<_>>()?;
         let small = self.version_for_small_sizes(first, blocking, &names)?;
+        let has_free_rows = small.is_some() && nest.is_parallel(&blocking.levels[&first.row])?;
         let root = names.values().next().cloned().unwrap_or_default();
         let large = if small.is_some() { self.part_in(nest, &root)? } else { None };
         let nest = large.as_ref().unwrap_or(nest);
@@ -67,7 +68,7 @@ impl Planner<'_, '_> {
         }
         let has_scalars = self.draft.editor.find(&scalar_loop).is_ok();
         if let (Some(small), false, [_]) = (small, has_scalars, &blocking.statements[..]) {
-            self.attempt(|this| this.small_product(first, blocking, &small))?;
+            self.attempt(|this| this.small_product(first, blocking, &small, has_free_rows))?;
         }
         Ok(())
     }
@@ -189,12 +190,13 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// Sizes at which blocking costs more than it saves: one row of accumulators at a time.
+    /// Sizes at which blocking costs more than it saves: a tile of whole sums.
     fn small_product(
         &mut self,
         kernel: &Kernel,
         blocking: &Blocking,
         names: &Names,
+        has_free_rows: bool,
     ) -> Result<bool> {
         if self.profiles[kernel.statement].accesses.iter().any(|own| own.strides[kernel.column] > 1)
         {
@@ -204,6 +206,9 @@ impl Planner<'_, '_> {
         let order = kernel.roles().iter().map(|iterator| &names[iterator]).collect_vec();
         self.interchange(&order)?;
         self.run(format!("vectorize {}={}", names[&kernel.column], blocking.tile.columns))?;
+        if has_free_rows {
+            self.run(format!("interleave {}={}", names[&kernel.row], blocking.tile.rows))?;
+        }
         let editor = &self.draft.editor;
         editor.keeps_order(self.scop, &editor.find(order[0])?)
     }

@@ -11,9 +11,11 @@ use polyhex_target::{Cost, DotProducts};
 const MOST_STREAMS: i64 = 49;
 /// Strides up to this many elements are shuffles of contiguous loads.
 const DENSE_STRIDE: i64 = 4;
-const FEWEST_COLUMNS: i64 = 5;
+const FEWEST_COLUMNS: i64 = 4;
 const MOST_VECTORS: i64 = 4;
 const MOST_ROWS: i64 = 14;
+/// A short sum is unrolled, and more rows of it would only spill.
+const MOST_FILTER_ROWS: i64 = 4;
 /// Rows at distances that are not constants each take an address register.
 const MOST_ADDRESSED_ROWS: i64 = 8;
 /// So many rows repay the copy of a factor of integer products.
@@ -22,6 +24,8 @@ const FEWEST_ROWS_TO_PACK: i64 = 4;
 const UNROLLED_STEPS: i64 = 16;
 /// What another copy of the tile's code, for rows or columns that are left over, has to save.
 const REMAINDER_MARGIN: f64 = 1.01;
+/// A multiple of the sides of all tiles for sizes that are not known.
+const EVEN_EXTENT: i64 = 840 * 32;
 /// The time that a vector takes to come from the second cache.
 const FROM_SECOND_CACHE: Cost = Cost::cycles(2.0);
 
@@ -175,7 +179,12 @@ impl Candidate<'_> {
     fn is_suited(&self) -> bool {
         let (extents, lanes) = (&self.profile.extents, self.machine.lanes(self.bytes));
         let sharing = |stream: &Pattern| self.count(self.others().filter(|&it| !stream.varies(it)));
-        if self.packs {
+        // So few columns are better unrolled under a longer loop, unless they are those of a small matrix.
+        let is_matrix = self.streams().next().is_some()
+            && self.operands.iter().all(|it| self.others().any(|row| it.varies(row)));
+        if extents[self.column] == FEWEST_COLUMNS && !is_matrix {
+            return false;
+        } else if self.packs {
             return self
                 .streams()
                 .all(|stream| stream.regular && sharing(stream) >= FEWEST_ROWS_TO_PACK);
@@ -206,10 +215,14 @@ impl Candidate<'_> {
         };
         let (panels, others): (Vec<_>, Vec<_>) = self.others().partition(is_panel);
         let has_borders = self.operands.iter().any(|it| !it.regular && it.varies(self.column));
-        let others =
-            if has_borders || self.streams().next().is_none() { Vec::new() } else { others };
-        let choices =
-            |&row: &usize| (2..=extents[row].min(MOST_ROWS)).map(move |copies| (row, copies));
+        let is_strided = self.streams().any(|it| it.strides[self.column] > 1);
+        let others = if has_borders || is_strided || self.streams().next().is_none() {
+            Vec::new()
+        } else {
+            others
+        };
+        let most = if self.steps() <= UNROLLED_STEPS { MOST_FILTER_ROWS } else { MOST_ROWS };
+        let choices = |&row: &usize| (2..=extents[row].min(most)).map(move |copies| (row, copies));
         let rows = (0..=2).flat_map(|count| others.iter().combinations(count));
         let rows = rows
             .flat_map(|rows| rows.into_iter().map(choices).multi_cartesian_product())
@@ -217,8 +230,10 @@ impl Candidate<'_> {
         let priced = |(rows, vectors): (&Vec<(usize, i64)>, i64)| {
             self.fits(rows, vectors).then(|| (self.cost(rows, vectors), rows.clone(), vectors))
         };
-        // A filter's tile is cut short by its borders, and the vectorizer chooses its lanes.
-        let widths = (1..=MOST_VECTORS).filter(|&vectors| vectors != 3 || self.bytes == 4);
+        let is_known = self.profile.bounds[self.column].is_some();
+        let widths =
+            (1..=MOST_VECTORS).filter(|&vectors| vectors != 3 || self.bytes == 4 && is_known);
+        let widths = widths.filter(|&vectors| !is_strided || vectors <= 2);
         let (cost, rows, vectors) =
             iproduct!(&rows, widths).filter_map(priced).min_by_key(|it| it.0)?;
         let lanes = (vectors * each).min((extents[self.column] as u64).next_power_of_two() as i64);
@@ -284,12 +299,16 @@ impl Candidate<'_> {
                 .into_iter()
                 .filter(|piece| piece.0 * piece.1 > 0)
         };
+        // A guessed extent leaves nothing over.
+        let extent = |iterator: usize| {
+            self.profile.bounds[iterator].map_or(EVEN_EXTENT, |_| extents[iterator])
+        };
         let of_rows = rows
             .iter()
-            .map(|&(row, copies)| pieces(extents[row], copies).map(move |piece| (row, piece)));
+            .map(|&(row, copies)| pieces(extent(row), copies).map(move |piece| (row, piece)));
         let tiles = iproduct!(
             of_rows.multi_cartesian_product(),
-            pieces(ceiling(extents[self.column], each), vectors)
+            pieces(ceiling(extent(self.column), each), vectors)
         );
         let costs = tiles.map(|(pieces, (vectors, columns))| {
             let rows = pieces.iter().map(|&(row, (copies, _))| (row, copies)).collect_vec();
@@ -297,9 +316,12 @@ impl Candidate<'_> {
             self.step(&rows, vectors) * (count * columns as f64)
         });
         let costs = costs.collect_vec();
-        let outer = self.count(self.others().filter(|&it| rows.iter().all(|row| row.0 != it)));
-        costs.iter().copied().sum::<Cost>()
-            * (outer as f64 * REMAINDER_MARGIN.powi(costs.len() as i32))
+        let outer: f64 = self
+            .others()
+            .filter(|&it| rows.iter().all(|row| row.0 != it))
+            .map(|it| extent(it) as f64)
+            .product();
+        costs.iter().copied().sum::<Cost>() * (outer * REMAINDER_MARGIN.powi(costs.len() as i32))
     }
 
     /// Of one step of one tile.

@@ -114,6 +114,14 @@ impl<'c> Lowering<'_, 'c> {
                 unreachable!("windows are imported only for lowerings that have them")
             }
             Node::Wrap(a, int) => (self.wrap(a, int, bits, scalar), int.signed),
+            // `1 - x` of a truth value.
+            Node::Sum(Sum { terms, constant: 1 })
+                if bits == 1
+                    && let [(a, -1)] = terms[..] =>
+            {
+                let a = self.operand(a, 1, scalar);
+                (self.with_constant("arith.xori", a, -1), false)
+            }
             Node::Sum(sum) => (self.sum(&sum, ring, scalar), own.signed),
             Node::Product(a, b) => {
                 (self.ring("arith.muli", a, b, ring.max(16), scalar), own.signed)
@@ -129,7 +137,8 @@ impl<'c> Lowering<'_, 'c> {
                 (self.ring(name, a, b, bits, scalar), own.signed)
             }
             Node::Select(condition, then, otherwise) => {
-                let condition = self.operand(condition, 1, scalar);
+                let (condition, ring) =
+                    (self.operand(condition, 1, scalar), if bits == 1 { 1 } else { ring });
                 let (then, otherwise) =
                     (self.operand(then, ring, scalar), self.operand(otherwise, ring, scalar));
                 (self.count(self.builder.select(condition, then, otherwise), ring), own.signed)

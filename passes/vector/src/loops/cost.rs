@@ -245,6 +245,13 @@ impl Meter<'_> {
                 return CYCLE
                     * (1.0 + registers.max(bytes as f64) * entries as f64 / ENTRIES_PER_LOOKUP);
             }
+            let size = graph.element_count(access.memory).and_then(|size| graph.as_int(size));
+            if let Some(size) =
+                size.filter(|&size| !stores && size <= target.permuted_entries(8 * bytes as u32))
+            {
+                let pairs = (size * bytes) as f64 / (2 * target.vector_bytes) as f64;
+                return (costs.permute + costs.vector_op) * (2.0 * pairs.ceil() * registers);
+            }
             let lane = match stores {
                 true if bytes >= 4 && target.has_scatter => costs.scattered_lane,
                 false if bytes >= 4 && target.has_gather => costs.gathered_lane,

@@ -22,6 +22,7 @@ mod reverse;
 mod searches;
 mod short_rows;
 mod shuffles;
+mod speculate;
 mod stages;
 mod taps;
 mod tidy;
@@ -36,7 +37,7 @@ use polyhex_analysis::{Options, TARGET_OPTIONS, attributes, options_of};
 use polyhex_ir::prelude::*;
 use polyhex_target::Cost;
 
-use bridge::{Lifter, Obstacle, Paddings, admit, emit, pad_buffers};
+use bridge::{Lifter, Obstacle, Paddings, admit, emit, keep_scalar, pad_buffers};
 use plan::Planner;
 
 /// So many consecutive nests are planned together, as the stages of one pipeline.
@@ -104,7 +105,7 @@ fn explain_refusal(nest: For, obstacle: Obstacle) {
 fn vectorize<'c>(options: &Options, nests: &[For<'c>], paddings: &Paddings<'c>) {
     let mut lifter = Lifter::new(options, nests, paddings);
     let lifted: Vec<model::Block> = nests.iter().map(|&nest| lifter.nest(nest)).collect();
-    let Lifter { mut graph, tables, to_align, .. } = lifter;
+    let Lifter { mut graph, tables, to_align, ragged, .. } = lifter;
     let mut distributed = Vec::new();
     let mut prepare = |nest| {
         let nest = distribute::distribute(&mut graph, nest, &mut distributed);
@@ -137,7 +138,7 @@ fn vectorize<'c>(options: &Options, nests: &[For<'c>], paddings: &Paddings<'c>) 
         lifted.iter().map(|nest| cost::cost(&mut graph, &options.target, nest)).sum();
     let saves = plans.iter().map(|plan| plan.cost).sum::<Cost>() < before * 0.9;
     if !saves && distributed.is_empty() && !plans.iter().any(plan::Plan::changes_loops) {
-        return;
+        return ragged.into_iter().for_each(keep_scalar);
     }
     let vector_bytes = options.target.vector_bytes as i64;
     for allocation in to_align {

@@ -8,7 +8,7 @@
 //! - its only child, if that is short, with several iterations of the loop in each vector;
 //! - its only child moved outside and vectorized, which walks down strips of columns.
 //!
-//! A loop that the schedule marks is vectorized without a contest.
+//! A loop that the schedule marks is vectorized without a contest, unless that takes gathers or a `while`.
 
 use polyhex_target::{Cost, Target};
 
@@ -25,6 +25,7 @@ use super::{
     searches::jam_searches,
     short_rows::group_short_rows,
     shuffles::gathers_to_shuffles,
+    speculate::speculate_loads,
     taps::unroll_phases,
     tidy::{Promote, forward, prune, tidy},
     unroll::{
@@ -53,6 +54,9 @@ const BORDER_TRIPS: u32 = 2;
 
 /// So many vector stores may be on their way to the cache.
 const RECENT_STORES: i64 = 8;
+
+/// A body with more math functions or divisions has chains enough for two registers.
+const FEW_FUNCTIONS: usize = 2;
 
 /// A loop round so many others is collapsed with its child whenever it can be.
 const DEEP_NEST: usize = 4;
@@ -217,10 +221,8 @@ impl<'a> Planner<'a> {
             true => Err(Refusal::Unprofitable),
             false => self.vectorized(graph, nest),
         };
-        // It has not seen into the loops that are part of a statement.
-        let has_open_loop = nest.body.loops().iter().any(|inner| inner.is_open(graph));
         if let (Some(lanes), Ok(plan)) = (nest.marks.vectorize, &vectorized)
-            && (lanes > 0 || !has_open_loop)
+            && (lanes > 0 || !self.is_doubtful(graph, &plan.block))
         {
             return plan.clone();
         }
@@ -304,6 +306,14 @@ impl<'a> Planner<'a> {
         if self.target.has_short_vectors { best } else { short_spans(graph, self, nest, best) }
     }
 
+    /// Whether vector code has what the scheduler does not price: gathers, or loops that end on data.
+    fn is_doubtful(&self, graph: &Graph, block: &Block) -> bool {
+        let gathers =
+            |(access, _): &(&Access, bool)| access.spread.is_some_and(|it| it.offsets.is_some());
+        self.target.is_out_of_order && block.accesses().iter().any(gathers)
+            || block.loops().iter().any(|inner| inner.is_open(graph))
+    }
+
     /// Tries `planned`, which is `nest` with its children planned, with several rows at a time.
     fn jam(
         &self,
@@ -337,7 +347,10 @@ impl<'a> Planner<'a> {
     fn vectorized(&self, graph: &mut Graph, nest: &Loop) -> Result<Plan, Refusal> {
         let mut best = self.widened(graph, nest);
         if matches!(best, Err(Refusal::Dependence))
-            && let Some((mut block, carrying)) = carry_stored(graph, nest)
+            && let Some((mut block, carrying)) = carry_stored(graph, nest).or_else(|| {
+                let straight = speculate_loads(graph, nest);
+                carry_stored(graph, &straight)
+            })
             && let Ok(plan) = self.widened(graph, &carrying)
         {
             block.yields = block.append(plan.block)[..nest.inits.len()].to_vec();
@@ -445,6 +458,7 @@ impl<'a> Planner<'a> {
         let (narrow, wide) = natural_lanes(graph, target, nest);
         let carries =
             !nest.inits.is_empty() || nest.body.loops().iter().any(|inner| !inner.inits.is_empty());
+        let functions = count_functions(graph, nest);
         let (mut lanes, fewest) = match nest.marks.vectorize {
             Some(lanes) if lanes > 1 => (lanes, lanes.min(wide)),
             Some(1) => return Err(Refusal::Unprofitable),
@@ -457,10 +471,10 @@ impl<'a> Planner<'a> {
             _ if !target.has_short_vectors => (narrow, narrow.min(target.lanes(32) as u32)),
             // A longer vector would take more steps, and the chain from one to the next is short.
             _ if has_scan(graph, nest) => (wide, 2),
-            // Four registers hide the latency of an accumulation.
-            _ if carries => (4 * wide, 2),
-            // The core cannot see far enough ahead to overlap the long chains of math functions.
-            _ if has_functions(graph, nest) => (narrow.clamp(2 * wide, 4 * wide), 2),
+            // Four registers hide the latency of an accumulation, and that of a math function's long
+            // chain, whose end the core cannot see.
+            _ if carries || (1..=FEW_FUNCTIONS).contains(&functions) => (4 * wide, 2),
+            _ if functions > 0 => (narrow.clamp(2 * wide, 4 * wide), 2),
             _ => (narrow.min(4 * wide), 2),
         };
         let limit = Dependences::of(graph, nest).in_lockstep(graph);
@@ -506,9 +520,9 @@ fn has_recursive_rows(graph: &mut Graph, nest: &Loop) -> bool {
         && Dependences::of(graph, rows).in_any_order(graph).iterations <= 2
 }
 
-fn has_functions(graph: &Graph, nest: &Loop) -> bool {
-    let is_slow = |id| matches!(graph.as_op(id), Some((Opcode::Foreign(op), _)) if op.slow);
-    graph.postorder(&nest.body.roots(), |_| false).into_iter().any(is_slow)
+fn count_functions(graph: &Graph, nest: &Loop) -> usize {
+    let is_slow = |&id: &Id| matches!(graph.as_op(id), Some((Opcode::Foreign(op), _)) if op.slow);
+    graph.postorder(&nest.body.roots(), |_| false).into_iter().filter(is_slow).count()
 }
 
 /// How many loops deep the block is.

@@ -4,6 +4,7 @@ use super::pieces::lanes_of;
 use super::values::{Lowered, Lowering, Site, sizes};
 use crate::common::{lanes::positions, mask::Mask};
 use polyhex_ir::prelude::*;
+use polyhex_target::Target;
 
 impl<'c> Lowering<'c, '_> {
     pub(super) fn lower_mask(&mut self, Site { op, b, .. }: Site<'c>) -> Lowered<'c> {
@@ -36,10 +37,18 @@ impl<'c> Lowering<'c, '_> {
 }
 
 /// Replaces a 1-D `vector.create_mask` by a comparison of each lane's number with the bound.
-pub fn compare_lanes(op: Op, index_bits: u32) {
+pub fn compare_lanes(op: Op, target: &Target) {
     let Some(lanes) = op.result(0).ty().lanes() else { return };
-    let (b, word) = (Builder::before(op), op.ctx().int_type(index_bits));
+    let (b, mut bound) = (Builder::before(op), op.operand(0));
+    // Where masks have registers of their own, the narrowest lanes take the fewest comparisons.
+    let bits = match lanes {
+        ..128 if target.has_masked_access(8) => 8,
+        _ => 32,
+    };
+    if bits < target.index_bits {
+        bound = b.minsi(b.maxsi(bound, b.index(0)), b.index(lanes as i64));
+    }
+    let word = op.ctx().int_type(bits);
     let numbers = b.ints(word.with_lanes(lanes), &Vec::from_iter(0..lanes as i64));
-    let bound = b.broadcast(b.resize(op.operand(0), word, true), lanes);
-    op.replace(&[b.cmpi(Predicate::Slt, numbers, bound)]);
+    op.replace(&[b.cmpi(Predicate::Slt, numbers, b.broadcast(b.resize(bound, word, true), lanes))]);
 }

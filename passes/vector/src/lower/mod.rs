@@ -80,7 +80,7 @@ impl Pass for PrepareVectorsForLlvm {
         lower(root, &options)?;
         for op in root.descendants() {
             match op.name() {
-                "vector.create_mask" => masks::compare_lanes(op, options.target.index_bits),
+                "vector.create_mask" => masks::compare_lanes(op, &options.target),
                 "vector.type_cast" => type_cast::cast_descriptor(op),
                 _ => {}
             }

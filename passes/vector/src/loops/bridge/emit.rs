@@ -27,6 +27,23 @@ pub fn emit<'c>(
     Emitter { graph, tables, vector_bytes, scopes, values, flat_views: HashMap::new() }.block(block)
 }
 
+/// LLVM's vectorizer takes a loop of unknown length to be long, and would gather what this one leaves scalar.
+pub fn keep_scalar(nest: For) {
+    let is_indirect = |op: Op| {
+        let subscripts = Access::of(op).map(|access| access.indices).unwrap_or_default();
+        subscripts.iter().any(|&it| {
+            it != nest.induction()
+                && it.defined_by("arith.index_cast").is_some_and(|cast| nest.contains(cast))
+        })
+    };
+    if nest.descendants().into_iter().any(is_indirect) {
+        nest.set_attr(
+            "loop_annotation",
+            nest.ctx().parse_attr("#llvm.loop_annotation<vectorize = <disable = true>>"),
+        );
+    }
+}
+
 struct Scope<'c> {
     builder: Builder<'c>,
     /// The outermost scope that values needed here may move to.
@@ -97,6 +114,9 @@ impl<'c> Emitter<'_, 'c> {
                     }
                     let variables = [&[nest.induction], &nest.arguments[..]].concat();
                     self.region(built.op(), built.body(), &variables, &nest.body);
+                    if nest.marks.is_ragged {
+                        keep_scalar(built);
+                    }
                     built.results()
                 }
                 Stmt::If(branch) => {

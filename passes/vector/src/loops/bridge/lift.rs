@@ -20,6 +20,8 @@ pub struct Lifter<'c> {
     pub tables: Tables<'c>,
     /// The local buffers that the model takes as aligned to a vector, which they must then be made.
     pub to_align: Vec<Op<'c>>,
+    /// The loops whose lengths are data.
+    pub ragged: Vec<For<'c>>,
     pub(super) ids: HashMap<Value<'c>, Id>,
     pub(super) template_keys: HashMap<String, usize>,
     /// By memref, in the order of the graph's memories.
@@ -39,6 +41,7 @@ impl<'c> Lifter<'c> {
             graph: Graph::new(options.target.index_bits),
             tables: Tables::default(),
             to_align: Vec::new(),
+            ragged: Vec::new(),
             ids: HashMap::new(),
             template_keys: HashMap::new(),
             buffers: IndexMap::new(),
@@ -126,11 +129,14 @@ impl<'c> Lifter<'c> {
             interleave: nest
                 .int_attr(attributes::INTERLEAVE)
                 .map(|copies| copies.clamp(1, MOST_INTERLEAVED) as u32),
-            derived_trips: self
-                .is_ragged(nest, [lower, upper])
-                .then_some(DATA_DEPENDENT_TRIP_COUNT as f64),
+            is_nested: nest.ancestors().skip(1).any(Op::is_loop),
             ..Marks::default()
         };
+        if self.is_ragged(nest, [lower, upper]) {
+            self.ragged.push(nest);
+            (lifted.marks.is_ragged, lifted.marks.derived_trips) =
+                (true, Some(DATA_DEPENDENT_TRIP_COUNT as f64));
+        }
         let induction_type = self.ty(nest.induction().ty());
         self.ids.insert(nest.induction(), self.graph.cast(lifted.induction, induction_type));
         self.ids.extend(nest.carried().into_iter().zip(lifted.arguments.iter().copied()));

@@ -14,7 +14,7 @@ use indexmap::IndexSet;
 use polyhex_ir::prelude::*;
 
 pub use admit::{Obstacle, admit};
-pub use emit::emit;
+pub use emit::{emit, keep_scalar};
 pub use lift::Lifter;
 pub use padding::{Paddings, pad_buffers};
 

@@ -1,4 +1,4 @@
-//! Pads the rows of local buffers to whole vectors, where unaligned access is dear.
+//! Pads the rows of local buffers to whole vectors, where a vector that straddles two lines is dear.
 //!
 //! ```text
 //! alloc(%w) : memref<3x?xi16>    =>    alloc(round_up(%w, 128)) : memref<3x?xi16>
@@ -48,9 +48,11 @@ pub fn pad_buffers<'c>(
     // Rounding would hide the bound by which the size of scratch memory is known.
     let allocations =
         allocations.filter(|op| !options.scratch || !op.operands().into_iter().any(is_capped));
-    let eligible =
-        allocations.filter(|op| !target.has_cheap_unaligned_access() && is_eligible(op.result(0)));
-    eligible.filter_map(|op| pad(op, target)).collect()
+    let straddles = 2 * target.vector_bytes >= target.caches.line_bytes;
+    let eligible = allocations.filter(|op| straddles && is_eligible(op.result(0)));
+    let paddings: Paddings = eligible.filter_map(|op| pad(op, target)).collect();
+    // Where a mask is cheap, it beats computing with whatever the padding holds.
+    if target.has_short_vectors { Paddings::new() } else { paddings }
 }
 
 fn is_capped(size: Value) -> bool {
@@ -61,18 +63,19 @@ fn is_capped(size: Value) -> bool {
 }
 
 fn pad<'c>(allocation: Op<'c>, target: &Target) -> Option<(Value<'c>, Padding<'c>)> {
-    let (buffer, unit) = (allocation.result(0), target.vector_bytes as i64);
+    let buffer = allocation.result(0);
     let mut shape = buffer.ty().shape();
     let axis = shape.iter().rposition(|size| size.is_none_or(|size| size > LARGEST_PIXEL_BYTES))?;
     let product =
         |sizes: &[Option<i64>]| sizes.iter().try_fold(1i64, |all, size| all.checked_mul((*size)?));
-    let bits = buffer
-        .ty()
-        .bits()
-        .filter(|bits| [8, 16, 32].contains(bits) && !buffer.ty().element().is_vector())?;
+    let bits = buffer.ty().bits().filter(|bits| {
+        target.integer_lane_bits.contains(bits) && !buffer.ty().element().is_vector()
+    })?;
     product(&shape[axis + 1..])
         .filter(|pixel| pixel * i64::from(bits / 8) <= LARGEST_PIXEL_BYTES)?;
-    let (b, long) = (Builder::before(allocation), 2 * unit);
+    let unit = if target.has_short_vectors { target.lanes(bits) } else { target.lanes(8) } as i64;
+    let (b, long) = (Builder::before(allocation), 2 * target.vector_bytes as i64);
+    (axis > 0 || !target.has_short_vectors).then_some(())?;
     if let Some(width) = shape[axis] {
         (width >= long && width % unit != 0 && width < 1 << 30).then_some(())?;
         shape[axis] = Some(width + unit - width % unit);
@@ -82,7 +85,7 @@ fn pad<'c>(allocation: Op<'c>, target: &Target) -> Option<(Value<'c>, Padding<'c
     let position = shape[..axis].iter().filter(|size| size.is_none()).count();
     let width = allocation.operand(position);
     // A width that would wrap is one that cannot be allocated either.
-    let most = ((1 << (target.index_bits - 1)) - 1) / unit;
+    let most = (i64::MAX >> (64 - target.index_bits)) / unit;
     let units = b.divui(b.addi(width, b.index(unit - 1)), b.index(unit));
     let mut padded = b.muli(b.binary("arith.minui", units, b.index(most)), b.index(unit));
     if product(&shape[..axis]).is_none_or(|rows| rows > FEW_ROWS) {

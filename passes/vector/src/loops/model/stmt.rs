@@ -40,6 +40,10 @@ pub struct Marks {
     pub vectorize: Option<u32>,
     /// The iterations that the schedule asks to run together.
     pub interleave: Option<u32>,
+    /// It is inside another loop, and so may start often.
+    pub is_nested: bool,
+    /// Its length is data, and likely short.
+    pub is_ragged: bool,
     /// A remainder loop runs fewer iterations than this.
     pub fewer_than: Option<u32>,
     /// A guess at the iterations of a short loop, for prices only. Zero marks a fallback.

@@ -29,7 +29,8 @@ use polyhex_target::{Masking, Target};
 
 use super::dependence::Dependences;
 use super::model::{
-    Access, Block, Combiner, Graph, Id, Linear, Live, Loop, Opcode, Predicate, Rewriter, Stmt, Ty,
+    Access, Block, Combiner, Graph, Id, Linear, Live, Loop, Marks, Opcode, Predicate, Rewriter,
+    Stmt, Ty,
 };
 use blocks::BlockSum;
 use body::Widener;
@@ -158,7 +159,31 @@ pub fn widen(
     nest: &Loop,
     lanes: u32,
 ) -> Result<Block, Refusal> {
-    numbering::with_numbers(graph, nest, |graph, nest| widen_guarded(graph, target, nest, lanes))
+    let with_lanes = |graph: &mut Graph, nest: &Loop, lanes| {
+        numbering::with_numbers(graph, nest, |graph, nest| {
+            widen_guarded(graph, target, nest, lanes)
+        })
+    };
+    let vectors = with_lanes(graph, nest, lanes)?;
+    // A row of unknown length may be so short that all but one of several registers would be idle.
+    let few = natural_lanes(graph, target, nest).1;
+    let is_unknown = nest.most_trips(graph).is_none_or(|most| most > 4 * i64::from(lanes))
+        && nest.constant_trips(graph).is_none();
+    if !(is_unknown
+        && nest.marks.is_nested
+        && target.has_short_vectors
+        && lanes > 2 * few
+        && has_masks(graph, target, nest))
+    {
+        return Ok(vectors);
+    }
+    let marks = Marks { usual_trips: Some(0), ..nest.marks.of_remainder(few + 1) };
+    let short = with_lanes(graph, &Loop { marks, ..nest.clone() }, few)?;
+    let (short, trips, most) =
+        (Rewriter::default().block(graph, &short), nest.trips(graph), graph.index(few.into()));
+    let (mut either, is_short) = (Block::default(), graph.compare(Predicate::Sle, trips, most));
+    either.yields = either.branch(graph, is_short, short, vectors);
+    Ok(either)
 }
 
 /// Clamped loads and masked accesses make assumptions. Where those fail, the scalar loop runs.
@@ -236,7 +261,10 @@ fn widen_with(
         vectors = graph.select(is_harmless, rounded, vectors);
         (left, extra) = (graph.select(is_harmless, zero, left), i64::from(lanes) - 1);
     }
-    if panel::is_panel(graph, target, nest) && nest.marks.vectorize == Some(lanes) {
+    let is_single = target.has_short_vectors
+        && has_masks(graph, target, nest)
+        && nest.marks.fewer_than == Some(lanes + 1);
+    if is_single || panel::is_panel(graph, target, nest) && nest.marks.vectorize == Some(lanes) {
         (vectors, left) = (graph.index(0), trips);
     }
     let end = graph.add_scaled(lower, vectors, span);
