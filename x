@@ -77,7 +77,7 @@ lint() {
   "$python/bin/ruff" check .
   "$python/bin/ruff" format --check .
   # Each folder of scripts is a program of its own.
-  for program in bench/*/ test/random/; do
+  for program in bench/*/ test/random/ passes/cpu/; do
     "$python/bin/mypy" --cache-dir "$target/mypy/$program" "$program"
   done
 }

@@ -6,6 +6,9 @@ use polyhex_dialect_ctl::{Exit, ExitKind};
 use polyhex_ir::{SourcePosition, prelude::*};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+const AS_WRITTEN: &str = "runs as written";
+const COUNT_LOOPS: &str = "put the work in counted loops inside this one: those are optimized";
+
 #[derive(Default)]
 pub(super) struct Loops {
     reports: Vec<LoopReport>,
@@ -70,10 +73,9 @@ impl Loops {
     /// The optimizer never meets this as a loop that it could take, so no pass speaks of it.
     fn note_as_written(&mut self, looped: Op, why: &str) {
         let position = looped.location().position();
-        self.note(position.as_ref(), NoteKind::Missed, format!("runs as written: {why}"));
-        let advice = "put the work in counted loops inside this one: those are optimized";
+        self.note(position.as_ref(), NoteKind::Missed, format!("{AS_WRITTEN}: {why}"));
         if !looped.descendants().into_iter().any(is_loop) {
-            self.note(position.as_ref(), NoteKind::Advice, advice.to_owned());
+            self.note(position.as_ref(), NoteKind::Advice, COUNT_LOOPS.to_owned());
         }
     }
 
@@ -126,6 +128,13 @@ impl Loops {
         work.correct(&mut self.reports);
         let depths = self.reports.iter().map(|report| report.depth).collect::<Vec<_>>();
         for (number, report) in self.reports.iter_mut().enumerate() {
+            // A search may look ahead, and a `while` may run in the lanes of the loop round it.
+            if report.notes.iter().any(|note| matches!(note.kind, NoteKind::Done | NoteKind::Uses))
+            {
+                report.notes.retain(|note| {
+                    !note.text.starts_with(&format!("{AS_WRITTEN}: ")) && note.text != COUNT_LOOPS
+                });
+            }
             let note = |kind, text: &str| vec![Note { kind, text: text.to_owned() }];
             if !options.optimize {
                 report.notes = note(NoteKind::Missed, "runs as written, because of -O0");

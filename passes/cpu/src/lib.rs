@@ -5,6 +5,7 @@ mod carried;
 mod dots;
 mod lookups;
 mod math;
+mod prefetch;
 mod registers;
 
 use polyhex_ir::Registrar;
@@ -14,4 +15,5 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<dots::SelectDots>();
     registrar.add::<lookups::SelectLookups>();
     registrar.add::<math::InlineMath>();
+    registrar.add::<prefetch::Prefetch>();
 }

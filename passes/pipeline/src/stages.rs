@@ -129,6 +129,7 @@ fn select(options: &Options) -> Vec<&'static str> {
             "inline-half-conversions",
             "cpu-inline-math",
             "cpu-split-carried",
+            "cpu-prefetch",
         ],
         (true, true) => vec!["hvx-select-floats", "hvx-select", "cse"],
     }

@@ -2,7 +2,7 @@
 
 use super::machine::{Machine, ceiling};
 use super::profile::{Pattern, Profile};
-use crate::apply::factors::{Products, WORD_BITS};
+use crate::apply::factors::{COLUMN, Products, WORD_BITS};
 use crate::model::Scop;
 use itertools::{Itertools, iproduct};
 use polyhex_target::{Cost, DotProducts};
@@ -107,8 +107,14 @@ impl SumTile {
                 DotProducts { pairs: true, .. } => products.bits < WORD_BITS,
                 dots => products.bits == 8 && dots.like_bytes,
             };
-            let packs =
-                Products::of(scop, statement, column, &summed).is_some_and(|it| has_dots(&it));
+            let is_packed = |products: &Products| {
+                let is_word =
+                    |&load: &usize| profile.accesses[load].element_bytes * 8 == WORD_BITS.into();
+                products.terms.len() as u32 * products.bits == WORD_BITS
+                    && products.uses(COLUMN).loads.iter().exactly_one().is_ok_and(is_word)
+            };
+            let packs = Products::of(scop, statement, column, &summed)
+                .is_some_and(|it| has_dots(&it) && !is_packed(&it));
             let (results, operands) = (results.clone(), distinct.clone());
             let (parallel, summed) = (parallel.clone(), summed.clone());
             let candidate = Candidate {
@@ -287,7 +293,12 @@ impl Candidate<'_> {
         let is_addressed = |&(row, _): &(usize, i64)| {
             self.profile.bounds[row].is_none() || self.profile.bounds.contains(&None)
         };
+        // A row that shares no stream is only more columns, at addresses of their own.
+        let is_column = |&(row, _): &(usize, i64)| self.streams().all(|it| it.varies(row));
+        let is_widest = vectors == MOST_VECTORS
+            || vectors * self.machine.lanes(self.bytes) >= self.profile.extents[self.column];
         all * vectors * self.results.len() as i64 + held + working <= target.vector_registers as i64
+            && (is_widest || !rows.iter().any(is_column))
             && (all <= MOST_ADDRESSED_ROWS || !rows.iter().any(is_addressed))
     }
 

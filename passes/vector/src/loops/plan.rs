@@ -111,11 +111,13 @@ pub struct Planner<'a> {
     pub target: &'a Target,
     /// For a border, or one of many versions of a nest: its rows are not copied.
     is_frugal: bool,
+    /// The copies that the interleaved loops outside will make of this code.
+    copies: usize,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(target: &'a Target) -> Self {
-        Planner { target, is_frugal: false }
+        Planner { target, is_frugal: false, copies: 1 }
     }
 
     pub fn frugal(&self) -> Self {
@@ -226,7 +228,9 @@ impl<'a> Planner<'a> {
         {
             return plan.clone();
         }
-        let Plan { block: body, notes, .. } = self.stages_of(graph, &nest.body);
+        let copies = self.copies.saturating_mul(nest.marks.interleave.unwrap_or(1) as usize);
+        let Plan { block: body, notes, .. } =
+            Planner { copies, ..*self }.stages_of(graph, &nest.body);
         let scalar = Loop { body, ..nest.clone() };
         let mut best = self.priced(graph, scalar.clone().into(), notes);
         let refusal = vectorized.as_ref().err().copied().unwrap_or(Refusal::Unprofitable);
@@ -373,7 +377,7 @@ impl<'a> Planner<'a> {
             if loops == 0 || nest.body.size(graph) > ELABORATE_SIZE {
                 break;
             }
-            let body = unroll_small_loops(graph, &nest.body, most_trips);
+            let body = unroll_small_loops(graph, &nest.body, most_trips, self.copies);
             if body.loops().len() == std::mem::replace(&mut loops, body.loops().len()) {
                 continue;
             }

@@ -16,14 +16,26 @@ const SHORT_TRIPS: i64 = 9;
 const LONGEST_PERIOD: u64 = 8;
 
 /// Unrolls in full the innermost loops of at most `most_trips` iterations, then those round them.
-pub fn unroll_small_loops(graph: &mut Graph, block: &Block, most_trips: i64) -> Block {
-    unroll_within(graph, block, most_trips, false)
+/// There will be so many `copies` of the block.
+pub fn unroll_small_loops(
+    graph: &mut Graph,
+    block: &Block,
+    most_trips: i64,
+    copies: usize,
+) -> Block {
+    unroll_within(graph, block, most_trips, FULL_BUDGET / copies, false)
 }
 
 /// With `in_sum`, the loop round the block carries values.
-fn unroll_within(graph: &mut Graph, block: &Block, most_trips: i64, in_sum: bool) -> Block {
+fn unroll_within(
+    graph: &mut Graph,
+    block: &Block,
+    most_trips: i64,
+    budget: usize,
+    in_sum: bool,
+) -> Block {
     map_loops(graph, block, &mut |graph, mut nest| {
-        nest.body = unroll_within(graph, &nest.body, most_trips, !nest.inits.is_empty());
+        nest.body = unroll_within(graph, &nest.body, most_trips, budget, !nest.inits.is_empty());
         match nest.constant_trips(graph) {
             Some(trips)
                 if trips <= most_trips
@@ -31,7 +43,7 @@ fn unroll_within(graph: &mut Graph, block: &Block, most_trips: i64, in_sum: bool
                     && nest.is_innermost()
                     && nest.marks.vectorize.is_none()
                     && !(in_sum && trips > 2 && multiplies_words(graph, &nest))
-                    && trips as usize * nest.body.size(graph) <= FULL_BUDGET =>
+                    && trips as usize * nest.body.size(graph) <= budget =>
             {
                 iterations(graph, &nest, nest.lower, trips, nest.inits.clone())
             }

@@ -17,7 +17,7 @@ pub struct Input {
     /// MLIR text or bytecode, or - for standard input
     #[arg(value_name = "IN.mlir")]
     pub path: PathBuf,
-    /// host, x86-64-v2|v3|v4, aarch64, or hexagon-v60 to hexagon-v79
+    /// host, x86-64-v2|v3|v4, aarch64[-dotprod|-i8mm], or hexagon-v60 to hexagon-v79
     #[arg(long, default_value = "host")]
     target: String,
     /// The bytes in an HVX vector, 64 or 128
