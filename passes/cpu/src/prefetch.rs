@@ -7,9 +7,9 @@
 //! for p { for i { for k { load W[p, k, 0]; prefetch W[p + 1] + (i * K + k) * stride } } }
 //! ```
 
-use polyhex_analysis::{TARGET_OPTIONS, Target, options_of};
+use polyhex_analysis::{Linear, TARGET_OPTIONS, Target, options_of};
 use polyhex_ir::{MemRefTypeExt, prelude::*};
-use std::collections::HashSet;
+use std::{collections::HashSet, iter::zip};
 
 /// A smaller array is likely to be in the second cache already.
 const FEWEST_BYTES: i64 = 128 << 10;
@@ -41,77 +41,81 @@ impl Pass for Prefetch {
 
 struct Reuse<'c> {
     array: Value<'c>,
-    shape: Vec<i64>,
-    /// The leading subscripts, which choose the block.
-    block: Vec<Value<'c>>,
+    /// Of the array, and of a block.
+    elements: i64,
+    block_elements: i64,
+    element_bytes: i64,
+    /// Where the current block starts.
+    start: Linear<'c>,
     /// Those that stay in the block, outermost first, with their iterations.
     loops: Vec<(For<'c>, i64)>,
-    element_bytes: i64,
 }
 
 impl<'c> Reuse<'c> {
     fn of(load: Op<'c>, target: &Target) -> Option<Self> {
-        let (array, subscripts) = (load.operand(0), &load.operands()[1..]);
+        let (array, vector) = (load.operand(0), load.result(0).ty());
         let shape = array.ty().static_shape().filter(|_| array.ty().has_identity_layout())?;
-        let element_bytes = i64::from(load.result(0).ty().bits()? / 8);
-        let bytes = |from: usize| {
-            shape[from..].iter().fold(element_bytes, |all, &size| all.saturating_mul(size))
-        };
-        let is_input = array.definer().is_none_or(|op| op.is("memref.get_global"));
-        (is_input && bytes(0) >= FEWEST_BYTES).then_some(())?;
+        let elements = i64::from(
+            shape.iter().try_fold(1, |all: i32, &size| all.checked_mul(size.try_into().ok()?))?,
+        );
+        let element_bytes = i64::from(vector.bits()? / 8);
+        (is_input(array) && elements * element_bytes >= FEWEST_BYTES).then_some(())?;
+        let mut start = zip(&load.operands()[1..], &shape)
+            .fold(Linear::constant(0), |high, (&subscript, &size)| {
+                high * size + Linear::of(subscript)
+            });
 
-        let counted = |op: Op<'c>| {
-            let nest = For::of(op).filter(|it| it.induction().ty().is_index())?;
-            Some((nest, i64::from(i32::try_from(nest.trip_count()?).ok()?)))
+        let (mut span, mut is_reused, mut loops) = (vector.lanes()? as i64, false, Vec::new());
+        let mut around = load.ancestors().skip(1).map_while(For::of);
+        let block_elements = loop {
+            let nest = around.next().filter(|nest| nest.induction().ty().is_index())?;
+            let stride = start.factor(nest.induction()).checked_mul(nest.step().constant_int()?)?;
+            if is_reused && stride >= span {
+                break stride;
+            }
+            let trips = i64::from(i32::try_from(nest.trip_count()?).ok()?);
+            (trips > 0 && (0..elements).contains(&stride)).then_some(())?;
+            is_reused |= stride == 0 && trips > 1;
+            span = span.checked_add(stride * (trips - 1))?;
+            start = start.without(nest.induction());
+            loops.insert(0, (nest, trips));
         };
-        let around = Vec::from_iter(load.ancestors().map_while(counted));
-        let repeats = |nest: For| !subscripts.iter().any(|&it| varies(it, nest));
-        let reusing = around.iter().position(|&(nest, trips)| trips > 1 && repeats(nest))?;
-        let fixed_in =
-            |nest: For| subscripts.iter().take_while(|it| !it.is_defined_in(nest.op())).count();
-        let leading = fixed_in(around[reusing].0);
-        let sizes = FEWEST_BLOCK_BYTES..=target.caches.bytes[1] as i64 / 2;
-        (sizes.contains(&bytes(leading)) && bytes(leading) < bytes(0)).then_some(())?;
-        let mut loops =
-            Vec::from_iter(around.into_iter().take_while(|it| fixed_in(it.0) >= leading));
-        loops.reverse();
-        (!array.is_defined_in(loops[0].0.op())).then_some(())?;
-        Some(Self { array, shape, block: subscripts[..leading].to_vec(), loops, element_bytes })
+        let sizes =
+            FEWEST_BLOCK_BYTES / element_bytes..=target.caches.bytes[1] as i64 / 2 / element_bytes;
+        let is_dense = block_elements / 2 <= span && block_elements < elements;
+        let is_known =
+            start.terms.keys().chain([&array]).all(|it| !it.is_defined_in(loops[0].0.op()));
+        (sizes.contains(&block_elements) && is_dense && is_known).then_some(Self {
+            array,
+            elements,
+            block_elements,
+            element_bytes,
+            start,
+            loops,
+        })
     }
 
     fn prefetch(&self, b: Builder<'c>, target: &Target) {
-        let (counts, within) = self.shape.split_at(self.block.len());
-        let (blocks, size) = (counts.iter().product::<i64>(), within.iter().product::<i64>());
         let steps = self.loops.iter().fold(1, |all: i64, it| all.saturating_mul(it.1));
         let line = target.caches.line_bytes as i64 / self.element_bytes;
         // Rounding down keeps the addresses inside the block.
-        let stride = (size / steps).min(MOST_LINES_IN_A_STEP * line);
+        let stride = (self.block_elements / steps).min(MOST_LINES_IN_A_STEP * line);
         if stride == 0 {
             return;
         }
 
         let outside = Builder::before(self.loops[0].0.op());
-        let number = |b: Builder<'c>, digits: Vec<(Value<'c>, i64)>| {
-            digits
-                .into_iter()
-                .fold(b.index(0), |high, (digit, base)| b.addi(b.muli(high, b.index(base)), digit))
-        };
-        let current =
-            number(outside, self.block.iter().copied().zip(counts.iter().copied()).collect());
-        let next = outside.binary(
-            "arith.minui",
-            outside.addi(current, outside.index(1)),
-            outside.index(blocks - 1),
-        );
-        let start = outside.muli(next, outside.index(size));
-        let flat = self.array.ty().memref_shaped(&[Some(blocks * size)]);
+        let next = outside.addi(self.start.build(outside), outside.index(self.block_elements));
+        let next =
+            outside.binary("arith.minui", next, outside.index(self.elements - self.block_elements));
+        let flat = self.array.ty().memref_shaped(&[Some(self.elements)]);
         let flat = outside.reinterpret_cast(self.array, flat, &[], &[], &[]);
-
-        let iteration = |&(nest, trips): &(For<'c>, i64)| {
-            (b.binary("arith.divui", b.subi(nest.induction(), nest.lower()), nest.step()), trips)
-        };
-        let step = number(b, self.loops.iter().map(iteration).collect());
-        let first = b.addi(start, b.muli(step, b.index(stride)));
+        let step = self.loops.iter().fold(b.index(0), |outer, &(nest, trips)| {
+            let iteration =
+                b.binary("arith.divui", b.subi(nest.induction(), nest.lower()), nest.step());
+            b.addi(b.muli(outer, b.index(trips)), iteration)
+        });
+        let first = b.addi(next, b.muli(step, b.index(stride)));
         for offset in (0..stride).step_by(line as usize) {
             b.op("memref.prefetch")
                 .operands(&[flat, b.addi(first, b.index(offset))])
@@ -123,16 +127,11 @@ impl<'c> Reuse<'c> {
     }
 }
 
-/// Whether `value` is computed from the counter of `nest`, or from what it carries.
-fn varies(value: Value, nest: For) -> bool {
-    let (mut pending, mut seen) = (vec![value], HashSet::new());
-    while let Some(value) = pending.pop() {
-        match value.definer() {
-            _ if !value.is_defined_in(nest.op()) || !seen.insert(value) => {}
-            Some(op) if op.is_pure() && op.region_count() == 0 => pending.extend(op.operands()),
-            None if For::of_induction(value).is_some_and(|inner| inner.op() != nest.op()) => {}
-            _ => return true,
-        }
+/// A local buffer was written a moment ago, and is still cached.
+fn is_input(array: Value) -> bool {
+    let mut base = array;
+    while let Some(view) = base.definer().filter(|op| op.is_pure() && op.operand_count() > 0) {
+        base = view.operand(0);
     }
-    false
+    base.definer().is_none_or(|op| op.is("memref.get_global"))
 }

@@ -1,6 +1,6 @@
 // 16-bit floats need no function of the compiler's run-time library, and keep their bits.
-// RUN: polyhex compile %s --target x86-64-v2 -o - --emit asm | FileCheck %s --implicit-check-not='call{{.*}}__'
-// RUN: polyhex compile %s --target x86-64-v3 -o - --emit asm | FileCheck %s --implicit-check-not='call{{.*}}__'
+// RUN: polyhex compile %s --target x86-64-v2 -o - --emit asm | FileCheck %s --implicit-check-not='call{{.*}}PLT'
+// RUN: polyhex compile %s --target x86-64-v3 -o - --emit asm | FileCheck %s --implicit-check-not='call{{.*}}PLT'
 // RUN: polyhex check %s
 // RUN: %if !host-is-aarch64 %{ polyhex check %s --target x86-64-v2 %}
 // RUN: %if qemu-aarch64 %{ polyhex check %s --target aarch64 --rounds 3 %}

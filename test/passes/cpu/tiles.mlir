@@ -2,7 +2,7 @@
 // RUN: polyhex explain %s --target x86-64-v4 --script | FileCheck %s --check-prefix SCRIPT
 // RUN: polyhex compile %s --target x86-64-v4 --emit asm | FileCheck %s --implicit-check-not=call
 // RUN: polyhex check %s --rounds 2
-// RUN: python3 %S/../schedule/Inputs/replay.py %s --emit mlir --flags="--target x86-64-v4"
+// RUN: python3 %root/test/passes/schedule/Inputs/replay.py %s --emit mlir --flags="--target x86-64-v4"
 
 // SCRIPT-LABEL: @panels
 // SCRIPT: "interleave

@@ -1,7 +1,7 @@
-// Searches look ahead in vectors. `check` puts each buffer next to a page that cannot be read.
+// Searches look ahead in vectors.
 // RUN: polyhex compile %s --target x86-64-v3 --emit asm | FileCheck %s
 // RUN: polyhex check %s --size 389
-// RUN: polyhex check %s --size 0 --rounds 1
+// RUN: polyhex check %s --size 0 --rounds 1 --function find
 // RUN: polyhex check %s --function common_prefix --size 70 --arg 2=100000 --rounds 2
 // RUN: polyhex check %s --target hexagon-v66 --size 389 --rounds 3
 

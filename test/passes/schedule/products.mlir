@@ -84,25 +84,25 @@ func.func @padded_convolution(%out: memref<12x45xf32> {llvm.noalias}, %in: memre
 // CHECK:      %[[FIRST:.*]] = arith.subf %[[C]], %{{.*}} fastmath<contract>
 // CHECK-NEXT: %[[SECOND:.*]] = arith.addf %[[FIRST]], %{{.*}} fastmath<contract>
 // CHECK-NEXT: arith.subf %[[SECOND]], %{{.*}} fastmath<contract>
-func.func @three_terms(%C: memref<60x64xf64> {llvm.noalias}, %A: memref<3x60x20xf64> {llvm.noalias},
-                       %B: memref<3x20x64xf64> {llvm.noalias}) {
+func.func @three_terms(%C: memref<60x96xf64> {llvm.noalias}, %A: memref<3x60x200xf64> {llvm.noalias},
+                       %B: memref<3x200x96xf64> {llvm.noalias}) {
   affine.for %i = 0 to 60 {
-    affine.for %j = 0 to 64 {
-      affine.for %k = 0 to 20 {
-        %c = affine.load %C[%i, %j] : memref<60x64xf64>
-        %a0 = affine.load %A[0, %i, %k] : memref<3x60x20xf64>
-        %a1 = affine.load %A[1, %i, %k] : memref<3x60x20xf64>
-        %a2 = affine.load %A[2, %i, %k] : memref<3x60x20xf64>
-        %b0 = affine.load %B[0, %k, %j] : memref<3x20x64xf64>
-        %b1 = affine.load %B[1, %k, %j] : memref<3x20x64xf64>
-        %b2 = affine.load %B[2, %k, %j] : memref<3x20x64xf64>
+    affine.for %j = 0 to 96 {
+      affine.for %k = 0 to 200 {
+        %c = affine.load %C[%i, %j] : memref<60x96xf64>
+        %a0 = affine.load %A[0, %i, %k] : memref<3x60x200xf64>
+        %a1 = affine.load %A[1, %i, %k] : memref<3x60x200xf64>
+        %a2 = affine.load %A[2, %i, %k] : memref<3x60x200xf64>
+        %b0 = affine.load %B[0, %k, %j] : memref<3x200x96xf64>
+        %b1 = affine.load %B[1, %k, %j] : memref<3x200x96xf64>
+        %b2 = affine.load %B[2, %k, %j] : memref<3x200x96xf64>
         %x = arith.mulf %a0, %b0 fastmath<fast> : f64
         %y = arith.mulf %a1, %b1 fastmath<fast> : f64
         %z = arith.mulf %a2, %b2 fastmath<fast> : f64
         %difference = arith.subf %x, %y fastmath<fast> : f64
         %term = arith.addf %difference, %z fastmath<fast> : f64
         %rest = arith.subf %c, %term fastmath<fast> : f64
-        affine.store %rest, %C[%i, %j] : memref<60x64xf64>
+        affine.store %rest, %C[%i, %j] : memref<60x96xf64>
       }
     }
   }

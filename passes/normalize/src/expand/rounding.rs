@@ -13,7 +13,7 @@ pub struct PinRounding;
 
 impl Pass for PinRounding {
     const NAME: &str = "pin-rounding";
-    const SUMMARY: &str = "Square by multiplying, fuse each vector.fma, and spell out rounding modes and the rounding of f64 to bf16";
+    const SUMMARY: &str = "Square by multiplying, fuse each vector.fma, and spell out rounding modes and the rounding of f64 to 16 bits";
 
     fn run(root: Op, _: &PassOptions) -> Result<()> {
         for op in root.descendants() {
@@ -47,13 +47,13 @@ fn multiply_square(power: Op) {
     }
 }
 
-/// LLVM's Hexagon code for f64 to bf16 is wrong, and the helper of MLIR's runner rounds twice. An f32
-/// that is cut toward zero, and made odd if it lost anything, rounds as the f64 would.
+/// LLVM's Hexagon code for f64 to bf16 is wrong, the helper of MLIR's runner rounds twice, and f16 takes
+/// a call. An f32 that is cut toward zero, and made odd if it lost anything, rounds as the f64 would.
 fn round_to_odd_first(truncation: Op) {
     let (wide, ctx) = (truncation.operand(0), truncation.ctx());
     let is_affected = wide.ty().bits() == Some(64)
         && !wide.ty().is_tensor()
-        && truncation.result(0).ty().element() == ctx.parse_type("bf16");
+        && truncation.result(0).ty().bits() == Some(16);
     if !is_affected {
         return;
     }
