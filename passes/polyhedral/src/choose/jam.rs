@@ -101,6 +101,7 @@ impl Planner<'_, '_> {
                     && self.reduces_in_lanes(part, inner.axis[&part.statement])
             };
             let has_lanes = row.parts.iter().all(searches)
+                || self.only_reads_ahead(row, inner)?
                 || self.is_scan(row, inner)?
                 || self.find_pivot(row, inner)?.is_some();
             return Ok(if has_lanes { Gain::None } else { Gain::Latency });

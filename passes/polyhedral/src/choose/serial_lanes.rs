@@ -1,9 +1,11 @@
-//! Serial loops that the vectorizer can run in lanes all the same: reductions, searches and scans.
+//! Serial loops that the vectorizer can run in lanes all the same: reductions, searches, scans,
+//! and updates in place that only read ahead.
 //!
 //! This only steers the plan. The vectorizer decides for itself what is right.
 
-use super::nest::{Loop, Nest, Part};
+use super::nest::{Edge, Loop, Nest, Part};
 use super::plan::Planner;
+use itertools::iproduct;
 use polyhex_analysis::{Combiner, flags::has_fast_math};
 use polyhex_ir::prelude::*;
 use polyhex_isl::Result;
@@ -35,6 +37,25 @@ impl Planner<'_, '_> {
         let ops = self.recurrence(part);
         !writes.filter(updated).any(|it| it.varies(iterator))
             && ops.into_iter().all(|op| adds(op) || chooses(op))
+    }
+
+    /// Whether no iteration of `inner` reads what an earlier one wrote, as in `a[j] = a[j] + a[j + 1]`.
+    pub fn only_reads_ahead(&self, row: &Nest, inner: &Loop) -> Result<bool> {
+        let (backwards, accesses) =
+            (inner.level.scaled(-1)?, |it: usize| &self.scop.statements[it].accesses);
+        for edge in &row.edges {
+            let writes = accesses(edge.from).iter().filter(|it| it.is_write());
+            for (write, later) in
+                iproduct!(writes, accesses(edge.to)).filter(|(a, b)| a.array == b.array)
+            {
+                let meet = write.relation.apply_range(&later.relation.reverse()?)?;
+                let flow = Edge { relation: edge.relation.intersect(&meet)?, ..*edge };
+                if !flow.relation.is_empty()? && flow.least_distance(&backwards)? != Some(0) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
     }
 
     /// Whether each iteration of `inner` needs just the one before, and only adds to its result and

@@ -117,7 +117,7 @@ impl SumTile {
                 .is_some_and(|it| has_dots(&it) && !is_packed(&it));
             let (results, operands) = (results.clone(), distinct.clone());
             let (parallel, summed) = (parallel.clone(), summed.clone());
-            let candidate = Candidate {
+            let mut candidate = Candidate {
                 machine,
                 profile,
                 results,
@@ -128,8 +128,10 @@ impl SumTile {
                 bytes,
                 packs,
             };
+            candidate.packs &= candidate.repays_packing();
             let finishing = candidate.finishing_stride(scop, profiles)?;
-            let (cost, tile) = candidate.is_suited().then(|| candidate.best_shape())??;
+            let is_suited = candidate.is_suited() && !candidate.is_minor(profiles);
+            let (cost, tile) = is_suited.then(|| candidate.best_shape())??;
             Some((finishing > DENSE_STRIDE, cost, tile))
         };
         let long = parallel.iter().rev().filter(|&&it| profile.extents[it] >= FEWEST_COLUMNS);
@@ -181,19 +183,36 @@ impl Candidate<'_> {
             .then_some(stride)
     }
 
+    /// How many results use each element of `stream`.
+    fn sharing(&self, stream: &Pattern) -> i64 {
+        self.count(self.others().filter(|&it| !stream.varies(it)))
+    }
+
+    fn repays_packing(&self) -> bool {
+        self.streams().all(|it| it.regular && self.sharing(it) >= FEWEST_ROWS_TO_PACK)
+    }
+
+    /// Whether the sum is short, and the lesser part of its column's work. A tile would take the
+    /// registers of the rest.
+    fn is_minor(&self, profiles: &[Profile]) -> bool {
+        let work = |it: &Profile| it.extents.iter().copied().fold(it.weight, i64::saturating_mul);
+        let in_column =
+            profiles.iter().filter(|it| it.loops.contains(&self.profile.loops[self.column]));
+        self.steps() <= UNROLLED_STEPS
+            && in_column.map(work).fold(0, i64::saturating_add) / 2 > work(self.profile)
+    }
+
     /// Whether the tile is fed fast enough without cache blocks and packing.
     fn is_suited(&self) -> bool {
         let (extents, lanes) = (&self.profile.extents, self.machine.lanes(self.bytes));
-        let sharing = |stream: &Pattern| self.count(self.others().filter(|&it| !stream.varies(it)));
+
         // So few columns are better unrolled under a longer loop, unless they are those of a small matrix.
         let is_matrix = self.streams().next().is_some()
             && self.operands.iter().all(|it| self.others().any(|row| it.varies(row)));
         if extents[self.column] == FEWEST_COLUMNS && !is_matrix {
             return false;
         } else if self.packs {
-            return self
-                .streams()
-                .all(|stream| stream.regular && sharing(stream) >= FEWEST_ROWS_TO_PACK);
+            return true;
         }
         let [first_cache, second_cache] = [1, 2].map(|level| self.machine.cache_bytes(level));
         let is_cheap = |stream: &Pattern| {
@@ -202,9 +221,10 @@ impl Candidate<'_> {
             let is_panel = span <= self.steps().saturating_mul(MOST_VECTORS * lanes);
             let is_compact = span.saturating_mul(stream.element_bytes)
                 <= if is_panel { second_cache * 3 / 4 } else { first_cache };
-            let stays_cached =
-                sharing(stream) < FEWEST_ROWS_TO_PACK || self.footprint(stream) <= second_cache / 2;
-            let is_narrow = extents[self.column] < lanes && sharing(stream) >= FEWEST_ROWS_TO_PACK;
+            let stays_cached = self.sharing(stream) < FEWEST_ROWS_TO_PACK
+                || self.footprint(stream) <= second_cache / 2;
+            let is_narrow =
+                extents[self.column] < lanes && self.sharing(stream) >= FEWEST_ROWS_TO_PACK;
             stream.strides[self.column] <= DENSE_STRIDE
                 && (is_compact || is_narrow || self.steps() <= MOST_STREAMS && stays_cached)
         };
