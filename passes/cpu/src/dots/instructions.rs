@@ -5,7 +5,7 @@ use crate::registers::{intrinsic, per_register};
 use polyhex_analysis::{Architecture, Int, Target};
 use polyhex_ir::prelude::*;
 
-const HALF: Int = Int::signed(16);
+pub const HALF: Int = Int::signed(16);
 
 /// A vector of `i32`, each of which holds several numbers of type `int`.
 #[derive(Clone, Copy)]

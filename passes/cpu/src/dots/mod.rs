@@ -2,17 +2,19 @@
 //!
 //! ```text
 //! s + x0 * byte(w, 0) + ... + x3 * byte(w, 3)    =>    dot(s, w, broadcast(x0 x1 x2 x3))
+//! s + v[0::4] + ... + v[3::4]                    =>    dot(s, v, broadcast(1 1 1 1))
 //! s + a * b, of which only the total is used     =>    s + (dot(0, a, b), 0, 0, 0)
 //! ```
 //!
-//! The first form is what `pack-factor` leaves of a product of matrices. In the second the lanes run
-//! along the sum, and it does not matter which lane a term is added to. All sums wrap, so both are exact.
+//! The first form is what `pack-factor` leaves of a product of matrices, and the second what the
+//! vectorizer leaves of a sum over blocks. In the third the lanes run along the sum, and it does not matter
+//! which lane a term is added to. All sums wrap, so all three are exact.
 
 mod instructions;
 
 use crate::registers::join;
 use indexmap::IndexMap;
-use instructions::{Instructions, Words};
+use instructions::{HALF, Instructions, Words};
 use polyhex_analysis::{Combiner, Int, Range, TARGET_OPTIONS, Target, options_of};
 use polyhex_ir::prelude::*;
 use polyhex_vector::integer::{Import, functions_with_integer_vectors};
@@ -33,7 +35,9 @@ impl Pass for SelectDots {
         let target = options_of(root, given)?.target;
         for function in functions_with_integer_vectors(root) {
             let mut sums = function.descendants();
-            sums.retain(|&op| is_sum(op) && terms(op).into_iter().any(|it| product(it).is_some()));
+            let is_narrow =
+                |term: Value| product(term).is_some() || as_lane_of_words(term).is_some();
+            sums.retain(|&op| is_sum(op) && terms(op).into_iter().any(is_narrow));
             if !sums.is_empty() {
                 let mut selector =
                     Selector { target: &target, import: Import::new(function, None) };
@@ -98,6 +102,24 @@ fn as_field(value: Value) -> Option<(Value, Int, u32)> {
     (is_field && words.ty() == value.ty()).then_some((words, int, amount / int.bits))
 }
 
+/// Likewise for an extended number, which is the low half of its own word.
+fn as_low_half(value: Value) -> Option<(Value, Int, u32)> {
+    let int = unextended(value).1;
+    (int.bits == 8 || int == HALF).then_some((value, HALF, 0))
+}
+
+/// Likewise for a shuffle that takes one lane of each word. The words are the vector that it reads.
+fn as_lane_of_words(value: Value) -> Option<(Value, Int, u32)> {
+    let (narrow, int) = unextended(value);
+    let shuffle = narrow.defined_by("vector.shuffle").filter(|_| matches!(int.bits, 8 | 16))?;
+    let (source, mask, fields) =
+        (shuffle.operand(0), shuffle.ints_attr("mask")?, WORD_BITS / int.bits);
+    let field = u32::try_from(mask[0]).ok().filter(|&field| field < fields)?;
+    let lanes = (field..source.ty().lanes()? as u32).step_by(fields as usize).map(i64::from);
+    (source.ty().lanes() == Some(mask.len() * fields as usize) && lanes.eq(mask))
+        .then_some((source, int, field))
+}
+
 /// Whether the lanes of `value` end up in nothing but their total.
 fn only_total_matters(value: Value) -> bool {
     let (mut pending, mut seen) = (vec![value], HashSet::new());
@@ -127,8 +149,8 @@ struct Selector<'a, 'c> {
     import: Import<'c>,
 }
 
-/// The terms that multiply the fields of one vector of words: each with its scalar factor, by field.
-type Fields<'c> = IndexMap<u32, (Value<'c>, Value<'c>)>;
+/// The terms that multiply the fields of one vector of words: each with its scalar factor, if any, by field.
+type Fields<'c> = IndexMap<u32, (Value<'c>, Option<Value<'c>>)>;
 
 impl<'c> Selector<'_, 'c> {
     fn range(&mut self, value: Value<'c>) -> Range {
@@ -148,25 +170,28 @@ impl<'c> Selector<'_, 'c> {
             let weighted =
                 product(term).filter(|(_, int)| int.bits == WORD_BITS).and_then(|([x, y], _)| {
                     let read = |field, weight: Value<'c>| {
-                        Some((as_field(field)?, weight.defined_by("vector.broadcast")?))
+                        Some((
+                            as_field(field).or(as_low_half(field))?,
+                            weight.defined_by("vector.broadcast")?,
+                        ))
                     };
                     read(x, y).or(read(y, x)).filter(|(_, weight)| weight.operand(0).ty().is_int())
                 });
-            match weighted {
+            let weighted = weighted.map(|(field, weight)| (field, Some(weight.operand(0))));
+            match weighted.or_else(|| Some((as_lane_of_words(term)?, None))) {
                 Some(((words, int, field), weight)) => {
-                    let same_field = by_word
-                        .entry((words, int))
-                        .or_default()
-                        .insert(field, (term, weight.operand(0)));
+                    let same_field =
+                        by_word.entry((words, int)).or_default().insert(field, (term, weight));
                     rest.extend(same_field.map(|(earlier, _)| earlier));
                 }
                 None => rest.push(term),
             }
         }
         for ((words, int), fields) in by_word {
-            let words = Words { value: words, int };
-            match self.weights(instructions, words, &fields) {
-                Some(weights) => dots.push([words, weights]),
+            let is_whole = fields.len() as u32 * int.bits == WORD_BITS;
+            let pays = is_whole || words.ty() == of;
+            match pays.then(|| self.weights(instructions, of, int, &fields)).flatten() {
+                Some(weights) => dots.push([Words { value: b.bitcast(words, of), int }, weights]),
                 None => rest.extend(fields.values().map(|(term, _)| term)),
             }
         }
@@ -183,21 +208,24 @@ impl<'c> Selector<'_, 'c> {
     fn weights(
         &mut self,
         instructions: Instructions<'_, 'c>,
-        words: Words<'c>,
+        of: Type<'c>,
+        others: Int,
         fields: &Fields<'c>,
     ) -> Option<Words<'c>> {
-        let (b, bits) = (instructions.b, words.int.bits);
-        let range = fields.values().map(|&(_, weight)| self.range(weight)).reduce(Range::union)?;
+        let (b, bits) = (instructions.b, others.bits);
+        let ranges =
+            fields.values().map(|(_, weight)| weight.map_or(Range::point(1), |it| self.range(it)));
+        let range = ranges.reduce(Range::union)?;
         let fitting = Int::both(bits).into_iter().filter(|&int| range.fits(int));
-        let int =
-            fitting.filter_map(|int| Some((instructions.cost([words.int, int])?, int))).min()?.1;
-        let placed = fields.iter().map(|(&field, &(_, weight))| {
+        let int = fitting.filter_map(|int| Some((instructions.cost([others, int])?, int))).min()?.1;
+        let placed = fields.iter().map(|(&field, (_, weight))| {
+            let weight = weight.unwrap_or_else(|| b.int(of.element(), 1));
             let low =
                 b.resize(b.resize(weight, weight.ty().with_bits(bits), false), weight.ty(), false);
             b.shli(low, b.int(low.ty(), (field * bits).into()))
         });
         let word = placed.reduce(|word, field| b.ori(word, field))?;
-        Some(Words { value: b.broadcast(word, words.value.ty().lanes()?), int })
+        Some(Words { value: b.broadcast(word, of.lanes()?), int })
     }
 
     /// A vector with the same total as `term`, in which neighbouring products share a lane.

@@ -241,7 +241,7 @@ impl Candidate<'_> {
         };
         let (panels, others): (Vec<_>, Vec<_>) = self.others().partition(is_panel);
         let has_borders = self.operands.iter().any(|it| !it.regular && it.varies(self.column));
-        let is_strided = self.streams().any(|it| it.strides[self.column] > 1);
+        let is_strided = !self.packs && self.streams().any(|it| it.strides[self.column] > 1);
         let others = if has_borders || is_strided || self.streams().next().is_none() {
             Vec::new()
         } else {
