@@ -51,3 +51,37 @@ func.func @seven_by_seven(%x: memref<19x19xf32>, %w: memref<7x7x64xf32>, %y: mem
   }
   return
 }
+
+// The loop over time repeats a recurrence, and sums nothing. Its rows run side by side.
+// SCRIPT-LABEL: @recurrence
+// SCRIPT: "jam
+// CHECK-LABEL: {{^}}recurrence:
+func.func @recurrence(%p: memref<40x100xf32>, %r: f32) {
+  affine.for %t = 0 to 3 {
+    affine.for %i = 0 to 40 {
+      affine.for %j = 1 to 100 {
+        %left = affine.load %p[%i, %j - 1] : memref<40x100xf32>
+        %next = arith.divf %r, %left : f32
+        affine.store %next, %p[%i, %j] : memref<40x100xf32>
+      }
+    }
+  }
+  return
+}
+
+// An update in place that only reads ahead is a vector loop.
+// SCRIPT-LABEL: @tree
+// SCRIPT-NOT: "jam
+// CHECK-LABEL: {{^}}tree:
+// CHECK: vmulpd {{.*}}zmm
+func.func @tree(%values: memref<101xf64>) {
+  affine.for %t = 0 to 100 {
+    affine.for %j = 0 to affine_map<(t) -> (100 - t)>(%t) {
+      %down = affine.load %values[%j] : memref<101xf64>
+      %up = affine.load %values[%j + 1] : memref<101xf64>
+      %both = arith.mulf %down, %up : f64
+      affine.store %both, %values[%j] : memref<101xf64>
+    }
+  }
+  return
+}

@@ -36,6 +36,7 @@ impl Planner<'_, '_> {
         };
         let ops = self.recurrence(part);
         !writes.filter(updated).any(|it| it.varies(iterator))
+            && !ops.is_empty()
             && ops.into_iter().all(|op| adds(op) || chooses(op))
     }
 

@@ -80,7 +80,12 @@ impl SumTile {
                 && parallel.iter().all(|&i| it.varies(i))
                 && !summed.iter().any(|&i| it.varies(i))
         };
+        let updates_in_place = own.accesses.iter().filter(|it| it.is_write()).all(|write| {
+            let mut same_array = own.accesses.iter().filter(|it| it.array == write.array);
+            same_array.all(|it| it.relation.is_equal(&write.relation) == Ok(true))
+        });
         let is_sum = !summed.is_empty()
+            && updates_in_place
             && (1..=results.len()).contains(&updated.len())
             && results.iter().chain(&updated).all(is_like_first)
             && !first.has_reuse(&parallel)
