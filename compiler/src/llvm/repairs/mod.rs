@@ -21,6 +21,7 @@ mod dynamic_frames;
 mod float_tests;
 mod hvx_lanes;
 mod mask_casts;
+mod mask_extensions;
 mod mask_sums;
 mod packed_lanes;
 mod qfloats;
@@ -103,6 +104,9 @@ unsafe fn repair_x86(module: &Module, target: &Target) {
         module.rewrite(|builder, cast| bf16_signs::hide(builder, cast));
         if target.vector_bytes == 64 {
             module.rewrite(|builder, sum| mask_sums::to_select(builder, sum));
+            module
+                .rewrite(|builder, access| mask_extensions::widen_access(module, builder, access));
+            module.rewrite(|builder, shuffle| mask_extensions::to_assembly(builder, shuffle));
             module.rewrite(|builder, shuffle| {
                 byte_shuffles::split(module, builder, shuffle, target.has_byte_permutes)
             });
