@@ -14,7 +14,7 @@ const DENSE_STRIDE: i64 = 4;
 const FEWEST_COLUMNS: i64 = 4;
 const MOST_VECTORS: i64 = 4;
 const MOST_ROWS: i64 = 14;
-/// A short sum is unrolled, and more rows of it would only spill.
+/// A short sum is unrolled, and more rows of it would only spill, unless they share whole vectors.
 const MOST_FILTER_ROWS: i64 = 4;
 /// Rows at distances that are not constants each take an address register.
 const MOST_ADDRESSED_ROWS: i64 = 8;
@@ -323,6 +323,9 @@ impl Candidate<'_> {
         let is_widest = vectors == MOST_VECTORS
             || vectors * self.machine.lanes(self.bytes) >= self.profile.extents[self.column];
         all * vectors * self.results.len() as i64 + held + working <= target.vector_registers as i64
+            && (self.steps() > UNROLLED_STEPS
+                || all <= MOST_FILTER_ROWS
+                || self.streams().any(|it| copies(it) == 1))
             && (is_widest || !rows.iter().any(is_column))
             && (all <= MOST_ADDRESSED_ROWS || !rows.iter().any(is_addressed))
     }
