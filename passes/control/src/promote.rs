@@ -30,6 +30,8 @@ pub struct Promotion<'c> {
     carried: HashMap<Op<'c>, Cells>,
     /// The cells of which only the last value leaves a `for`.
     only_last_values: Cells,
+    /// The cells that are written under a condition on data, and so depend on what they held.
+    conditional: Cells,
     /// What each cell holds at the op that is being rewritten.
     contents: Vec<Option<Value<'c>>>,
     /// What they held before, to be restored at the end of a block.
@@ -51,7 +53,7 @@ impl<'c> Promotion<'c> {
 
     /// Whether a `for` would carry an element of `buffer` only to keep its last value.
     pub fn carries_last_value(&self, buffer: Op<'c>) -> bool {
-        matches!(&self.roles[&buffer], Role::Allocates(cells) if !cells.is_disjoint(&self.only_last_values))
+        matches!(&self.roles[&buffer], Role::Allocates(cells) if !cells.is_disjoint(&self.only_last_values) && cells.is_disjoint(&self.conditional))
     }
 
     pub fn apply(mut self) {
@@ -107,6 +109,8 @@ impl<'c> Promotion<'c> {
                 carried.retain(|&cell| live.contains(&cell) || is_read_again(cell));
                 if op.name().ends_with(".for") {
                     self.only_last_values.extend(carried.difference(&self.exposed[&op]));
+                } else if op.is("scf.if") && op.parent().is_some_and(Op::is_loop) {
+                    self.conditional.extend(carried.iter());
                 }
             }
             for inner in blocks_of(op) {

@@ -74,3 +74,30 @@ func.func @common_prefix(%a: memref<?xi8>, %b: memref<?xi8>, %n: i32) -> i32 {
   }
   return %r#0 : i32
 }
+
+// One test is decided before the loop, in a branch.
+func.func @decided_before(%a: memref<300xi8>, %k: memref<?xi32>, %c: i1) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 299 : index
+  %z = arith.constant 0 : i8
+  %z32 = arith.constant 0 : i32
+  %false = arith.constant false
+  %ok = scf.if %c -> i1 {
+    %x = memref.load %k[%c0] : memref<?xi32>
+    %t = arith.cmpi sgt, %x, %z32 : i32
+    scf.yield %t : i1
+  } else { scf.yield %false : i1 }
+  %r = scf.while (%i = %c0) : (index) -> index {
+    %v = memref.load %a[%i] : memref<300xi8>
+    %t = arith.cmpi ne, %v, %z : i8
+    %in = arith.cmpi slt, %i, %n : index
+    %u = arith.andi %t, %in : i1
+    %w = arith.andi %u, %ok : i1
+    scf.condition(%w) %i : index
+  } do { ^bb0(%i: index):
+    %j = arith.addi %i, %c1 : index
+    scf.yield %j : index
+  }
+  return %r : index
+}

@@ -5,6 +5,9 @@ use polyhex_analysis::affine::{Bound, for_operands};
 use polyhex_ir::prelude::*;
 use std::iter::zip;
 
+/// So many ops leave a branch, so that it can become a select.
+const MOST_HOISTED: usize = 4;
+
 /// Whether a rule applied.
 pub fn simplify(op: Op, index: IndexWidth) -> bool {
     if let Some(branch) = If::of(op) {
@@ -92,6 +95,10 @@ fn simplify_if(branch: If) -> bool {
         otherwise.move_to_end(op.region(0));
         return true;
     }
+    let inside = Vec::from_iter(then.body_ops().chain(otherwise.body_ops()));
+    if inside.len() <= MOST_HOISTED && inside.iter().all(|&it| computes_a_place(it)) {
+        inside.into_iter().for_each(|it| it.move_before(op));
+    }
     // A choice between values from outside is a select.
     for (result, (x, y)) in zip(op.results(), zip(then.yielded(), otherwise.yielded())) {
         let is_outside = !x.is_defined_in(op) && !y.is_defined_in(op);
@@ -109,6 +116,13 @@ fn simplify_if(branch: If) -> bool {
         .for_each(|end| keep_operands(end, &keep));
     keep_results(op, &keep);
     true
+}
+
+/// Such an op is cheap and cannot fault. A search computes with them where it found its best.
+fn computes_a_place(op: Op) -> bool {
+    matches!(op.name(), "arith.index_cast" | "arith.index_castui" | "arith.addi" | "arith.muli")
+        && !op.result(0).ty().is_vector()
+        || op.is("affine.apply") && op.is_pure()
 }
 
 /// `if a { if c { .. } }` = `if a && c { .. }`. The select hides a `c` that is poison when not `a`.

@@ -188,7 +188,11 @@ impl Planner<'_, '_> {
         }
         let weight: i64 = nest.parts.iter().map(|part| self.profile(part).weight).sum();
         let chunk = (THREAD_CHUNK >> weight.ilog2().min(6)).max(1);
-        let chunks = self.trips(&only.axis) / chunk;
+        let chunks = if self.is_open_ended(nest) {
+            chunk * self.machine.threads
+        } else {
+            self.trips(&only.axis) / chunk
+        };
         if self.takes_threads(nest, &only.level.tile(chunk)?, chunks)? {
             let chunks = self.strip_mine(name, chunk)?;
             self.share_among_threads(&chunks)?;
@@ -210,7 +214,16 @@ impl Planner<'_, '_> {
     pub fn wants_threads(&self, nest: &Nest) -> bool {
         let weighted = |part| self.work(part).saturating_mul(self.profile(part).weight);
         let work = nest.parts.iter().map(weighted).fold(0, i64::saturating_add);
-        !nest.threaded && !nest.tiled && self.pays_for_threads(work)
+        !nest.threaded
+            && !nest.tiled
+            && self.pays_for_threads(if self.is_open_ended(nest) { i64::MAX } else { work })
+    }
+
+    /// Whether the nest runs once, at sizes that are not known. OpenMP's loops test their work at run time.
+    fn is_open_ended(&self, nest: &Nest) -> bool {
+        let is_open =
+            |part: &Part| part.outer.is_empty() && self.profile(part).bounds.contains(&None);
+        self.machine.target.has_threads && nest.parts.iter().any(is_open)
     }
 
     pub fn pays_for_threads(&self, instances: i64) -> bool {

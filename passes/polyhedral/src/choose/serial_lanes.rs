@@ -89,7 +89,8 @@ fn adds(op: Op) -> bool {
 fn chooses(op: Op) -> bool {
     matches!(
         op.name(),
-        "arith.cmpi"
+        "scf.if"
+            | "arith.cmpi"
             | "arith.cmpf"
             | "arith.select"
             | "arith.extsi"

@@ -49,3 +49,49 @@ func.func @common_divisors(%xs: memref<50xi16>, %ys: memref<50xi16> {llvm.noalia
   }
   return
 }
+
+// A lane in the padding of a local buffer would never end.
+func.func @beside_padding(%a: memref<4x300xi32>, %o: memref<4x300xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %l = arith.constant 299 : index
+  %n = arith.constant 300 : index
+  %z = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %k = arith.constant 4096 : i32
+  %t = memref.alloc() : memref<4x300xi32>
+  scf.for %y = %c0 to %c4 step %c1 {
+   scf.for %x = %c0 to %n step %c1 {
+    %v = memref.load %a[%y, %x] : memref<4x300xi32>
+    %w = arith.ori %v, %k : i32
+    memref.store %w, %t[%y, %x] : memref<4x300xi32>
+  }}
+  %u = memref.alloc() : memref<4x300xi32>
+  scf.for %y = %c0 to %c4 step %c1 {
+   scf.for %x = %c0 to %n step %c1 {
+    %xi = arith.index_cast %x : index to i32
+    %nn = arith.constant 300 : i32
+    %d = arith.subi %nn, %xi : i32
+    %v = memref.load %t[%y, %x] : memref<4x300xi32>
+    %r:2 = scf.while (%s = %d, %c = %v) : (i32, i32) -> (i32, i32) {
+      %b = arith.andi %s, %one : i32
+      %e = arith.cmpi eq, %b, %z : i32
+      scf.condition(%e) %s, %c : i32, i32
+    } do { ^bb0(%s: i32, %c: i32):
+      %s2 = arith.shrui %s, %one : i32
+      %c2 = arith.addi %c, %s : i32
+      scf.yield %s2, %c2 : i32, i32
+    }
+    memref.store %r#1, %u[%y, %x] : memref<4x300xi32>
+  } {polyhex.vectorize = 32}}
+  scf.for %y = %c0 to %c4 step %c1 {
+   scf.for %x = %c0 to %n step %c1 {
+    %m = arith.subi %l, %x : index
+    %v = memref.load %u[%y, %m] : memref<4x300xi32>
+    memref.store %v, %o[%y, %x] : memref<4x300xi32>
+  }}
+  memref.dealloc %t : memref<4x300xi32>
+  memref.dealloc %u : memref<4x300xi32>
+  return
+}

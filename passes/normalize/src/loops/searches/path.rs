@@ -48,6 +48,7 @@ impl<'c> Path<'c> {
 
     /// What holds exactly if `value` is `number`.
     fn causes(&self, value: Value<'c>, number: i64) -> Option<Vec<(Value<'c>, i64)>> {
+        value.is_defined_in(self.nest.op()).then_some(())?;
         if let Some((condition, arms)) = alternatives(value) {
             let is_then = can_be(arms[0], number);
             let arm =

@@ -71,7 +71,8 @@ impl Semiring {
         use Combiner::*;
         let may_reorder = |graph: &Graph, id| matches!(graph.as_op(id), Some((Opcode::Foreign(op), _)) if op.reorders && op.steps.is_none());
         if let Some((sides, is_maximum)) = graph.float_extreme(id) {
-            let is_free = may_reorder(graph, id) || may_reorder(graph, graph.operands(id)[0]);
+            // `maximumf` and its kin have rules for NaN that a scan by comparisons would not keep.
+            let is_free = matches!(graph.as_op(id), Some((Opcode::Select, &[test, ..])) if may_reorder(graph, test));
             return (is_free && self == [MinimumOfSums, MaximumOfSums][usize::from(is_maximum)])
                 .then_some((true, sides));
         }

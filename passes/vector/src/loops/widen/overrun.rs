@@ -19,6 +19,7 @@ pub fn may_overrun(graph: &mut Graph, nest: &Loop, [first, last]: [Id; 2]) -> Op
     };
     if !nest.inits.is_empty()
         || stmts.iter().any(|stmt| matches!(stmt, Stmt::If(_) | Stmt::Divide { .. }))
+        || nest.body.loops().iter().any(|inner| inner.is_open(graph))
         || !nest.body.accesses().into_iter().all(is_padded)
     {
         return None;
