@@ -12,6 +12,9 @@ Array = NDArray[Any]
 Function = Callable[..., None]
 
 DTYPES: dict[str, Any] = {"f64": np.float64, "f32": np.float32, "i32": np.int32}
+DTYPES |= {"i16": np.int16, "u16": np.uint16, "i8": np.int8, "u8": np.uint8, "index": np.int64}
+FLOATS = ("f64", "f32")
+NARROW = ("i16", "u16", "i8", "u8")
 ALIGNMENT = 64
 
 
@@ -19,28 +22,34 @@ ALIGNMENT = 64
 class Kernel:
     name: str
     function: Function
-    element: str
-    shapes: dict[str, list[str]]  # array -> the size names of its dimensions
+    element: str  # of scalars, temporaries, and arrays that name no other
+    shapes: dict[str, list[str]]  # array -> its dimensions, each a size name or a number
+    elements: dict[str, str]  # by array
     scalars: dict[str, float]
     sizes: dict[str, int]
     dynamic: bool  # sizes are known at run time only
     condition: Callable[..., None] | None  # adjusts the random arrays in place
     blas: str | None  # C statements that do the same job with OpenBLAS
     linalg: str | None  # the op that polyhex gets in place of loops; {A} is the type of A
+    slack: float  # the share of an output that may differ when floats may round differently
 
     @property
     def symbol(self) -> str:
         return self.function.__name__
 
     def shape(self, array: str) -> tuple[int, ...]:
-        return tuple(self.sizes[size] for size in self.shapes[array])
+        return tuple(self.sizes.get(size) or int(size) for size in self.shapes[array])
+
+    def unknown(self, size: str) -> bool:
+        """Whether this dimension is passed at run time."""
+        return self.dynamic and size in self.sizes
 
     def inputs(self) -> dict[str, Array]:
-        """The same aligned data on every call: floats in [-1, 1), integers in [1, 10^6)."""
+        """The same aligned data each time: floats in [-1, 1), integers in [1, 10^6), wrapped."""
         rng = np.random.default_rng(0)
-        arrays = {name: aligned(self.shape(name), DTYPES[self.element]) for name in self.shapes}
+        arrays = {name: aligned(self.shape(name), DTYPES[t]) for name, t in self.elements.items()}
         for array in arrays.values():
-            if self.element == "i32":
+            if array.dtype.kind != "f":
                 array[...] = rng.integers(1, 10**6, array.shape)
             else:
                 rng.random(dtype=array.dtype, out=array)
@@ -60,8 +69,10 @@ def kernel(
     condition: Callable[..., None] | None = None,
     blas: str | None = None,
     linalg: str | None = None,
+    slack: float = 0.0,
 ) -> Callable[[Function], Kernel]:
     """Declare a kernel. `shapes` reads "m n, n": one group of size names per array parameter.
+    A group may hold numbers, and may start with an element type of its own: "u8: h w 3".
 
     Array parameters come first. A parameter with a float default is a scalar argument;
     one with an int default is a size.
@@ -70,25 +81,28 @@ def kernel(
     def declare(function: Function) -> Kernel:
         defaults = {p.name: p.default for p in inspect.signature(function).parameters.values()}
         arrays = [p for p, default in defaults.items() if default is inspect.Parameter.empty]
+        groups = dict(zip(arrays, (s.rpartition(":") for s in shapes.split(",")), strict=True))
         return Kernel(
             name=name,
             function=function,
             element=element,
-            shapes={a: s.split() for a, s in zip(arrays, shapes.split(","), strict=True)},
+            shapes={a: sizes.split() for a, (_, _, sizes) in groups.items()},
+            elements={a: own.strip() or element for a, (own, _, _) in groups.items()},
             scalars={p: v for p, v in defaults.items() if isinstance(v, float)},
             sizes={p: v for p, v in defaults.items() if isinstance(v, int)},
             dynamic=dynamic,
             condition=condition,
             blas=blas,
             linalg=linalg,
+            slack=slack,
         )
 
     return declare
 
 
-def temporary(*shape: int) -> Array:
+def temporary(*shape: int, dtype: Any = None) -> Array:
     """In a kernel body: an uninitialized heap array that dies when the kernel returns."""
-    return np.empty(shape)
+    return np.empty(shape, dtype)
 
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:

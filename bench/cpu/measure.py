@@ -5,13 +5,15 @@ import multiprocessing
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from contenders import CACHE, Failure, build, digest, reference
+from building import CACHE, Failure, Library, build, digest
+from contenders import reference
 from kernel import DTYPES, Array, aligned
 from loops import Program
 
@@ -20,8 +22,8 @@ T = TypeVar("T")
 RUN_TIMEOUT = 30
 REFERENCE_TIMEOUT = 300
 SECONDS_PER_VISIT = 0.15  # a fast contender repeats until it has used about this much
-LONG_CALL = 0.3  # seconds; warming up makes no difference to such a call
-TOLERANCE = {"f64": 1e-10, "f32": 1e-4, "i32": 0.0}
+LONG_CALL = 0.3  # seconds; warming up makes no difference to such a call of compiled code
+TOLERANCE = {"f64": 1e-10, "f32": 1e-4}
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's mallopt parameters
 
 
@@ -45,22 +47,22 @@ class Bench:
                 run()
                 if not all(np.isfinite(array).all() for array in outputs.values()):
                     raise Failure("WRONG", "the reference output is not finite")
-                partial = path.with_suffix(f".{os.getpid()}.npz")
-                np.savez(partial, **outputs)  # type: ignore[arg-type]
-                partial.rename(path)
+                draft = path.with_suffix(f".{os.getpid()}.npz")
+                np.savez(draft, **outputs)  # type: ignore[arg-type]
+                draft.rename(path)
 
             in_child(record, REFERENCE_TIMEOUT)
         with np.load(path) as stored:
             return dict(stored)
 
-    def visit(self, library: Path, threads: int, exact: bool) -> list[float]:
+    def visit(self, library: Library, threads: int, exact: bool) -> list[float]:
         """Time calls in a fresh process, and check the first and the last."""
 
         def work() -> list[float]:
             outputs, run = self.prepare(library, threads)
             times = [run()]
             self.check(outputs, exact)
-            if times[0] > LONG_CALL:
+            if times[0] > LONG_CALL and isinstance(library, Path):
                 return times
             deadline = time.perf_counter() + SECONDS_PER_VISIT
             times.append(run())
@@ -71,42 +73,59 @@ class Bench:
 
         return in_child(work, RUN_TIMEOUT)
 
-    def prepare(self, library: Path, threads: int) -> tuple[dict[str, Array], Callable[[], float]]:
+    def prepare(self, library: Library, threads: int) -> tuple[dict[str, Array], Callable[[], float]]:
         """Load the library. Returns the output arrays and a timed call that first resets them."""
         kernel = self.program.kernel
-        dtype = DTYPES[kernel.element]
-        outputs = {name: aligned(kernel.shape(name), dtype) for name in self.program.outputs}
+        written = [name for name in kernel.shapes if name in self.program.outputs]
+        outputs = {name: aligned(kernel.shape(name), self.inputs[name].dtype) for name in written}
         configure_process(threads)
-        function = getattr(ctypes.CDLL(str(library)), kernel.symbol)
-        function.restype = None
-        arguments: list[Any] = []
-        for array in (self.inputs | outputs).values():
-            arguments.append(ctypes.c_void_p(array.ctypes.data))
-            if kernel.dynamic:
-                arguments += [ctypes.c_int64(size) for size in array.shape]
-        scalar = np.ctypeslib.as_ctypes_type(dtype)
-        arguments += [scalar(dtype(value).item()) for value in kernel.scalars.values()]
+        arrays = self.inputs | outputs
+        call = self.bind(library, arrays) if isinstance(library, Path) else library(arrays)
+        in_place = True  # else the call returns new arrays
         clock = time.process_time if threads == 1 else time.perf_counter
 
         def run() -> float:
-            for name, array in outputs.items():
-                array[...] = self.inputs[name]
+            nonlocal in_place
+            if in_place:
+                for name, array in outputs.items():
+                    array[...] = self.inputs[name]
             start = clock()
-            function(*arguments)
-            return clock() - start
+            returned = call()
+            seconds = clock() - start
+            if returned:
+                in_place = False
+                outputs.update(zip(outputs, map(np.asarray, returned), strict=True))
+            return seconds
 
         return outputs, run
 
+    def bind(self, library: Path, arrays: dict[str, Array]) -> Callable[[], None]:
+        kernel = self.program.kernel
+        function = getattr(ctypes.CDLL(str(library)), kernel.symbol)
+        function.restype = None
+        arguments: list[Any] = []
+        for name, array in arrays.items():
+            arguments.append(ctypes.c_void_p(array.ctypes.data))
+            sizes = filter(kernel.unknown, kernel.shapes[name])
+            arguments += [ctypes.c_int64(kernel.sizes[size]) for size in sizes]
+        dtype = DTYPES[kernel.element]
+        scalar = np.ctypeslib.as_ctypes_type(dtype)
+        arguments += [scalar(dtype(value).item()) for value in kernel.scalars.values()]
+        return partial(function, *arguments)
+
     def check(self, outputs: dict[str, Array], exact: bool) -> None:
+        kernel = self.program.kernel
         for name, got in outputs.items():
             want = self.expected[name]
+            if (got.dtype, got.shape) != (want.dtype, want.shape):
+                raise Failure("WRONG", f"{name} is {got.dtype}{got.shape}")
             bits = f"u{want.itemsize}"
             bad = got.view(bits) != want.view(bits)
             if not exact and bad.any():
                 # The mean keeps the bound meaningful for elements that cancel to near zero.
                 scale = np.abs(want) + np.abs(want).mean()
-                bad = ~(np.abs(got - want) <= TOLERANCE[self.program.kernel.element] * scale)
-            if bad.any():
+                bad = ~(np.abs(got - want) <= TOLERANCE.get(kernel.elements[name], 0) * scale)
+            if bad.mean() > (0 if exact else kernel.slack):
                 at = tuple(int(i) for i in np.unravel_index(bad.argmax(), bad.shape))
                 first = f"{name}{list(at)} is {got[at].item()}, not {want[at].item()}"
                 raise Failure("WRONG", f"{first} ({bad.sum()} of {bad.size} differ)")
@@ -114,9 +133,10 @@ class Bench:
 
 def configure_process(threads: int) -> None:
     """Call in the child, before the kernel's libraries load."""
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        os.environ.pop(name, None)
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "HL_NUM_THREADS"):
+        os.environ[name] = str(threads)
+    if threads == 1:  # XLA sizes its pool by the cores that it may use
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     # Keep freed temporaries mapped, so that later calls time loops and not page faults.
     libc = ctypes.CDLL(None)
     libc.mallopt(M_MMAP_MAX, 0)

@@ -1,12 +1,50 @@
 """Turn results into table rows and geometric means."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import geometric_mean, median
+from typing import Any
 
-from kernels import SUITES
+from kernels import NESTS, SUITES
 
 PEERS = ("clang", "gcc", "polly", "upstream")  # openblas is a yardstick, not a peer
+SAME_BITS = ("clang", "gcc", "polly", "numba")
+LOOP_COMPILERS = (*SAME_BITS, *(f"{name}+" for name in SAME_BITS))
+AUTOMATIC = (*LOOP_COMPILERS, "jax+", "numpy+", "adams+", "mullapudi+")
+EVERYONE = (*AUTOMATIC, "hand+")
 LABEL, COLUMN = 16, 12
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The time of the fastest of `baselines` over that of `own`."""
+
+    name: str
+    baselines: tuple[str, ...]
+    own: str
+    tabled: bool = True  # it has a column in the Markdown
+
+
+NEST_RATIOS = [
+    Ratio("clang/polyhex", ("clang",), "polyhex"),
+    Ratio("polly/polyhex", ("polly",), "polyhex"),
+    Ratio("best-peer/polyhex", PEERS, "polyhex", tabled=False),
+]
+FIELD_RATIOS = [
+    Ratio("best-peer/polyhex-fast", AUTOMATIC, "polyhex+"),
+    Ratio("best-peer/polyhex", AUTOMATIC, "polyhex", tabled=False),
+    Ratio("best-same-bits-peer/polyhex", SAME_BITS, "polyhex"),
+    Ratio("best-loop-compiler/polyhex-fast", LOOP_COMPILERS, "polyhex+", tabled=False),
+    Ratio("best-peer-or-hand/polyhex-fast", EVERYONE, "polyhex+", tabled=False),
+]
+THREAD_RATIOS = [
+    Ratio("polyhex-1t/polyhex", ("polyhex-1t",), "polyhex"),
+    Ratio("polyhex-fast-1t/polyhex-fast", ("polyhex-1t+",), "polyhex+"),
+]
+
+
+def ratios_among(contenders: list[str], field: bool) -> list[Ratio]:
+    ratios = (FIELD_RATIOS if field else NEST_RATIOS) + THREAD_RATIOS
+    return [r for r in ratios if r.own in contenders and set(r.baselines) & set(contenders)]
 
 
 @dataclass
@@ -32,17 +70,19 @@ def row_line(kernel: str, row: Row) -> str:
 
 
 def cell(result: Result) -> str:
-    return f"{result.seconds * 1e3:.1f}" if result.seconds else result.status
+    if not result.seconds:
+        return result.status
+    milliseconds = result.seconds * 1e3
+    return f"{milliseconds:.{3 if milliseconds < 1 else 2 if milliseconds < 10 else 1}f}"
 
 
 def by_suite(table: Table) -> dict[str, Table]:
-    """The core suite, and the two others together."""
-    core = {kernel.name for kernel in SUITES["core"]}
-    parts = {
-        "core": {name: row for name, row in table.items() if name in core},
-        "added": {name: row for name, row in table.items() if name not in core},
-    }
-    return {name: part for name, part in parts.items() if part}
+    """The suites of loop nests other than the core one count as one, "added"."""
+    parts: dict[str, Table] = {}
+    for suite, kernels in SUITES.items():
+        for name in (kernel.name for kernel in kernels if kernel.name in table):
+            parts.setdefault("added" if suite in NESTS and suite != "core" else suite, {})[name] = table[name]
+    return parts
 
 
 def fastest(row: Row, contenders: tuple[str, ...]) -> float | None:
@@ -56,12 +96,24 @@ def speedup(table: Table, baselines: tuple[str, ...], contender: str) -> float |
     return geometric_mean(ratios) if ratios else None
 
 
-def headline(table: Table) -> dict[str, float | None]:
+def mean(table: Table, ratio: Ratio) -> float | None:
     """Empty-handed unless polyhex got every kernel right: a failure must not raise the mean."""
-    complete = all(fastest(row, ("polyhex",)) for row in table.values())
-    baselines = {"clang": ("clang",), "polly": ("polly",), "best-peer": PEERS}
+    complete = all(fastest(row, (ratio.own,)) for row in table.values())
+    return speedup(table, ratio.baselines, ratio.own) if complete else None
+
+
+def worst(table: Table, ratio: Ratio) -> float | None:
+    each = [mean({kernel: row}, ratio) for kernel, row in table.items()]
+    return min(filter(None, each)) if all(each) else None
+
+
+def figures(table: Table, ratios: list[Ratio]) -> dict[str, Any]:
+    suites = by_suite(table)
     return {
-        f"{name}/polyhex": speedup(table, group, "polyhex") if complete else None for name, group in baselines.items()
+        "kernels": {kernel: {c: asdict(result) for c, result in row.items()} for kernel, row in table.items()},
+        "ratios": {kernel: {r.name: mean({kernel: row}, r) for r in ratios} for kernel, row in table.items()},
+        "geomean": {suite: {r.name: mean(part, r) for r in ratios} for suite, part in suites.items()},
+        "worst": {suite: {r.name: worst(part, r) for r in ratios} for suite, part in suites.items()},
     }
 
 
@@ -69,7 +121,7 @@ def number(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.2f}"
 
 
-def footer(table: Table, contenders: list[str]) -> list[str]:
+def footer(table: Table, contenders: list[str], ratios: list[Ratio]) -> list[str]:
     compiles = [[s for row in table.values() if (s := row[c].compile_seconds)] for c in contenders]
     memory = [[m for row in table.values() if (m := row[c].compile_megabytes)] for c in contenders]
     lines = [
@@ -84,25 +136,23 @@ def footer(table: Table, contenders: list[str]) -> list[str]:
     if spreads:
         lines.append(f"noise between rounds: median {median(spreads):.1%}, max {max(spreads):.1%}")
     for suite, part in by_suite(table).items():
-        means = "  ".join(f"{name} {number(mean)}" for name, mean in headline(part).items())
-        lines.append(f"geomean, {suite}:  {means}")
+        for ratio in ratios:
+            summary = f"geomean {number(mean(part, ratio))}, worst {number(worst(part, ratio))}"
+            lines.append(f"{suite}, {ratio.name}: {summary}")
+            if ratio.tabled:
+                lines.append("  " + ", ".join(f"{k} {number(mean({k: row}, ratio))}" for k, row in part.items()))
     return lines
 
 
-def markdown(table: Table, contenders: list[str]) -> str:
+def markdown(table: Table, contenders: list[str], ratios: list[Ratio]) -> str:
     """Milliseconds, and how many times faster polyhex is, with a geometric mean per suite."""
     shown = [c for c in contenders if any(row[c].status != "-" for row in table.values())]
-    baselines = [c for c in ("clang", "polly", "polyhex-1t") if c in shown and "polyhex" in shown]
-
-    def ratios(part: Table) -> list[str]:
-        complete = all(fastest(row, ("polyhex",)) for row in part.values())
-        return [number(speedup(part, (c,), "polyhex") if complete else None) for c in baselines]
-
-    rows = [["kernel", *shown, *(f"{c} / polyhex" for c in baselines)]]
+    ratios = [ratio for ratio in ratios if ratio.tabled]
+    rows = [["kernel", *shown, *(ratio.name.replace("/", " / ") for ratio in ratios)]]
     rows.append(["---", *["---:"] * (len(rows[0]) - 1)])
     for suite, part in by_suite(table).items():
         for name, row in part.items():
-            rows.append([name, *(cell(row[c]) for c in shown), *ratios({name: row})])
-        means = [f"**{mean}**" for mean in ratios(part)]
+            rows.append([name, *(cell(row[c]) for c in shown), *(number(mean({name: row}, r)) for r in ratios)])
+        means = [f"**{number(mean(part, ratio))}**" for ratio in ratios]
         rows.append([f"**geometric mean, {suite}**", *[""] * len(shown), *means])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time polyhex against other compilers on CPU loop nests. See docs/cpu-performance.md."""
+"""Time polyhex against other compilers on CPU kernels. See docs/cpu-performance.md."""
 
 import sys
 
@@ -8,14 +8,15 @@ sys.dont_write_bytecode = True  # nothing is generated into this folder
 import argparse
 import json
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 import report
+from building import Failure, Library, Options
 from chart import chart
-from contenders import CONTENDERS, ONE_THREAD, Failure, Options, build
+from contenders import LABELS, contender
+from environment import TARGETS, restart_for
 from kernel import Kernel
-from kernels import KERNELS, SUITES
+from kernels import FIELD, KERNELS, NESTS, SUITES
 from loops import Program, parse
 from measure import Bench
 from report import Result, Row
@@ -33,22 +34,36 @@ def names_from(known: list[str], text: str) -> list[str]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    kernels, contenders = [k.name for k in KERNELS], list(CONTENDERS | ONE_THREAD)
-    add("--only", type=lambda t: names_from(kernels, t), metavar="K,L")
-    add("--suite", choices=list(SUITES), help="default: all")
-    add("--mode", choices=("strict", "fast"), default="strict")
+    add("--only", type=lambda t: names_from([k.name for k in KERNELS], t), metavar="K,L")
+    add("--suite", choices=list(SUITES), help=f"default: {', '.join(NESTS)}")
+    add("--mode", choices=("strict", "fast"), help="default: strict, or both for a field suite")
+    add("--target", choices=list(TARGETS), default="host")
     add("--threads", type=int, choices=(1, 2), default=1)
-    add("--contenders", type=lambda t: names_from(contenders, t), metavar="A,B")
+    add("--contenders", type=lambda t: names_from(LABELS, t), metavar="A,B")
     add("--rounds", type=int, choices=range(1, 10), default=2, metavar="N", help="default 2")
     add("--emit", type=Path, metavar="DIR", help="write each kernel's .mlir and .c, and stop")
     add("--json", action="store_true", help="print JSON; the table goes to standard error")
     add("--markdown", type=Path, metavar="FILE", help="also write the table as Markdown")
     add("--chart", type=Path, metavar="FILE", help="also draw the speed-ups over clang as SVG")
     args = parser.parse_args()
-    if not args.contenders:
-        threaded = ["polly", "openblas-1t", "openblas", "polyhex-1t", "polyhex"]
-        args.contenders = list(CONTENDERS) if args.threads == 1 else threaded
+    suites = [args.suite] if args.suite else SUITES if args.only else NESTS
+    args.kernels = [k for suite in suites for k in SUITES[suite] if not args.only or k.name in args.only]
+    if not args.kernels:
+        parser.error(f"none of these kernels is in the suite {args.suite}")
+    args.field = any(k in suite for k in args.kernels for suite in FIELD.values())
+    args.contenders = args.contenders or usual_contenders(args.field, args.mode, args.threads)
+    if args.field and args.mode == "fast":  # the field's ratios tell the modes apart by the +
+        args.contenders = list(dict.fromkeys(f"{label.removesuffix('+')}+" for label in args.contenders))
     return args
+
+
+def usual_contenders(field: bool, mode: str | None, threads: int) -> list[str]:
+    if not field:
+        threaded = ["polly", "openblas-1t", "openblas", "polyhex-1t", "polyhex"]
+        return [*report.PEERS, "openblas", "polyhex"] if threads == 1 else threaded
+    threaded = ["polyhex-1t", "polyhex", "polyhex-1t+", "polyhex+"]
+    labels = ["polyhex", "polyhex+", *report.EVERYONE] if threads == 1 else threaded
+    return [label for label in labels if mode != "strict" or not label.endswith("+")]
 
 
 def emit(kernels: list[Kernel], folder: Path) -> None:
@@ -62,13 +77,13 @@ def emit(kernels: list[Kernel], folder: Path) -> None:
 def race(program: Program, contenders: list[str], options: Options, rounds: int) -> Row:
     """Build every contender, then time them in interleaved rounds."""
     row = {name: Result() for name in contenders}
-    libraries: dict[str, Path] = {}
+    entrants = {name: contender(name, options) for name in contenders}
+    libraries: dict[str, Library] = {}
     times: dict[str, list[float]] = {name: [] for name in contenders}
     with tempfile.TemporaryDirectory(prefix="polyhex-bench-") as scratch:
         for name, result in row.items():
             try:
-                recipe = (CONTENDERS | ONE_THREAD)[name](program, options.of(name))
-                built = build(recipe, Path(scratch))
+                built = entrants[name].builder(program, entrants[name].options, Path(scratch))
                 libraries[name], result.compile_seconds = built.library, built.compile_seconds
                 result.compile_megabytes = built.compile_megabytes
             except Failure as failure:
@@ -78,9 +93,9 @@ def race(program: Program, contenders: list[str], options: Options, rounds: int)
         bench = Bench(program, Path(scratch))
         for _ in range(rounds):
             for name, library in list(libraries.items()):
-                exact = not options.fast and not name.startswith("openblas")
+                entrant = entrants[name]
                 try:
-                    times[name].append(min(bench.visit(library, options.of(name).threads, exact)))
+                    times[name].append(min(bench.visit(library, entrant.options.threads, entrant.exact)))
                 except Failure as failure:
                     row[name].status, row[name].detail = failure.status, failure.detail
                     del libraries[name]
@@ -92,29 +107,28 @@ def race(program: Program, contenders: list[str], options: Options, rounds: int)
 
 def main() -> int:
     args = parse_arguments()
-    kernels = [k for k in SUITES.get(args.suite, KERNELS) if not args.only or k.name in args.only]
     if args.emit:
-        emit(kernels, args.emit)
+        emit(args.kernels, args.emit)
         return 0
-    options = Options(fast=args.mode == "fast", threads=args.threads)
+    restart_for(args.target)
+    options = Options(fast=args.mode == "fast", threads=args.threads, target=args.target)
+    mode = args.mode or ("both" if args.field else "strict")
+    ratios = report.ratios_among(args.contenders, args.field)
     stream = sys.stderr if args.json else sys.stdout
-    print(report.line(f"ms, {args.mode}, {args.threads}T", args.contenders), file=stream, flush=True)
+    print(report.line(f"ms, {mode}, {args.threads}T", args.contenders), file=stream, flush=True)
     table: report.Table = {}
-    for kernel in kernels:
+    for kernel in args.kernels:
         table[kernel.name] = race(parse(kernel), args.contenders, options, args.rounds)
         print(report.row_line(kernel.name, table[kernel.name]), file=stream, flush=True)
-    print(*report.footer(table, args.contenders), sep="\n", file=stream)
+    print(*report.footer(table, args.contenders, ratios), sep="\n", file=stream)
     if args.markdown:
-        args.markdown.write_text(report.markdown(table, args.contenders))
+        args.markdown.write_text(report.markdown(table, args.contenders, ratios))
     if args.chart:
         args.chart.write_text(chart(table))
     if args.json:
-        results = {k: {c: asdict(r) for c, r in row.items()} for k, row in table.items()}
-        settings = {"mode": args.mode, "threads": args.threads}
-        means = {suite: report.headline(part) for suite, part in report.by_suite(table).items()}
-        print(json.dumps(settings | {"kernels": results, "geomean": means}))
-    statuses = {row["polyhex"].status for row in table.values() if "polyhex" in row}
-    return int(bool(statuses - {"ok"}))
+        settings = {"mode": mode, "threads": args.threads, "target": args.target}
+        print(json.dumps(settings | report.figures(table, ratios)))
+    return int(any(r.status != "ok" for row in table.values() for c, r in row.items() if c.startswith("polyhex")))
 
 
 if __name__ == "__main__":

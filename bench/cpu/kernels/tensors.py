@@ -1,5 +1,7 @@
 """Convolutions, products, contractions, permutations and image pipelines."""
 
+from numpy import float32
+
 from kernel import Array, kernel, temporary
 
 
@@ -188,7 +190,7 @@ def unsharp(out: Array, image: Array, amount: float = 0.8, h: int = 2160, w: int
             ) / 256  # fmt: skip
     for y in range(2, h - 2):
         for x in range(2, w - 2):
-            out[y, x] = min(max(image[y, x] + amount * (image[y, x] - blurred[y, x]), -1), 1)
+            out[y, x] = min(max(image[y, x] + amount * (image[y, x] - blurred[y, x]), -float32(1)), 1)
 
 
 @kernel(
