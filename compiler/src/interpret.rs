@@ -18,6 +18,7 @@ pub fn interpret_main(module: &mut Module, options: &Options) -> Result<u8> {
 }
 
 pub(crate) fn translate(module: &mut Module, options: &Options) -> Result<Program> {
+    crate::run_passes(module, &polyhex_pipeline::import_passes(false).join(","))?;
     let semantics =
         Semantics { index_bits: options.target.index_bits, fast_math: options.fast_math };
     crate::diagnostics::inspect(module, |module| Ok(Program::of(module, semantics)))

@@ -148,7 +148,11 @@ impl Parameter {
 
     fn of(of: Type) -> Self {
         let ranked_tensor = of.is_tensor() && !of.is_unranked();
-        let of = if ranked_tensor { of.element().memref_of(&of.shape()) } else { of };
+        let of = if ranked_tensor {
+            of.element().storage().memref_of(&of.shape())
+        } else {
+            of.storage()
+        };
         let element = if of.is_memref() { of.element() } else { of };
         let dense =
             of.is_memref().then(|| element.memref_of(&of.shape()).strides_and_offset()).flatten();

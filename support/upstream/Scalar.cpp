@@ -1,4 +1,5 @@
 // Upstream's conversions, without the folding that its own passes do.
+#include "Conversion.h"
 #include "mlir/Analysis/DataLayoutAnalysis.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
@@ -11,18 +12,10 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/Pass.h"
-#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
 
 namespace {
-
-// By default a conversion folds every op that it meets, and some of upstream's folders change results.
-LogicalResult convert(Operation *root, ConversionTarget &target, RewritePatternSet patterns) {
-  ConversionConfig config;
-  config.foldingMode = DialectConversionFoldingMode::Never;
-  return applyPartialConversion(root, target, std::move(patterns), config);
-}
 
 struct MathToLibmCalls : PassWrapper<MathToLibmCalls, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MathToLibmCalls)

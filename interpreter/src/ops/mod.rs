@@ -47,9 +47,21 @@ pub fn translate<'c>(t: &mut Translator<'c>, op: Op<'c>) -> Option<Instruction> 
         ("linalg", _) => linalg::translate(t, op, name),
         ("ml_program", "global_load" | "global_load_const") => Global::getter(t, op, "global"),
         ("ml_program", "global_store") => Global::setter(t, op),
+        ("builtin", _) if changes_signedness(op) => tensor::translate(t, op, "bitcast"),
         ("llvm", _) => llvm::translate(t, op, name),
         _ => None,
     }
+}
+
+/// Importers, and the lowering of `tosa`, do so with an unrealized cast.
+fn changes_signedness(op: Op) -> bool {
+    let ([from], [to]) = (&op.operands()[..], &op.results()[..]) else { return false };
+    let (from, to) = (from.ty(), to.ty());
+    op.is("builtin.unrealized_conversion_cast")
+        && [from, to].iter().all(|of| of.element().is_int() && !of.is_memref())
+        && from.bits() == to.bits()
+        && from.is_tensor() == to.is_tensor()
+        && from.shape() == to.shape()
 }
 
 /// Whether the op is a terminator that just hands its operands to the op around it.

@@ -32,6 +32,7 @@ pub fn passes(options: &Options) -> Vec<String> {
         ("vector", [vectorize(options), select(options), legalize(options)].concat()),
     ];
     let mut passes = vec![configuration(options)];
+    passes.extend(import_passes(options.optimize).into_iter().map(String::from));
     for (stage, steps) in stages {
         passes.extend(steps.into_iter().map(String::from));
         passes.extend(cfg!(debug_assertions).then(|| format!("check-contract{{stage={stage}}}")));
@@ -43,7 +44,17 @@ pub fn passes(options: &Options) -> Vec<String> {
 /// The passes that make each scalar access of the input check its bounds. The pipeline can follow.
 pub fn bounds_check_passes(options: &Options) -> Vec<String> {
     let steps = to_buffers().into_iter().chain(["poly-to-scf", "affine-to-scf", "check-bounds"]);
+    let steps = import_passes(false).into_iter().chain(steps);
     [configuration(options)].into_iter().chain(steps.map(String::from)).collect()
+}
+
+/// `quant` and `tosa` become `linalg`. Without `optimize` they are lowered as upstream does, which is
+/// what the interpreter runs.
+pub fn import_passes(optimize: bool) -> Vec<&'static str> {
+    let mut passes = vec!["lower-quant", "infer-tosa-shapes", "prepare-tosa"];
+    passes.extend(optimize.then_some("narrow-rescales"));
+    passes.extend(["lower-tosa", "expand-apply-scale", "finish-tosa"]);
+    passes
 }
 
 fn configuration(options: &Options) -> String {

@@ -54,10 +54,6 @@ impl Pass for CheckTensors {
 /// The error for an op on tensors that this stage does not lower.
 pub fn refuse(op: Op) -> Failed {
     let advice = match op.dialect() {
-        "tosa" => {
-            "run mlir-opt --tosa-to-linalg-pipeline --tosa-to-arith --tosa-to-tensor --tosa-to-scf"
-        }
-        "quant" => "run mlir-opt --lower-quant-ops --strip-func-quant-types",
         "sparse_tensor" => "run mlir-opt --sparsification-and-bufferization",
         "shape" => "run mlir-opt --shape-to-shape-lowering --convert-shape-to-std",
         "linalg" => "rewrite it to linalg.generic",
@@ -83,8 +79,6 @@ fn problem_with(tensor: Type) -> Option<&'static str> {
     } else if is_number || element.complex_part().is_some() {
         None
     } else {
-        Some(
-            "whose elements are no numbers: for quantized ones, run mlir-opt --lower-quant-ops --strip-func-quant-types first",
-        )
+        Some("whose elements are no numbers")
     }
 }

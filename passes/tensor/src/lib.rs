@@ -10,11 +10,13 @@ mod generic;
 mod globals;
 mod loops;
 mod shape;
+mod tosa;
 
 pub use bufferize::allocate_like;
 use polyhex_ir::Registrar;
 
 pub fn register(registrar: &mut Registrar) {
+    tosa::register(registrar);
     registrar.add::<check::CheckTensors>();
     registrar.add::<affine::LowerAffineOnTensors>();
     registrar.add::<decompose::DecomposeTensors>();

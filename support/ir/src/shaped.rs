@@ -22,6 +22,21 @@ pub trait ShapedExt<'c>: TypeExt<'c> {
         self.is_unranked_memref() || unsafe { mlirTypeIsAUnrankedTensor(self.raw()) }
     }
 
+    /// The integer that stores a quantized type; any other type itself.
+    fn storage(self) -> Type<'c> {
+        let raw = self.raw();
+        ty(unsafe {
+            if !mlirTypeIsAQuantizedType(raw) {
+                return ty(raw);
+            }
+            let get = match mlirQuantizedTypeIsSigned(raw) {
+                true => mlirIntegerTypeGet,
+                false => mlirIntegerTypeUnsignedGet,
+            };
+            get(mlirTypeGetContext(raw), mlirQuantizedTypeGetStorageTypeIntegralWidth(raw))
+        })
+    }
+
     /// A tensor with an encoding, as a sparse one has.
     fn has_encoding(self) -> bool {
         let raw = self.raw();

@@ -5,9 +5,11 @@ use polyhex_ir::Registrar;
 unsafe extern "C" {
     safe fn polyhexRegisterScalarPasses();
     safe fn polyhexRegisterTensorPasses();
+    safe fn polyhexRegisterTosaPasses();
 }
 
 pub fn register(_registrar: &mut Registrar) {
     polyhexRegisterScalarPasses();
     polyhexRegisterTensorPasses();
+    polyhexRegisterTosaPasses();
 }

@@ -1,20 +1,7 @@
 // RUN: polyhex-opt %s --split-input-file --verify-diagnostics --check-tensors --decompose-tensors --bufferize-tensors
 
-func.func @tosa(%t: tensor<4xf32>) -> tensor<4xf32> {
-  // expected-error @+1 {{'tosa.abs' op has no lowering in polyhex: run mlir-opt --tosa-to-linalg-pipeline}}
-  %r = tosa.abs %t : (tensor<4xf32>) -> tensor<4xf32>
-  return %r : tensor<4xf32>
-}
-
-// -----
-
 // expected-error @+1 {{which has an encoding: for a sparse one, run mlir-opt --sparsification-and-bufferization first}}
 func.func private @sparse(tensor<4xf32, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>)
-
-// -----
-
-// expected-error @+1 {{for quantized ones, run mlir-opt --lower-quant-ops}}
-func.func private @quantized(tensor<4x!quant.uniform<i8:f32, 0.5>>)
 
 // -----
 
