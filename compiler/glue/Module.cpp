@@ -9,6 +9,7 @@
 #include "llvm/IR/RuntimeLibcalls.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace mlir;
 
@@ -45,6 +46,12 @@ extern "C" void polyhexStreamRemarks(MlirContext context, RemarkCallback report,
 extern "C" bool polyhexSetLlvmOption(MlirStringRef name, MlirStringRef value) {
   auto *option = llvm::cl::getRegisteredOptions().lookup(unwrap(name));
   return option && !option->addOccurrence(0, unwrap(name), unwrap(value));
+}
+
+// Keeps a global that nothing uses.
+extern "C" void polyhexKeepGlobal(LLVMValueRef global) {
+  auto *value = llvm::unwrap<llvm::GlobalValue>(global);
+  llvm::appendToCompilerUsed(*value->getParent(), {value});
 }
 
 // Whether LLVM's optimizer or a code generator knows a function by the name of `symbol`.

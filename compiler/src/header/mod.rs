@@ -2,6 +2,7 @@
 
 mod names;
 mod signs;
+mod typed_entry;
 mod types;
 
 use crate::{
@@ -13,7 +14,7 @@ use itertools::Itertools;
 use melior::ir::Module;
 use names::{ParameterNames, comment, is_identifier, literal, stand_in};
 use polyhex_ir::prelude::*;
-use polyhex_llvm::{PARALLEL_FOR, scratch_entry_name, scratch_size_name};
+use polyhex_llvm::{PARALLEL_FOR, TypedEntries, scratch_entry_name, scratch_size_name};
 use signs::{Sign, Signs};
 use std::collections::{BTreeSet, HashSet};
 use types::{Descriptors, element_type, is_buffer, value_type};
@@ -30,7 +31,8 @@ pub fn header(module: &mut Module) -> Result<String> {
 pub fn header_for(module: &mut Module, options: &Options) -> Result<String> {
     let kernels: Vec<_> = inspect(module, |module| {
         let signs = Signs::new(module)?;
-        Ok(public_definitions(module).map(|function| Kernel::of(function, &signs)).collect())
+        let entries = TypedEntries::of(module);
+        Ok(public_definitions(module).map(|it| Kernel::of(it, &signs, &entries)).collect())
     })?;
     let symbols = kernels.iter().map(|kernel| kernel.signature.name.clone()).collect();
     let mut writer = Writer { symbols, has_scratch: options.scratch, ..Writer::default() };
@@ -61,13 +63,15 @@ pub fn header_for(module: &mut Module, options: &Options) -> Result<String> {
 /// A public function, with the sign in which it uses each argument and result.
 struct Kernel {
     signature: Signature,
+    /// The name of the entry that writes its tensor results into the caller's buffers.
+    typed_entry: Option<String>,
     argument_signs: Vec<Option<Sign>>,
     result_signs: Vec<Option<Sign>>,
 }
 
 impl Kernel {
     /// A scalar that the ABI extends, as it does every result, has the sign of that extension.
-    fn of<'c>(function: Function<'c>, signs: &Signs<'c>) -> Self {
+    fn of<'c>(function: Function<'c>, signs: &Signs<'c>, entries: &TypedEntries) -> Self {
         let signature = Signature::of(function);
         let argument = |value: Value<'c>| {
             let has = |name| function.argument_attr(value.number(), name).is_some();
@@ -80,6 +84,7 @@ impl Kernel {
         Self {
             argument_signs: function.body().arguments().into_iter().map(argument).collect(),
             result_signs: signature.results.iter().enumerate().map(result).collect(),
+            typed_entry: entries.name(function),
             signature,
         }
     }
@@ -93,6 +98,13 @@ struct Writer {
     descriptors: Descriptors,
     /// The parameters that a macro might replace.
     like_macros: BTreeSet<String>,
+}
+
+/// How buffers are passed.
+#[derive(Clone, Copy, PartialEq)]
+enum Passing {
+    Pointers,
+    Descriptors,
 }
 
 /// The C parameters of a function's arguments.
@@ -110,24 +122,56 @@ impl Writer {
             taken.claim(argument.name.as_deref().unwrap_or(""), &format!("arg{number}"))
         };
         let names = function.arguments.iter().enumerate().map(claim).collect_vec();
-        let mut text = describe(function, &names);
-        let prototype = self
-            .parameters(kernel, &names, &mut taken)
-            .and_then(|parameters| Some((parameters, self.result(kernel, &mut taken)?)));
-        let Some((Parameters { all, for_sizing }, (result, out))) = prototype else {
+        let own = self.declare_own_entry(kernel, &names, taken.clone());
+        let typed = self.declare_typed_entry(kernel, &names, taken);
+        let text = describe(function, &names);
+        if own.is_none() && typed.is_none() {
             return text
                 + "\n * C cannot call it directly: give it `llvm.emit_c_interface`, and scalars that C has. */\n";
+        }
+        format!("{text}\n */\n{}", own.into_iter().chain(typed).join(""))
+    }
+
+    fn declare_own_entry(
+        &mut self,
+        kernel: &Kernel,
+        names: &[String],
+        mut taken: ParameterNames,
+    ) -> Option<String> {
+        let function = &kernel.signature;
+        let passing = match (function.has_c_interface, function.is_plain_c) {
+            (true, _) => Some(Passing::Descriptors),
+            (false, is_plain) => is_plain.then_some(Passing::Pointers),
         };
+        let mut parameters = self.parameters(kernel, passing, names, &mut taken)?;
+        let (result, out) = self.result(kernel, &mut taken)?;
+        parameters.all.splice(..0, out);
         let prefix = if function.has_c_interface { "_mlir_ciface_" } else { "" };
-        let (symbol, mut all) = (format!("{prefix}{}", function.name), [out, all].concat());
-        text += &format!("\n */\n{}", self.prototype(result, &symbol, &all));
+        let returns_tensor = function.results.iter().any(|result| result.is_tensor);
+        let allocated = if returns_tensor { "only its results" } else { "nothing" };
+        let symbol = format!("{prefix}{}", function.name);
+        Some(self.entries(result, &symbol, parameters, allocated, taken))
+    }
+
+    /// The prototype of `symbol`, and those for scratch memory, with which it has `allocated` that.
+    fn entries(
+        &mut self,
+        result: &str,
+        symbol: &str,
+        Parameters { mut all, for_sizing }: Parameters,
+        allocated: &str,
+        mut taken: ParameterNames,
+    ) -> String {
+        let mut text = self.prototype(result, symbol, &all);
         if self.has_scratch {
             let [memory, size] = ["scratch", "scratch_size"].map(|name| taken.claim(name, name));
             all.extend([format!("void *{memory}"), format!("size_t {size}")]);
             text += "/* The bytes of scratch memory that such a call needs, or SIZE_MAX if they are too many. */\n";
-            text += &self.prototype("size_t", &scratch_size_name(&symbol), &for_sizing);
-            text += "/* Allocates nothing. The scratch memory may lie at any address, and overlaps no argument. */\n";
-            text += &self.prototype(result, &scratch_entry_name(&symbol), &all);
+            text += &self.prototype("size_t", &scratch_size_name(symbol), &for_sizing);
+            text += &format!(
+                "/* Allocates {allocated}. The scratch memory may lie at any address, and overlaps no argument. */\n"
+            );
+            text += &self.prototype(result, &scratch_entry_name(symbol), &all);
         }
         self.like_macros.extend(taken.like_macros());
         text
@@ -147,6 +191,7 @@ impl Writer {
     fn parameters(
         &mut self,
         kernel: &Kernel,
+        passing: Option<Passing>,
         names: &[String],
         taken: &mut ParameterNames,
     ) -> Option<Parameters> {
@@ -156,16 +201,14 @@ impl Writer {
         {
             let shared = if !is_buffer(argument) {
                 vec![format!("{} {name}", value_type(argument, sign)?)]
-            } else if function.has_c_interface {
+            } else if passing? == Passing::Descriptors {
                 vec![format!("const {} *{name}", self.descriptors.name(argument, sign))]
-            } else if function.is_plain_c {
+            } else {
                 let qualifier = if argument.read_only { "const " } else { "" };
                 parameters.all.push(format!("{qualifier}{} *{name}", element_type(argument, sign)));
                 let dynamic = argument.shape.iter().flatten().positions(Option::is_none);
                 let size = |dimension| format!("{}_size{dimension}", name.trim_end_matches('_'));
                 dynamic.map(|at| format!("intptr_t {}", taken.claim(&size(at), "size"))).collect()
-            } else {
-                return None;
             };
             parameters.all.extend(shared.clone());
             parameters.for_sizing.extend(shared);

@@ -15,7 +15,7 @@ const LOWER_CASE_MACROS: &str =
     "complex defined errno i386 imaginary math_errhandling noreturn stderr stdin stdout";
 
 /// The names of one function's parameters.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ParameterNames(HashSet<String>);
 
 impl ParameterNames {

@@ -71,6 +71,10 @@ impl Jit {
             ));
         }
         run::check_native(&options.target)?;
+        crate::diagnostics::inspect(module, |module| {
+            module.set_flag(polyhex_analysis::attributes::NO_DESTRUCTOR);
+            Ok(())
+        })?;
         let object = compile(module, options, Emit::Object)?;
         let functions =
             with_module(module, |module| Ok(exported_functions(module))).unwrap_or_default();

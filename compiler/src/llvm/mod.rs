@@ -7,6 +7,7 @@
 //! is meant for. A block that needs more says so.
 
 mod bf16_helpers;
+mod destructor;
 mod disassembly;
 mod instruction;
 mod jit;
@@ -34,6 +35,7 @@ pub fn prepare(
     optimize: bool,
 ) -> Result<Module> {
     let module = Module::translate(source, machine)?;
+    destructor::register(&module);
     // No back end selects `llvm.matrix.*`.
     machine.run(&module, c"function(lower-matrix-intrinsics<minimal>)")?;
     libm_calls::keep(&module);

@@ -21,6 +21,17 @@ pub const TASKS: &str = "polyhex.tasks";
 /// On a private function: a task calls it, with arguments whose attributes are worth keeping.
 pub const TASK: &str = "polyhex.task";
 
+/// On a function that returned tensors: for each result, [`NEW_BUFFER`], [`UPDATED_ARGUMENT`], or 0 if
+/// it was no tensor.
+pub const TENSOR_RESULTS: &str = "polyhex.tensor_results";
+/// A dense buffer that the caller frees.
+pub const NEW_BUFFER: i64 = 1;
+/// The buffer of a writable argument.
+pub const UPDATED_ARGUMENT: i64 = 2;
+
+/// On the module: whoever loads its object runs no destructor, so it keeps no memory between calls.
+pub const NO_DESTRUCTOR: &str = "polyhex.no_destructor";
+
 /// On a loop: it runs only when arguments overlap or indices wrap, so it is not worth more code.
 pub const AS_WRITTEN: &str = "polyhex.as_written";
 

@@ -34,8 +34,9 @@ impl Pass for ExportCAbi {
         for function in module.children().filter_map(Function::of) {
             if !function.is_public() && !function.is_declaration() {
                 hide(function);
-                // Descriptors would lose a task's `llvm.noalias` and `llvm.align`.
-                if !function.has_attr(TASK) {
+                // Descriptors would lose `llvm.noalias` and `llvm.align`.
+                let is_noalias = |at| function.argument_attr(at, "llvm.noalias").is_some();
+                if !function.has_attr(TASK) && !(0..function.signature().0.len()).any(is_noalias) {
                     continue;
                 }
             }
@@ -63,16 +64,39 @@ impl Pass for ExportCAbi {
 /// Whether the function, once it is public or external, is called as C would call it rather than
 /// with MLIR's descriptors. A tensor counts as the memref that it becomes.
 pub fn has_c_signature(function: Function) -> bool {
-    let (inputs, results) = function.signature();
-    let is_buffer = |of: &Type| of.is_memref() || of.is_unranked_memref() || of.is_tensor();
+    let results = function.signature().1;
+    !function.has_attr("llvm.emit_c_interface")
+        && takes_plain_buffers(function)
+        && results.len() <= 1
+        && !results.iter().any(is_buffer)
+}
+
+/// Whether a pointer and sizes say all about each of its buffers.
+pub fn takes_plain_buffers(function: Function) -> bool {
     let is_plain = |of: &Type| match of.is_tensor() {
         true => !of.is_unranked(),
         false => of.has_identity_layout() && of.memory_space().is_none(),
     };
-    !function.has_attr("llvm.emit_c_interface")
-        && inputs.iter().filter(|of| is_buffer(of)).all(is_plain)
-        && results.len() <= 1
-        && !results.iter().any(is_buffer)
+    function.signature().0.iter().filter(|of| is_buffer(of)).all(is_plain)
+}
+
+fn is_buffer(of: &Type) -> bool {
+    of.is_memref() || of.is_unranked_memref() || of.is_tensor()
+}
+
+/// Gives a function further arguments, each with its attributes.
+pub fn append_arguments<'c>(
+    function: Function<'c>,
+    added: &[(Type<'c>, Vec<(&'c str, Attribute<'c>)>)],
+) -> Vec<Value<'c>> {
+    let (ctx, (mut inputs, results)) = (function.ctx(), function.signature());
+    let mut attrs = attribute_lists(function, "arg_attrs", inputs.len());
+    attrs.extend(added.iter().map(|(_, own)| own.clone()));
+    let attrs: Vec<_> = attrs.iter().map(|own| ctx.dictionary_attr(own)).collect();
+    function.set_attr("arg_attrs", ctx.array_attr(&attrs));
+    inputs.extend(added.iter().map(|&(of, _)| of));
+    function.set_attr("function_type", ctx.type_attr(ctx.function_type(&inputs, &results)));
+    added.iter().map(|&(of, _)| function.body().add_argument(of, function.location())).collect()
 }
 
 /// Keeps a private function's name out of the object.
@@ -118,7 +142,7 @@ pub fn attribute_lists<'c>(
     }
 }
 
-fn dynamic_dimensions(memref: Type) -> Vec<usize> {
+pub fn dynamic_dimensions(memref: Type) -> Vec<usize> {
     memref
         .shape()
         .iter()
@@ -206,6 +230,10 @@ fn build_adapter<'c>(
     let ctx = callee.ctx();
     let adapter = Builder::after(callee.op()).declare_function(name, inputs, results);
     hide(adapter);
+    if !callee.is_public() && !callee.is_declaration() && !callee.has_attr(TASK) {
+        // LLVM would move the callee into it, and a profile would show this name.
+        adapter.set_attr("passthrough", ctx.parse_attr(r#"["alwaysinline"]"#));
+    }
     let entry = adapter.region(0).add_block(inputs);
     let b = Builder::at_end(entry, callee.location());
     let flatten = |argument: Value<'c>| {

@@ -20,7 +20,7 @@ mod workarounds;
 
 pub use c_abi::has_c_signature;
 pub use dispatch::PARALLEL_FOR;
-pub use scratch::{scratch_entry_name, scratch_size_name};
+pub use scratch::{DESTRUCTOR, TypedEntries, scratch_entry_name, scratch_size_name};
 
 use polyhex_ir::Registrar;
 
@@ -34,6 +34,7 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<library_names::FreeLibraryNames>();
     registrar.add::<outline::OutlineLongBlocks>();
     registrar.add::<powers::ExpandPowers>();
+    registrar.add::<scratch::PassResultsIn>();
     registrar.add::<scratch::PlanScratch>();
     registrar.add::<signed_zeros::OrderSignedZeros>();
     registrar.add::<stack::LimitStack>();

@@ -69,6 +69,12 @@ pub fn needs(function: Op, name: &str, target: &Target) -> bool {
     false
 }
 
+/// The module's symbols that have the same names in the object.
+pub fn kept_names(module: Op<'_>) -> HashSet<&str> {
+    let kept = module.children().filter(|&op| !(is_definition(op) && is_hidden(op)));
+    kept.filter_map(|op| op.str_attr("sym_name")).collect()
+}
+
 fn is_definition(op: Op) -> bool {
     Function::of(op)
         .map_or(op.is("memref.global") && op.has_attr("initial_value"), |it| !it.is_declaration())

@@ -160,6 +160,7 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
     passes.extend(options.target.is_hexagon().then_some("inline-half-conversions"));
     passes.extend([
         "limit-stack",
+        "pass-results-in",
         "plan-scratch",
         "dispatch-tasks",
         "check-allocations",

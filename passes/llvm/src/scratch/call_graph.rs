@@ -14,15 +14,19 @@ pub fn callee(op: Op) -> Option<Function> {
     Function::of(op.look_up_symbol(name?)?).filter(|function| !function.is_declaration())
 }
 
-/// The public functions, and those that allocate on their behalf.
-pub fn callees_first(module: Op<'_>) -> Result<Vec<Function<'_>>> {
+/// The public functions, and those that allocate on their behalf; and which of them are recursive.
+/// With `is_strict`, a call that cannot be given scratch memory is an error.
+pub fn callees_first(
+    module: Op<'_>,
+    is_strict: bool,
+) -> Result<(Vec<Function<'_>>, HashSet<Op<'_>>)> {
     let is_entry = |function: &Function| function.is_public() && !function.is_declaration();
     let entries: Vec<_> = module.children().filter_map(Function::of).filter(is_entry).collect();
-    let mut graph = Graph::default();
+    let mut graph = Graph { is_strict, ..Graph::default() };
     entries.iter().for_each(|entry| graph.discover(entry.op()));
     graph.spread_needs();
     entries.iter().try_for_each(|entry| graph.visit(entry.op()))?;
-    Ok(graph.finished.into_iter().filter_map(Function::of).collect())
+    Ok((graph.finished.into_iter().filter_map(Function::of).collect(), graph.recursive))
 }
 
 #[derive(Default)]
@@ -30,7 +34,9 @@ struct Graph<'c> {
     /// For each function, the ops in it that name another, with that one.
     edges: IndexMap<Op<'c>, Vec<(Op<'c>, Op<'c>)>>,
     allocating: HashSet<Op<'c>>,
-    started: HashSet<Op<'c>>,
+    is_strict: bool,
+    recursive: HashSet<Op<'c>>,
+    started: IndexSet<Op<'c>>,
     finished: IndexSet<Op<'c>>,
 }
 
@@ -69,15 +75,19 @@ impl<'c> Graph<'c> {
             if !self.allocating.contains(&callee) {
                 continue;
             }
-            if user.is("func.constant") {
+            if self.is_strict && user.is("func.constant") {
                 return Err(user.location().error(
                     "this function allocates, and cannot be given scratch memory through a pointer to it: call it by name",
                 ));
             }
             if self.started.contains(&callee) && !self.finished.contains(&callee) {
-                return Err(user.location().error(
-                    "this recursion allocates, so its scratch memory cannot be sized before the call: make it a loop",
-                ));
+                if self.is_strict {
+                    return Err(user.location().error(
+                        "this recursion allocates, so its scratch memory cannot be sized before the call: make it a loop",
+                    ));
+                }
+                let since = self.started.iter().skip_while(|&&it| it != callee);
+                self.recursive.extend(since.filter(|&it| !self.finished.contains(it)));
             }
             deeper(|| self.visit(callee))?;
         }

@@ -101,7 +101,9 @@ impl Layout {
         places: &mut HashMap<Op<'c>, Place<'c>>,
     ) -> Result<Value<'c>> {
         let (b, mut ends) = (counts.b, Vec::new());
-        let highest = |ends: Vec<_>| ends.into_iter().fold(b.index(0), |a, c| b.maxui(a, c));
+        let highest = |ends: Vec<_>| {
+            ends.into_iter().reduce(|a, c| counts.max(a, c)).unwrap_or_else(|| b.index(0))
+        };
         for slot in &self.slots {
             let Request { op, kind, .. } = &requests[slot.request];
             let bytes = match &slot.inner {

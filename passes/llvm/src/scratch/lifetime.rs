@@ -4,7 +4,7 @@
 use super::{call_graph::callee, flow};
 use indexmap::IndexSet;
 use polyhex_analysis::memory::view_source;
-use polyhex_ir::{Use, deeper, prelude::*};
+use polyhex_ir::{Failed, Use, deeper, prelude::*};
 use std::{collections::HashMap, ops::Range};
 
 /// Stretches of a function's ops, counted in source order.
@@ -21,6 +21,26 @@ pub struct Fate<'c> {
     pub frees: Vec<Op<'c>>,
     /// The loop-carried values that may hold what an earlier iteration allocated here.
     pub carriers: Vec<Value<'c>>,
+    /// Whether code that is not seen here gets its address.
+    pub is_exposed: bool,
+}
+
+/// A use that keeps a buffer on the heap.
+pub struct Obstacle<'c> {
+    pub user: Op<'c>,
+    problem: &'static str,
+}
+
+impl<'c> Obstacle<'c> {
+    pub fn report(&self, alloc: Op<'c>) -> Failed {
+        let message = format!("this buffer cannot lie in scratch memory: {}", self.problem);
+        alloc.location().error_with_notes(message, &[(self.user.location(), "here".into())])
+    }
+}
+
+/// Every value that may be `buffer` or a view of it, in callees too, if all can be found.
+pub fn aliases<'c>(buffer: Value<'c>, function: Op<'c>) -> Option<IndexSet<Value<'c>>> {
+    Uses::of(buffer, function).ok().filter(|uses| !uses.is_exposed).map(|uses| uses.aliases)
 }
 
 /// The stretch of each op of a function, with the ops in it.
@@ -43,10 +63,11 @@ impl<'c> Timeline<'c> {
         self.stretches[&op].clone()
     }
 
-    pub fn fate(&self, alloc: Op<'c>) -> Result<Fate<'c>> {
-        let Uses { aliases, mut accesses, frees, is_exposed } = Uses::of(alloc, self.function)?;
+    pub fn fate(&self, alloc: Op<'c>) -> Result<Fate<'c>, Obstacle<'c>> {
+        let Uses { aliases, mut accesses, frees, is_exposed, is_identified, .. } =
+            Uses::of(alloc.result(0), self.function)?;
         let blocks = || alloc.ancestors().take_while(|&op| op != self.function).map(Op::block);
-        if is_exposed {
+        if is_exposed || is_identified {
             // Others may use its address until it is freed, or its allocation runs again.
             accesses.extend(if frees.is_empty() { alloc.block().last() } else { None });
             accesses.extend(frees.iter().copied().chain([alloc]));
@@ -58,7 +79,7 @@ impl<'c> Timeline<'c> {
             None => lifetime.push(self.stretch(self.function)),
         }
         let carriers = blocks().flat_map(Block::arguments).filter(|it| aliases.contains(it));
-        Ok(Fate { lifetime, frees, carriers: carriers.collect() })
+        Ok(Fate { lifetime, frees, carriers: carriers.collect(), is_exposed })
     }
 
     /// Adds the part of `block` in which the buffer is live, given whether it is on the way in and out.
@@ -102,24 +123,29 @@ struct Uses<'c> {
     /// The ops of its own function during which it must keep its data.
     accesses: Vec<Op<'c>>,
     frees: Vec<Op<'c>>,
-    /// Whether code that is not seen here gets its address.
     is_exposed: bool,
+    /// Whether its address serves to tell it from another buffer.
+    is_identified: bool,
+    /// The calls that get it, each with its callee.
+    calls: Vec<(Op<'c>, Op<'c>)>,
+    /// The callees that may return it, each with the number of that result.
+    returned: Vec<(Op<'c>, usize)>,
 }
 
 impl<'c> Uses<'c> {
-    fn of(alloc: Op<'c>, function: Op<'c>) -> Result<Self> {
-        let mut uses = Self { aliases: IndexSet::from([alloc.result(0)]), ..Self::default() };
+    fn of(buffer: Value<'c>, function: Op<'c>) -> Result<Self, Obstacle<'c>> {
+        let alloc = flow::owner(buffer);
+        let mut uses = Self { aliases: IndexSet::from([buffer]), ..Self::default() };
         let mut next = 0;
         while let Some(&alias) = uses.aliases.get_index(next) {
             next += 1;
             for found in alias.uses() {
                 let (user, is_own) = (found.user, function.contains(found.user));
                 if let Some(problem) = problem(alloc, found, is_own) {
-                    let note = (user.location(), "here".into());
-                    let message = format!("this buffer cannot lie in scratch memory: {problem}");
-                    return Err(alloc.location().error_with_notes(message, &[note]));
+                    return Err(Obstacle { user, problem });
                 }
                 uses.follow(found);
+                uses.is_identified |= is_own && tests_identity(user);
                 match user.name() {
                     _ if !is_own => {}
                     "memref.dealloc" => uses.frees.push(user),
@@ -134,19 +160,37 @@ impl<'c> Uses<'c> {
         let user = found.user;
         let is_memref = |value: &Value| value.ty().is_memref() || value.ty().is_unranked_memref();
         self.aliases.extend(flow::receivers(found));
+        if let Some(function) = callee(user) {
+            self.aliases.insert(function.body().argument(found.index));
+            let returned = self.returned.iter().filter(|&&(from, _)| from == function.op());
+            self.aliases.extend(returned.map(|&(_, number)| user.result(number)));
+            self.calls.push((user, function.op()));
+            return;
+        }
+        if let Some(function) = user.parent().filter(|_| user.is("func.return")) {
+            let calls = self.calls.iter().filter(|&&(_, callee)| callee == function);
+            self.aliases.extend(calls.map(|(call, _)| call.result(found.index)));
+            self.returned.push((function, found.index));
+        }
         if user.region_count() == 0 {
             self.aliases.extend(user.results().into_iter().filter(is_memref));
         }
-        self.is_exposed |= match (user.name(), callee(user)) {
-            (_, Some(function)) => {
-                self.aliases.insert(function.body().argument(found.index));
-                false
-            }
-            ("memref.extract_aligned_pointer_as_index", _) => may_leave(user.result(0)),
-            ("builtin.unrealized_conversion_cast", _) => !user.results().iter().all(is_memref),
-            (name, _) => name.starts_with("func.call"),
+        self.is_exposed |= match user.name() {
+            "memref.extract_aligned_pointer_as_index" => may_leave(user.result(0)),
+            "builtin.unrealized_conversion_cast" => !user.results().iter().all(is_memref),
+            name => name.starts_with("func.call"),
         };
     }
+}
+
+/// Whether `op` takes a buffer's address to ask if it equals another.
+fn tests_identity(op: Op) -> bool {
+    let is_test = |user: Op| {
+        matches!(Predicate::of(user), Some(Predicate::Eq | Predicate::Ne))
+            && user.operands().into_iter().all(|it| it.constant().is_none())
+    };
+    op.is("memref.extract_aligned_pointer_as_index")
+        && op.result(0).users().into_iter().any(is_test)
 }
 
 /// Whether anything could reach memory through an address. Most only show how a buffer is aligned, or

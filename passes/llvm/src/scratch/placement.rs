@@ -11,7 +11,7 @@ use crate::pointers::{address, pointer_at, trap_if};
 use indexmap::IndexSet;
 use polyhex_analysis::memory::root;
 use polyhex_ir::{MemRefTypeExt, prelude::*};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// `arena` is the aligned scratch memory, as bytes.
 pub fn apply<'c>(
@@ -20,7 +20,8 @@ pub fn apply<'c>(
     places: &HashMap<Op<'c>, Place<'c>>,
     module: &Module<'c>,
 ) -> Result<()> {
-    plan.frees.iter().for_each(|&free| drop_free(free, arena));
+    let planned = plan.requests.iter().map(|request| request.op).collect();
+    plan.frees.iter().for_each(|&free| drop_free(free, arena, &planned));
     let mut replacements = Vec::new();
     for request in plan.requests.iter().filter(|request| !matches!(request.kind, Kind::Team)) {
         let (op, b) = (request.op, Builder::before(request.op));
@@ -89,10 +90,10 @@ fn lies_in<'c>(b: Builder<'c>, buffer: Value<'c>, arena: Value<'c>, place: Place
     b.cmpi(Predicate::Ult, b.subi(address(b, buffer), start), place.bytes)
 }
 
-/// Keeps a `memref.dealloc` only for a buffer that came from outside the function.
-fn drop_free<'c>(free: Op<'c>, arena: Value<'c>) {
+/// Keeps a `memref.dealloc` only for a buffer that came from outside the function, or stays on the heap.
+fn drop_free<'c>(free: Op<'c>, arena: Value<'c>, planned: &HashSet<Op<'c>>) {
     let (b, buffer) = (Builder::before(free), free.operand(0));
-    if may_be_foreign(buffer) {
+    if may_be_foreign(buffer, planned) {
         // An empty buffer may lie at the very end.
         let whole = Place { offset: b.index(0), bytes: b.addi(b.dim(arena, 0), b.index(1)) };
         b.if_then(b.not(lies_in(b, buffer, arena, whole)), |b| _ = b.dealloc(buffer));
@@ -100,12 +101,13 @@ fn drop_free<'c>(free: Op<'c>, arena: Value<'c>) {
     free.erase();
 }
 
-fn may_be_foreign(buffer: Value) -> bool {
+fn may_be_foreign<'c>(buffer: Value<'c>, planned: &HashSet<Op<'c>>) -> bool {
     let (mut origins, mut next) = (IndexSet::from([root(buffer)]), 0);
     while let Some(&origin) = origins.get_index(next) {
         let owner = flow::owner(origin);
         let earlier = match owner.name() {
-            "memref.alloc" | "ub.poison" => vec![],
+            "memref.alloc" if planned.contains(&owner) => vec![],
+            "ub.poison" => vec![],
             "arith.select" => owner.operands()[1..].into(),
             _ if flow::controls(owner).is_some() => flow::senders(origin),
             _ => return true,

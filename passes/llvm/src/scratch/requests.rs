@@ -1,10 +1,11 @@
 //! What a function needs memory for.
 
 use super::{
-    Module,
+    Module, flow,
     known::Known,
     layout::Layout,
-    lifetime::{Lifetime, Timeline},
+    lifetime::{Lifetime, Obstacle, Timeline},
+    results::RESULT,
     slice::Slice,
 };
 use indexmap::IndexSet;
@@ -15,14 +16,25 @@ use polyhex_ir::{deeper, prelude::*};
 const LIKELY_SIZE: u64 = 256;
 /// A size that depends on data is reserved in full if it can be no more than this.
 const LARGEST_BOUND: i128 = 1 << 16;
+/// Unless the caller asks for it, no more bytes are reserved for an op that might not run.
+const MOST_IN_VAIN: u64 = 64 << 20;
 
 /// A function that has been planned, as its callers see it.
 pub struct Callee {
     pub size_function: String,
     pub entry: String,
     pub likely_bytes: u64,
+    /// Its size, if that is a constant.
+    pub fixed_bytes: Option<i64>,
     /// For each argument, whether the size depends on it.
     pub decisive: Vec<bool>,
+}
+
+impl Callee {
+    pub fn decisive_operands<'c>(&self, call: Op<'c>) -> impl Iterator<Item = Value<'c>> {
+        let passed = call.operands().into_iter().zip(&self.decisive);
+        passed.filter(|(_, decisive)| **decisive).map(|(value, _)| value)
+    }
 }
 
 pub struct Request<'c> {
@@ -57,6 +69,8 @@ pub struct Plan<'c> {
     pub requests: Vec<Request<'c>>,
     /// The `memref.dealloc` ops that a request's buffer may reach.
     pub frees: IndexSet<Op<'c>>,
+    /// The allocations that it returns as tensors.
+    pub results: Vec<Op<'c>>,
     pub slice: Slice<'c>,
     pub layout: Layout,
 }
@@ -65,18 +79,29 @@ impl<'c> Plan<'c> {
     pub fn of(function: Function<'c>, known: &Known<'c>, module: &Module<'c>) -> Result<Self> {
         let timeline = Timeline::of(function.op());
         let (mut requests, mut frees, mut teams) = (Vec::new(), IndexSet::new(), IndexSet::new());
+        let (is_strict, mut results) = (module.options.scratch, Vec::new());
         for op in function.descendants() {
+            let needs_memory = op.is("memref.alloc") || module.callee(op).is_some();
+            if !needs_memory || !is_strict && !is_foreseeable(op, known, module) {
+                continue;
+            }
             let (kind, lifetime) = if op.is("memref.alloc") {
+                let fate = match timeline.fate(op) {
+                    Ok(fate) if is_strict || !fate.is_exposed => fate,
+                    Err(Obstacle { user, .. }) if function.is_public() && is_returned(op, user) => {
+                        results.push(op);
+                        continue;
+                    }
+                    Err(obstacle) if is_strict => return Err(obstacle.report(op)),
+                    _ => continue,
+                };
                 let bounds =
                     op.operands().into_iter().map(|size| bound_of(op, size, known, module));
                 let bounds = bounds.collect::<Result<_>>()?;
-                let fate = timeline.fate(op)?;
                 frees.extend(fate.frees);
                 (Kind::Buffer { bounds, carriers: fate.carriers }, fate.lifetime)
-            } else if module.callee(op).is_some() {
-                (Kind::Call, vec![timeline.stretch(op)])
             } else {
-                continue;
+                (Kind::Call, vec![timeline.stretch(op)])
             };
             teams.extend(teams_round(op));
             requests.push(Request { op, kind, team: teams_round(op).next(), lifetime });
@@ -86,8 +111,39 @@ impl<'c> Plan<'c> {
             Request { op, kind: Kind::Team, team: teams_round(op).next(), lifetime }
         }));
         let (slice, layout) = (Slice::of(&requests, known, module), Layout::of(&requests, module));
-        Ok(Self { function, requests, frees, slice, layout })
+        Ok(Self { function, requests, frees, results, slice, layout })
     }
+}
+
+/// Whether `user` returns a buffer that `--pass-results-in` has made for a result.
+fn is_returned(alloc: Op, user: Op) -> bool {
+    user.is("func.return") && alloc.has_attr(RESULT)
+}
+
+/// Whether an allocation or a call can have its room from the start, and nobody is the worse for it.
+fn is_foreseeable<'c>(op: Op<'c>, known: &Known<'c>, module: &Module<'c>) -> bool {
+    let callee = module.callee(op);
+    let inputs = callee.map_or_else(|| op.operands(), |it| it.decisive_operands(op).collect());
+    let runs_as_foreseen = |inner: Op<'c>| {
+        let holder = inner.parent().filter(|&it| Function::of(it).is_none());
+        inner.block() == inner.block().region().entry()
+            && holder.is_none_or(|it| flow::is_branch(it) && known.contains(it.operand(0)))
+    };
+    let mut levels = op.ancestors().take_while(|&it| Function::of(it).is_none());
+    inputs.into_iter().all(|input| known.contains(input))
+        && (is_always_reserved(op, module) || levels.all(runs_as_foreseen))
+}
+
+/// Whether it gets its room even where it does not run, so that the workspace's size is a constant.
+pub fn is_always_reserved<'c>(op: Op<'c>, module: &Module<'c>) -> bool {
+    let fixed = match module.callee(op) {
+        Some(callee) => callee.fixed_bytes.map(|bytes| bytes as u64),
+        None if op.is("memref.alloc") && op.operand_count() == 0 => {
+            Some(likely_bytes(op, module.index_bits))
+        }
+        None => None,
+    };
+    !module.options.scratch && fixed.is_some_and(|bytes| bytes <= MOST_IN_VAIN)
 }
 
 impl<'c> Module<'c> {

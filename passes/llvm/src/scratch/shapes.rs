@@ -8,6 +8,7 @@
 //! The shape is then known before the call, although the path is not.
 
 use super::flow;
+use crate::views::strides_from;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use polyhex_ir::prelude::*;
@@ -26,14 +27,11 @@ pub fn state(function: Function) {
     let shaped = buffers.filter_map(|buffer| Some((buffer, dynamic_sizes(buffer)?))).collect_vec();
     for (buffer, sizes) in shaped.into_iter().filter(|(_, sizes)| !sizes.is_empty()) {
         let (b, of, uses) = (Builder::after_value(buffer), buffer.ty(), buffer.uses());
-        let mut dynamic = sizes.into_iter().map(|size| match size {
+        let value = |size| match size {
             Size::Value(value) => value,
             Size::Of(memref, dimension) => b.dim(memref, dimension),
-        });
-        let size = |known: Option<i64>| known.map(|it| b.index(it)).or_else(|| dynamic.next());
-        let sizes = of.shape().into_iter().filter_map(size).collect_vec();
-        let strides = crate::views::strides_from(b, b.index(1), &sizes);
-        let stated = b.reinterpret_cast(buffer, of, &[b.index(0)], &sizes, &strides);
+        };
+        let stated = reshaped(b, buffer, of, &sizes.into_iter().map(value).collect_vec());
         uses.into_iter().for_each(|found| found.user.set_operand(found.index, stated));
     }
 }
@@ -82,4 +80,17 @@ fn earlier(size: Size<'_>) -> Option<Vec<Size<'_>>> {
         _ => flow::controls(owner).map(|_| flow::senders(memref))?,
     };
     Some(memrefs.into_iter().map(|memref| Size::Of(memref, dimension)).collect())
+}
+
+/// The elements at the start of a dense buffer, as the type `of` with these dynamic sizes.
+pub fn reshaped<'c>(
+    b: Builder<'c>,
+    buffer: Value<'c>,
+    of: Type<'c>,
+    sizes: &[Value<'c>],
+) -> Value<'c> {
+    let mut dynamic = sizes.iter().copied();
+    let size = |known: Option<i64>| known.map(|it| b.index(it)).or_else(|| dynamic.next());
+    let sizes = of.shape().into_iter().filter_map(size).collect_vec();
+    b.reinterpret_cast(buffer, of, &[b.index(0)], &sizes, &strides_from(b, b.index(1), &sizes))
 }

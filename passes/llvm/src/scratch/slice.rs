@@ -9,7 +9,7 @@ use super::{
     byte_counts::ByteCounts,
     flow,
     known::{Known, gives_only_memory},
-    requests::{Bound, Kind, Request},
+    requests::{Bound, Kind, Request, is_always_reserved},
 };
 use indexmap::IndexSet;
 use polyhex_ir::{MemRefTypeExt, Use, deeper, prelude::*};
@@ -29,21 +29,27 @@ impl<'c> Slice<'c> {
         let (mut slice, mut pending) = (Self::default(), Vec::new());
         for request in requests {
             pending.extend(inputs(request, module));
+            let may_vanish = is_sized(&request) && !is_always_reserved(request.op, module);
             for holder in request.op.ancestors().skip(1) {
                 slice.holders.insert(holder);
-                if flow::is_branch(holder) && known.contains(holder.operand(0)) {
+                if may_vanish && flow::is_branch(holder) && known.contains(holder.operand(0)) {
                     slice.structure.insert(holder);
                     pending.push(holder.operand(0));
                 }
             }
         }
+        slice.with(pending)
+    }
+
+    /// With all that the `pending` values depend on.
+    pub fn with(mut self, mut pending: Vec<Value<'c>>) -> Self {
         while let Some(value) = pending.pop() {
             let owner = flow::owner(value);
-            if !slice.values.insert(value) {
+            if !self.values.insert(value) {
                 continue;
             }
             if let Some(controls) = flow::controls(owner) {
-                slice.structure.insert(owner);
+                self.structure.insert(owner);
                 pending.extend(controls.into_iter().chain(flow::senders(value)));
             } else {
                 let uses = (0..owner.operand_count()).map(|index| Use { user: owner, index });
@@ -51,7 +57,23 @@ impl<'c> Slice<'c> {
                 pending.extend(uses.map(|found| owner.operand(found.index)));
             }
         }
-        slice
+        self
+    }
+
+    /// Builds a slice that has no requests. Returns the copies of its values.
+    pub fn evaluate(
+        &self,
+        b: Builder<'c>,
+        (function, arguments): (Function<'c>, &[Value<'c>]),
+        module: &Module<'c>,
+    ) -> Mapping<'c> {
+        let (requests, cells, mapping, sizes) = Default::default();
+        let mut copier = Copier { slice: self, module, requests, cells, mapping, sizes };
+        copier.mapping.insert_all(&function.body().arguments(), arguments);
+        if !self.values.is_empty() {
+            copier.flatten(b, function.op(), true);
+        }
+        copier.mapping
     }
 
     pub fn contains(&self, value: Value<'c>) -> bool {
@@ -99,10 +121,7 @@ fn inputs<'c>(request: &Request<'c>, module: &Module<'c>) -> Vec<Value<'c>> {
     let value = |bound: &Bound<'c>| if let Bound::Value(it) = bound { Some(*it) } else { None };
     match (&request.kind, module.callee(request.op)) {
         (Kind::Buffer { bounds, .. }, _) => bounds.iter().filter_map(value).collect(),
-        (_, Some(callee)) => {
-            let passed = request.op.operands().into_iter().zip(&callee.decisive);
-            passed.filter(|(_, decisive)| **decisive).map(|(value, _)| value).collect()
-        }
+        (_, Some(callee)) => callee.decisive_operands(request.op).collect(),
         _ => vec![],
     }
 }
@@ -218,9 +237,10 @@ impl<'c> Copier<'_, 'c> {
                 let counts = ByteCounts { b, index_bits: self.module.index_bits };
                 counts.of_buffer(op.result(0).ty(), &bounds.iter().map(size).collect::<Vec<_>>())
             }
-            (_, Some(callee)) => {
-                b.call(&callee.size_function, &self.operands(b, op), &[index]).result(0)
-            }
+            (_, Some(callee)) => match callee.fixed_bytes {
+                Some(bytes) => b.index(bytes),
+                None => b.call(&callee.size_function, &self.operands(b, op), &[index]).result(0),
+            },
             _ => return,
         };
         match self.cells.get(&op) {

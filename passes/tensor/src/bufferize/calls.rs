@@ -8,6 +8,7 @@ use super::{
     views::retyped,
 };
 use crate::shape::sizes_of;
+use polyhex_analysis::attributes::{NEW_BUFFER, TENSOR_RESULTS, UPDATED_ARGUMENT};
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
 
@@ -28,6 +29,7 @@ impl<'c> Bufferizer<'_, 'c> {
         for (&result, argument) in &convention.in_place {
             contract.results_in_place.insert(result, contract.arguments_in_place[argument].clone());
         }
+        mark_tensor_results(function, convention);
         self.region(function.region(0), &contract)
     }
 
@@ -54,6 +56,18 @@ impl<'c> Bufferizer<'_, 'c> {
             }
             result.set_type(buffer_type(result.ty()));
         }
+    }
+}
+
+fn mark_tensor_results(function: Function, convention: &Convention) {
+    let kind = |(number, of): (usize, Type)| match of.is_tensor() {
+        true if convention.in_place.contains_key(&number) => UPDATED_ARGUMENT,
+        true => NEW_BUFFER,
+        false => 0,
+    };
+    let kinds: Vec<_> = function.signature().1.into_iter().enumerate().map(kind).collect();
+    if kinds.iter().any(|&kind| kind != 0) {
+        function.set_attr(TENSOR_RESULTS, function.ctx().dense_i64_attr(&kinds));
     }
 }
 
