@@ -69,6 +69,16 @@ lit() {
   POLYHEX_BIN=$target/debug "$MLIR_SYS_220_PREFIX/bin/lit" --succinct --verbose --no-progress-bar "${@:-test}"
 }
 
+# For the test of the manual's way from ONNX, which is skipped without them.
+install_importers() {
+  local python=$target/importers
+  [[ -x $python/bin/iree-opt ]] || {
+    python3 -m venv "$python" &&
+      "$python/bin/pip" install --quiet --no-compile --constraint bench/models/requirements.txt \
+        iree-base-compiler onnx onnxslim
+  } || echo "./x: the ONNX importer could not be installed, so its test is skipped" >&2
+}
+
 lint() {
   local python=$target/python
   [[ -x $python/bin/mypy ]] || { python3 -m venv "$python" && "$python/bin/pip" install --quiet 'ruff==0.17.*' 'mypy==2.5.*' numpy; }
@@ -106,7 +116,7 @@ case ${1:-} in
   demo) install_missing; demo ;;
   build) install_missing; cargo build --release ;;
   package) install_missing; package ;;
-  test) install_missing; cargo test --quiet; lit ;;
+  test) install_missing; install_importers; cargo test --quiet; lit ;;
   lit) install_missing; lit "${@:2}" ;;
   docs) install_missing; docs ;;
   lint) install_missing; lint ;;

@@ -31,6 +31,12 @@ if platform.machine() == "aarch64":
 if shutil.which("qemu-aarch64"):
     config.available_features.add("qemu-aarch64")
 
+# `./x test` installs them.
+importers = tools.parent / "importers" / "bin"
+config.substitutions.append(("%importers", str(importers)))
+if (importers / "iree-opt").exists():
+    config.available_features.add("onnx")
+
 # QEMU 7.2 stops at v67. A later one is named by QEMU_HEXAGON, as it is for polyhex.
 qemu = shutil.which(os.environ.get("QEMU_HEXAGON", "qemu-hexagon"))
 if qemu and "QEMU_HEXAGON" in os.environ:

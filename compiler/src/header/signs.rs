@@ -6,7 +6,7 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 use polyhex_analysis::{Int, Ranges};
-use polyhex_ir::prelude::*;
+use polyhex_ir::{ShapedExt, prelude::*};
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,9 @@ pub enum Sign {
 const READ_SIGNED: &str = "extsi sitofp index_cast casts divsi remsi ceildivsi floordivsi shrsi minsi maxsi mulsi_extended absi";
 const READ_UNSIGNED: &str =
     "extui uitofp index_castui castu divui remui ceildivui shrui minui maxui mului_extended";
+/// All other ops of TOSA take their integers for signed.
+const TOSA_MOVES: &str =
+    "concat const gather identity pad reshape reverse scatter slice tile transpose";
 
 pub struct Signs<'c> {
     ranges: Ranges<'c>,
@@ -35,6 +38,9 @@ impl<'c> Signs<'c> {
     /// The sign of `i8` or `i16` values, or of buffers of them, if all that tells one agrees.
     pub fn of(&self, values: Vec<Value<'c>>) -> Option<Sign> {
         let of = element(*values.first()?);
+        if of.storage() != of {
+            return Some(if of.storage().is_unsigned() { Sign::Unsigned } else { Sign::Signed });
+        }
         let bits = [8, 16].into_iter().find(|&bits| of == values[0].ctx().int_type(bits))?;
         let (mut values, mut next) = (IndexSet::<Value>::from_iter(values), 0);
         let (mut read, mut written) = (Vec::new(), Vec::new());
@@ -74,7 +80,13 @@ impl<'c> Signs<'c> {
                 from_the_end(inner.chain([op.operands(), op.results()]).collect())
             }
             _ if op.is_elementwise() && !op.is("arith.select") => vec![],
-            _ if matches!(op.name(), "vector.contract" | "vector.outerproduct") => vec![],
+            _ if matches!(
+                op.name(),
+                "vector.contract" | "vector.outerproduct" | "tosa.rescale"
+            ) =>
+            {
+                vec![]
+            }
             _ => vec![[op.operands(), op.results()].concat()],
         }
     }
@@ -83,6 +95,7 @@ impl<'c> Signs<'c> {
         match op.name() {
             "arith.fptosi" => Some(Sign::Signed),
             "arith.fptoui" => Some(Sign::Unsigned),
+            "tosa.rescale" => Some(declared_sign(op, "output_unsigned")),
             // What has been clamped to one of the two ranges.
             "arith.trunci" => {
                 let wide = op.operand(0);
@@ -120,12 +133,19 @@ fn from_the_end(lists: Vec<Vec<Value<'_>>>) -> Vec<Vec<Value<'_>>> {
     (0..longest).map(class).collect()
 }
 
+fn declared_sign(rescale: Op, flag: &str) -> Sign {
+    let is_unsigned = rescale.attr(flag).and_then(AttributeExt::as_bool) == Some(true);
+    if is_unsigned { Sign::Unsigned } else { Sign::Signed }
+}
+
 fn sign_of_operands(op: Op) -> Option<Sign> {
     use Predicate::*;
     let is_among = |list: &str| list.split(' ').any(|it| op.name().rsplit('.').next() == Some(it));
     match Predicate::of(op) {
         Some(Slt | Sle | Sgt | Sge) => Some(Sign::Signed),
         Some(Ult | Ule | Ugt | Uge) => Some(Sign::Unsigned),
+        _ if op.is("tosa.rescale") => Some(declared_sign(op, "input_unsigned")),
+        _ if op.dialect() == "tosa" => (!is_among(TOSA_MOVES)).then_some(Sign::Signed),
         _ if is_among(READ_SIGNED) => Some(Sign::Signed),
         _ => is_among(READ_UNSIGNED).then_some(Sign::Unsigned),
     }

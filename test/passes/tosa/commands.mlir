@@ -7,7 +7,7 @@
 !pixel = !quant.uniform<u8:f32, 0.0078125:128>
 
 // CHECK: pixels: ok on host for 3 data sets{{$}}
-// HEADER: pixels({{.*}}u{{(int)?}}8
+// HEADER: pixels_into(const uint8_t *x, float *result
 // BENCH: pixels
 func.func @pixels(%x: tensor<64x!pixel>) -> tensor<64xf32> attributes {llvm.emit_c_interface} {
   // EXPLAIN: {{:}}[[@LINE+1]]:
@@ -16,6 +16,7 @@ func.func @pixels(%x: tensor<64x!pixel>) -> tensor<64xf32> attributes {llvm.emit
 }
 
 // CHECK: layer: ok on host for 3 data sets{{$}}
+// HEADER: layer{{.*}}(const int8_t *x,
 func.func @layer(%x: tensor<?x4x4x2xi8>, %w: tensor<3x3x3x2xi8>, %bias: tensor<3xi32>) -> tensor<?x4x4x3xi8> {
   %zero = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
   %nothing = "tosa.const"() <{values = dense<0> : tensor<1xi32>}> : () -> tensor<1xi32>
