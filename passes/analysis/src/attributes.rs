@@ -21,6 +21,9 @@ pub const TASKS: &str = "polyhex.tasks";
 /// On a private function: a task calls it, with arguments whose attributes are worth keeping.
 pub const TASK: &str = "polyhex.task";
 
+/// On a private function: it computes one layer of a graph of tensors.
+pub const LAYER: &str = "polyhex.layer";
+
 /// On a loop: it runs only when arguments overlap or indices wrap, so it is not worth more code.
 pub const AS_WRITTEN: &str = "polyhex.as_written";
 

@@ -8,7 +8,11 @@
 //! function values need no rewriting.
 
 use crate::symbols;
-use polyhex_analysis::{TARGET_OPTIONS, attributes::TASK, options_of};
+use polyhex_analysis::{
+    TARGET_OPTIONS,
+    attributes::{LAYER, TASK},
+    options_of,
+};
 use polyhex_ir::{ShapedExt, prelude::*};
 use std::{collections::HashMap, iter};
 
@@ -34,8 +38,8 @@ impl Pass for ExportCAbi {
         for function in module.children().filter_map(Function::of) {
             if !function.is_public() && !function.is_declaration() {
                 hide(function);
-                // Descriptors would lose a task's `llvm.noalias` and `llvm.align`.
-                if !function.has_attr(TASK) {
+                // Descriptors would lose a task's or a layer's `llvm.noalias` and `llvm.align`.
+                if !function.has_attr(TASK) && !function.has_attr(LAYER) {
                     continue;
                 }
             }

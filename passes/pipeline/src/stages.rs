@@ -26,7 +26,7 @@ pub fn pipeline_flag(options: &Options) -> String {
 /// The passes from the input to the LLVM dialect, in the syntax of `--pass-pipeline`.
 pub fn passes(options: &Options) -> Vec<String> {
     let stages = [
-        ("tensor", to_buffers()),
+        ("tensor", to_buffers(options.optimize)),
         ("normalize", normalize(options)),
         ("polyhedral", [schedule(options), vec!["outline-tasks"]].concat()),
         ("vector", [vectorize(options), select(options), legalize(options)].concat()),
@@ -42,7 +42,8 @@ pub fn passes(options: &Options) -> Vec<String> {
 
 /// The passes that make each scalar access of the input check its bounds. The pipeline can follow.
 pub fn bounds_check_passes(options: &Options) -> Vec<String> {
-    let steps = to_buffers().into_iter().chain(["poly-to-scf", "affine-to-scf", "check-bounds"]);
+    let steps =
+        to_buffers(false).into_iter().chain(["poly-to-scf", "affine-to-scf", "check-bounds"]);
     [configuration(options)].into_iter().chain(steps.map(String::from)).collect()
 }
 
@@ -51,8 +52,8 @@ fn configuration(options: &Options) -> String {
 }
 
 /// Refuses what cannot be compiled. Tensors become buffers, and `linalg` and `ctl` become `scf`.
-fn to_buffers() -> Vec<&'static str> {
-    vec![
+fn to_buffers(optimizes_graphs: bool) -> Vec<&'static str> {
+    let mut passes = vec![
         "erase-unreachable-blocks",
         "check-types",
         "lower-index",
@@ -61,9 +62,11 @@ fn to_buffers() -> Vec<&'static str> {
         "check-tensors",
         "lower-affine-on-tensors",
         "decompose-tensors",
-        "bufferize-tensors",
-        "generic-to-loops",
-    ]
+    ];
+    passes.extend(optimizes_graphs.then_some("optimize-graphs"));
+    passes.extend(["bufferize-tensors", "generic-to-loops"]);
+    passes.extend(optimizes_graphs.then_some("finish-layers"));
+    passes
 }
 
 /// The spellings of one computation get one form.

@@ -8,6 +8,7 @@ mod check;
 mod decompose;
 mod generic;
 mod globals;
+mod graph;
 mod loops;
 mod shape;
 
@@ -18,6 +19,8 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<check::CheckTensors>();
     registrar.add::<affine::LowerAffineOnTensors>();
     registrar.add::<decompose::DecomposeTensors>();
+    registrar.add::<graph::OptimizeGraphs>();
     registrar.add::<bufferize::BufferizeTensors>();
+    registrar.add::<graph::FinishLayers>();
     registrar.add::<loops::GenericToLoops>();
 }

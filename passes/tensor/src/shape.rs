@@ -4,7 +4,7 @@ use polyhex_ir::{DYNAMIC, Extent, prelude::*};
 use std::iter::zip;
 
 /// A size, offset or step.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Size<'c> {
     Static(i64),
     Dynamic(Value<'c>),

@@ -1,0 +1,79 @@
+//! Packs constant weights into the panels that a register tile reads from start to end.
+//!
+//! ```text
+//! for m, n: out[m, n] = sum a[m, k] * w[n, k]
+//!     =>    for p, m, j < 64: out[m, 64 p + j] = sum a[m, k] * packed[p, k, j]
+//! ```
+
+use super::{
+    expr::Id,
+    model::{Graph, Nest, bytes_of},
+    product::Product,
+};
+
+pub fn pack(graph: &mut Graph) {
+    // Where a multiplication takes its weights from scalar registers, the scheduler packs.
+    if graph.options.target.packed_operand_bytes == 0 {
+        graph.replace_nests(|graph, nest| panels(graph, &nest).unwrap_or_else(|| vec![nest]));
+    }
+}
+
+fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
+    let product = graph.product_in(nest).filter(|it| it.has_weights && nest.stages.is_empty())?;
+    let ([data, weights], (&column, outer)) = (product.factors, nest.loops.split_last()?);
+    if graph.uses(data, column) || !graph.uses(weights, column) {
+        return None;
+    }
+    let columns = graph.extent(column).extent()?;
+    let (groups, rows): (Vec<_>, Vec<_>) = outer.iter().partition(|&&it| graph.uses(weights, it));
+    let depth =
+        graph.iterations(&product.reduce.loops) * bytes_of(graph.ty(graph.main_load(weights)?));
+    let width = panel_width(graph, &product, columns, depth);
+    // Weights that stay in the cache are read again for each line of an image, which is read once.
+    let are_cached =
+        depth * columns as f64 * graph.iterations(&groups) <= graph.second_cache() / 4.0;
+    let (before, after) = rows.split_at(if are_cached { rows.len().saturating_sub(1) } else { 0 });
+    let parts = [(0, columns / width, width), (columns - columns % width, 1, columns % width)];
+    let mut nests = Vec::new();
+    for (start, count, width) in parts.into_iter().filter(|it| it.1 > 0 && it.2 > 0) {
+        let (panel, lane) = (graph.counter(count), graph.counter(width));
+        let subscript = graph.linear(start, &[(panel, width), (lane, 1)]);
+        let mut nest = nest.clone();
+        let order = [&groups[..], &[panel], &product.reduce.loops, &[lane]].concat();
+        let step = graph.substitute(product.reduce.step, &[column], &[subscript]);
+        let is_weight = |&it: &Id| graph.is_constant(it) && graph.uses_any(it, &[panel, lane]);
+        let loads: Vec<_> = graph.loads(&[step]).into_iter().filter(is_weight).collect();
+        let is_tabular = |&it: &Id| graph.free(it).iter().all(|it| order.contains(it));
+        if !loads.iter().all(is_tabular) {
+            return None;
+        }
+        let packed: Vec<_> =
+            loads.iter().map(|&it| graph.stored(&order, it, nest.location)).collect();
+        nest.map(|root| {
+            let root = graph.substitute(root, &[column], &[subscript]);
+            graph.substitute(root, &loads, &packed)
+        });
+        nest.loops = [before, &groups, &[panel], after, &[lane]].concat();
+        nest.loops.retain(|&it| graph.is_variable(it));
+        nests.push(nest);
+    }
+    Some(nests)
+}
+
+/// The columns in a panel of `depth` bytes for each: as many registers as waste least.
+fn panel_width(graph: &Graph, product: &Product, columns: i64, depth: f64) -> i64 {
+    let target = &graph.options.target;
+    let lanes = target.lanes(8 * bytes_of(graph.ty(product.id)).max(4.0) as u32).max(1) as i64;
+    let most = if target.vector_registers >= 32 { 4 } else { 3 };
+    let fits = |&registers: &i64| {
+        registers == 2 || depth * (registers * lanes) as f64 <= graph.second_cache() / 2.0
+    };
+    // A last panel costs another nest, and one of a single register runs at half speed.
+    let waste = |registers: &i64| match (columns % (registers * lanes) + lanes - 1) / lanes {
+        0 => 0,
+        _ if columns < registers * lanes => 0,
+        1 => 2,
+        _ => 1,
+    };
+    lanes * (2..=most).rev().filter(fits).min_by_key(waste).unwrap_or(2)
+}
