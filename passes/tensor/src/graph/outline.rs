@@ -63,7 +63,7 @@ impl<'c> Layers<'c> {
         function
             .set_attr("function_type", ctx.type_attr(ctx.function_type(&types, &[result.ty()])));
         function.set_flag(LAYER);
-        function.set_flag("no_inline");
+        function.set_attr("passthrough", ctx.parse_attr(r#"["noinline"]"#));
         let name = *self.functions.entry(tokens(function)).or_insert(function.symbol());
         let call = b.call(name, &arguments, &[result.ty()]);
         if name != function.symbol() {
