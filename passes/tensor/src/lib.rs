@@ -11,11 +11,13 @@ mod globals;
 mod graph;
 mod loops;
 mod shape;
+mod tosa;
 
 pub use bufferize::allocate_like;
 use polyhex_ir::Registrar;
 
 pub fn register(registrar: &mut Registrar) {
+    tosa::register(registrar);
     registrar.add::<check::CheckTensors>();
     registrar.add::<affine::LowerAffineOnTensors>();
     registrar.add::<decompose::DecomposeTensors>();
