@@ -98,6 +98,18 @@ impl Planner<'_, '_> {
         let is_large = bytes > self.machine.cache_bytes(2) / 2;
 
         let source = &profile.accesses[load];
+        // Words of four bytes, side by side, are packed already.
+        if tile.is_none()
+            && (products.terms.len(), packed.loads.len()) == (4, 1)
+            && (source.element_bytes, source.strides[column]) == (4, 1)
+        {
+            let each = self.machine.lanes((WORD_BITS / 8).into());
+            let lanes = match ceiling(columns, each) {
+                few if few <= ROW_REGISTERS + 1 => few * each,
+                _ => self.lanes_for(columns),
+            };
+            return self.run(format!("vectorize {}={lanes}", levels[last].name)).map(|()| true);
+        }
         let has_offsets = [ROW, COLUMN].map(|side| !products.offsets(side).is_empty());
         let pays = match source.strides[column] {
             _ if tile.is_some() => true,

@@ -24,9 +24,6 @@ use std::collections::HashMap;
 type Copies = HashMap<(TensorId, usize, bool, Id), TensorId>;
 
 pub fn form(graph: &mut Graph) {
-    if graph.options.target.packed_operand_bytes > 0 {
-        return;
-    }
     let (users, mut copies) = (users(graph), Copies::new());
     for layer in graph.layers() {
         let Some(nest) = graph.formula(layer).filter(|_| !graph[layer].is_result).cloned() else {
@@ -46,6 +43,8 @@ pub fn form(graph: &mut Graph) {
         } else if !graph.uses(both[0].byte, column) {
             let new = in_words(graph, &nest, &product, both, &mut copies);
             graph[layer].nests[0].stores[0].value = new.unwrap_or(nest.value());
+        } else if graph.options.target.packed_operand_bytes > 0 {
+            graph[layer].nests[0].stores[0].value = in_bytes(graph, &nest, &product, both[0]);
         } else if let Some(floats) = in_floats(graph, &nest, &product, both) {
             users[&layer].iter().for_each(|&user| read_floats(graph, user, layer, floats));
         }
@@ -59,6 +58,14 @@ fn correction<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>, product: &Product, zer
     let sums = graph.sum_over(&product.reduce.loops, nothing, &[negated]);
     let sums = graph.stored(&nest.loops, sums, nest.location);
     graph.multiply(sums, zero)
+}
+
+/// The same sum, with the data's zero point taken out of its terms.
+fn in_bytes<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>, product: &Product, data: Quantized) -> Id {
+    let initial = correction(graph, nest, product, data.zero);
+    let wide = graph.resize(data.byte, 32, data.signed);
+    let term = graph.multiply(wide, product.factors[1]);
+    graph.sum_over(&product.reduce.loops, initial, &[term])
 }
 
 fn in_floats<'c>(
@@ -116,7 +123,10 @@ fn in_words<'c>(
 ) -> Option<Id> {
     let (dots, word) = (graph.options.target.dot_products, graph.ty(product.id));
     // The weights are signed. The data is as it comes, if the target allows that.
-    let signed = [data.signed, !data.signed].into_iter().find(|&it| dots.of_bytes(it, true));
+    let by_scalars = graph.options.target.packed_operand_bytes > 0;
+    let signed = [data.signed, !data.signed].into_iter().find(|&it| by_scalars || dots.of_bytes(it, true));
+    // But the lanes that a scalar word multiplies are unsigned.
+    let signs_weights = !by_scalars || graph.iterations(&product.reduce.loops) < std::env::var("RAISE").map_or(0.0, |it| it.parse().unwrap());
     let fits = |it: &Quantized| it.range().fits(Int::signed(16));
     let has_pairs = dots.pairs && fits(&data) && fits(&weights) && graph.free(data.zero).is_empty();
     let field =
@@ -126,7 +136,7 @@ fn in_words<'c>(
     let length = graph.extent(along).extent()?;
     // A byte's own zero point is left for the sums of the data to make up for.
     let (weight, weight_zero) = if field.bits == 8 {
-        let shift = graph.int(word, if weights.signed { 0 } else { 128 });
+        let shift = graph.int(word, 128 * (i64::from(signs_weights) - i64::from(weights.signed)));
         let wide = graph.resize(weights.byte, 32, weights.signed);
         (graph.subtract(wide, shift), graph.subtract(weights.zero, shift))
     } else {
@@ -149,7 +159,7 @@ fn in_words<'c>(
         let shifted = graph.apply("arith.shrui", &[words, shift], word);
         let narrow = graph.resize(shifted, field.bits, true);
         let (data, weight) =
-            (graph.substitute(wide, &[along], &[position]), graph.resize(narrow, 32, true));
+            (graph.substitute(wide, &[along], &[position]), graph.resize(narrow, 32, signs_weights));
         graph.multiply(data, weight)
     };
     let terms: Vec<_> = (0..).zip(&positions).map(term).collect();
@@ -235,7 +245,7 @@ fn prepare_data<'c>(
 }
 
 /// Appends zeros to each row of `length` elements.
-fn pad_last(graph: &mut Graph, tensor: TensorId, length: i64, extra: i64) {
+pub fn pad_last(graph: &mut Graph, tensor: TensorId, length: i64, extra: i64) {
     let (mut shape, location) = (graph[tensor].shape.clone(), graph[tensor].nests[0].location);
     shape.pop();
     shape.push(Size::Static(length + extra));

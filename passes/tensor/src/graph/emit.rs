@@ -29,7 +29,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let all = graph.layers();
         let has_product =
             |&&it: &&TensorId| graph[it].nests.iter().any(|it| graph.product_in(it).is_some());
-        let outlines = all.len() >= OUTLINED_LAYERS
+        let outlines = graph.keeps_layers_apart || all.len() >= OUTLINED_LAYERS
             || all.iter().filter(has_product).count() >= OUTLINED_PRODUCTS;
         Self { graph, layers, tensors: HashMap::new(), outlines }
     }

@@ -21,6 +21,7 @@ mod fuse;
 mod layout;
 mod lift;
 mod model;
+mod narrow_rows;
 mod outline;
 mod pack;
 mod product;
@@ -87,6 +88,7 @@ fn optimize(graph: &mut Graph) {
     fuse::fuse(graph);
     algebra::simplify(graph);
     winograd::transform(graph);
+    narrow_rows::fill_vectors(graph);
     pack::pack(graph);
     constants::tabulate(graph);
     rows::share_rows(graph);

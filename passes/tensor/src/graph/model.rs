@@ -92,6 +92,8 @@ pub struct Graph<'c> {
     pub bytes: HashMap<TensorId, Bytes<'c>>,
     /// The attributes of a new float op.
     pub float_flags: Attr<'c>,
+    /// Whether layers were cut in a way that the scheduler must not undo.
+    pub keeps_layers_apart: bool,
 }
 
 impl<'c> Index<TensorId> for Graph<'c> {
@@ -126,6 +128,7 @@ impl<'c> Graph<'c> {
             tensors: Vec::new(),
             results: Vec::new(),
             bytes: HashMap::new(),
+            keeps_layers_apart: false,
             float_flags: Attr(ctx.dictionary_attr(options.fast_math.then(fast).as_slice())),
         }
     }

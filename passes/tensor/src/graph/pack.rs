@@ -6,22 +6,23 @@
 //! ```
 
 use super::{
+    dots::pad_last,
     expr::Id,
     model::{Graph, Nest, bytes_of},
     product::Product,
 };
 
 pub fn pack(graph: &mut Graph) {
-    // Where a multiplication takes its weights from scalar registers, the scheduler packs.
-    if graph.options.target.packed_operand_bytes == 0 {
-        graph.replace_nests(|graph, nest| panels(graph, &nest).unwrap_or_else(|| vec![nest]));
-    }
+    graph.replace_nests(|graph, nest| panels(graph, &nest).unwrap_or_else(|| vec![nest]));
 }
 
 fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
     let product = graph.product_in(nest).filter(|it| it.has_weights && nest.stages.is_empty())?;
     let ([data, weights], (&column, outer)) = (product.factors, nest.loops.split_last()?);
-    if graph.uses(data, column) || !graph.uses(weights, column) {
+    // Where a multiplication takes a factor from scalar registers, the scheduler packs all but words of bytes.
+    let by_scalars = graph.options.target.packed_operand_bytes > 0;
+    let is_in_words = !product.is_plain && graph.ty(graph.main_load(weights)?) == graph.ctx.int_type(32);
+    if by_scalars && !is_in_words || graph.uses(data, column) || !graph.uses(weights, column) {
         return None;
     }
     let columns = graph.extent(column).extent()?;
@@ -31,7 +32,7 @@ fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
     let width = panel_width(graph, &product, columns, depth);
     // Weights that stay in the cache are read again for each line of an image, which is read once.
     let are_cached =
-        depth * columns as f64 * graph.iterations(&groups) <= graph.second_cache() / 4.0;
+        !by_scalars && depth * columns as f64 * graph.iterations(&groups) <= graph.second_cache() / 4.0;
     let (before, after) = rows.split_at(if are_cached { rows.len().saturating_sub(1) } else { 0 });
     let parts = [(0, columns / width, width), (columns - columns % width, 1, columns % width)];
     let mut nests = Vec::new();
@@ -49,6 +50,11 @@ fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
         }
         let packed: Vec<_> =
             loads.iter().map(|&it| graph.stored(&order, it, nest.location)).collect();
+        let spare = (-width).rem_euclid(graph.options.target.lanes(32) as i64);
+        if by_scalars && spare > 0 && width > 1 {
+            let tables: Vec<_> = packed.iter().filter_map(|&it| graph.as_load(it)).collect();
+            tables.into_iter().for_each(|(table, _)| pad_last(graph, table, width, spare));
+        }
         nest.map(|root| {
             let root = graph.substitute(root, &[column], &[subscript]);
             graph.substitute(root, &loads, &packed)
@@ -64,6 +70,10 @@ fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
 fn panel_width(graph: &Graph, product: &Product, columns: i64, depth: f64) -> i64 {
     let target = &graph.options.target;
     let lanes = target.lanes(8 * bytes_of(graph.ty(product.id)).max(4.0) as u32).max(1) as i64;
+    // Few registers are one panel, whose rows share each scalar that they load.
+    if target.packed_operand_bytes > 0 && columns <= 5 * lanes {
+        return columns;
+    }
     let most = if target.vector_registers >= 32 { 4 } else { 3 };
     let fits = |&registers: &i64| {
         registers == 2 || depth * (registers * lanes) as f64 <= graph.second_cache() / 2.0
