@@ -18,6 +18,7 @@ fn main() -> Result<()> {
     set_rpath();
     compile_glue("polyhex_driver_glue", "glue/Driver.cpp")?;
     compile_glue("polyhex_module_glue", "glue/Module.cpp")?;
+    compile_glue("polyhex_source_glue", "glue/Source.cpp")?;
     compile_glue("polyhex_lsp_glue", "glue/Lsp.cpp")?;
     compile_glue("polyhex_hexagon_loops_glue", "glue/HexagonLoops.cpp")?;
     compile_glue("polyhex_hexagon_addresses_glue", "glue/HexagonAddresses.cpp")?;

@@ -1,24 +1,14 @@
 // What compiling a module needs beyond MLIR's and LLVM's C APIs. Declared where it is used.
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
-#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Remarks.h"
-#include "mlir/Parser/Parser.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/RuntimeLibcalls.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace mlir;
-
-// Text or bytecode, with `name` in its locations.
-extern "C" MlirModule polyhexParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(source), unwrap(name)), {});
-  return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release());
-}
 
 using RemarkCallback = void (*)(void *, bool done, MlirLocation, MlirStringRef);
 
@@ -52,6 +42,11 @@ extern "C" bool polyhexSetLlvmOption(MlirStringRef name, MlirStringRef value) {
 extern "C" void polyhexKeepGlobal(LLVMValueRef global) {
   auto *value = llvm::unwrap<llvm::GlobalValue>(global);
   llvm::appendToCompilerUsed(*value->getParent(), {value});
+}
+
+// Makes code reach a global at any distance.
+extern "C" void polyhexSetLargeCodeModel(LLVMValueRef global) {
+  llvm::unwrap<llvm::GlobalVariable>(global)->setCodeModel(llvm::CodeModel::Large);
 }
 
 // Whether LLVM's optimizer or a code generator knows a function by the name of `symbol`.

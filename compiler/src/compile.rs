@@ -1,11 +1,15 @@
 //! From a module to an object file.
 
-use crate::{Diagnostic, Error, Options, Result, diagnostics, ffi, llvm, register_passes, run};
+use crate::{
+    Diagnostic, Error, Options, Result, diagnostics, ffi, llvm, progress::Progress,
+    register_passes, run,
+};
 use melior::{
     ir::{Module, operation::OperationLike},
     pass::PassManager,
     utility::parse_pass_pipeline,
 };
+use std::borrow::Cow;
 
 /// The form of a compilation's output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,15 +31,41 @@ pub struct Compiled {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// Like [`Compiled`], without a copy of the large constants, which it borrows from the context.
+#[derive(Clone, Debug)]
+pub struct Pieces<'c> {
+    /// One after the other, they are the output.
+    pub pieces: Vec<Cow<'c, [u8]>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
 /// Runs passes, given as in `mlir-opt --pass-pipeline` without the `builtin.module(...)` round them.
 pub fn run_passes(module: &mut Module, passes: &str) -> Result<Vec<Diagnostic>> {
+    run_in_steps(module, &[passes.into()], |_| {})
+}
+
+/// `begin` hears of each step before it runs.
+fn run_in_steps(
+    module: &mut Module,
+    steps: &[String],
+    begin: impl Fn(&str),
+) -> Result<Vec<Diagnostic>> {
     register_passes();
     let context = module.context();
     let context = ffi::borrow_context(&context);
-    let manager = PassManager::new(context);
-    parse_pass_pipeline(manager.as_operation_pass_manager(), &format!("builtin.module({passes})"))
-        .map_err(Error::new)?;
-    let run = || (module.as_operation().verify() && manager.run(module).is_ok()).then_some(());
+    let parse = |step| {
+        let (manager, passes) = (PassManager::new(context), format!("builtin.module({step})"));
+        parse_pass_pipeline(manager.as_operation_pass_manager(), &passes).map_err(Error::new)?;
+        Ok(manager)
+    };
+    let managers = steps.iter().map(parse).collect::<Result<Vec<_>>>()?;
+    let run = || {
+        module.as_operation().verify().then_some(())?;
+        steps.iter().zip(&managers).try_for_each(|(step, manager)| {
+            begin(step.split('{').next().unwrap_or(step));
+            manager.run(module).ok()
+        })
+    };
     diagnostics::collect(context, run).map(|((), said)| said)
 }
 
@@ -44,23 +74,55 @@ pub fn compile(module: &mut Module, options: &Options, emit: Emit) -> Result<Com
     compile_with(module, options, llvm::Effort::of(options), emit)
 }
 
+/// Like [`compile`], in less memory if the module has large constants.
+pub fn compile_in_pieces<'c>(
+    module: &mut Module<'c>,
+    options: &Options,
+    emit: Emit,
+) -> Result<Pieces<'c>> {
+    pieces_with(module, options, llvm::Effort::of(options), emit)
+}
+
 pub(crate) fn compile_with(
     module: &mut Module,
     options: &Options,
     effort: llvm::Effort,
     emit: Emit,
 ) -> Result<Compiled> {
+    let Pieces { pieces, diagnostics } = pieces_with(module, options, effort, emit)?;
+    Ok(Compiled { bytes: pieces.concat(), diagnostics })
+}
+
+fn pieces_with<'c>(
+    module: &mut Module<'c>,
+    options: &Options,
+    effort: llvm::Effort,
+    emit: Emit,
+) -> Result<Pieces<'c>> {
     options.check().map_err(Error::new)?;
-    let diagnostics = run_passes(module, &polyhex_pipeline::pipeline_flag(options))?;
+    let passes = polyhex_pipeline::passes(options);
+    let progress = Progress::of(passes.len() + 2);
+    let diagnostics = run_in_steps(module, &passes, |pass| progress.begin(pass))?;
     if emit == Emit::Mlir {
-        return Ok(Compiled { bytes: module.as_operation().to_string().into_bytes(), diagnostics });
+        let text = module.as_operation().to_string();
+        return Ok(Pieces { pieces: vec![text.into_bytes().into()], diagnostics });
     }
-    let machine = llvm::Machine::new(&options.target, effort)?;
-    let translated = llvm::prepare(module, &machine, effort != llvm::Effort::None)?;
-    let bytes = match emit {
-        Emit::Llvm => translated.text().into_bytes(),
-        Emit::SharedLibrary => run::shared_library(&machine.emit(&translated, false)?, options)?,
-        _ => machine.emit(&translated, emit == Emit::Assembly)?,
+    progress.begin("LLVM's optimizer");
+    let (machine, optimize) =
+        (llvm::Machine::new(&options.target, effort)?, effort != llvm::Effort::None);
+    let (translated, globals) = match emit {
+        Emit::Llvm | Emit::Assembly => {
+            (llvm::prepare(module, &machine, optimize)?, Default::default())
+        }
+        _ => llvm::prepare_for_object(module, &machine, optimize)?,
     };
-    Ok(Compiled { bytes, diagnostics })
+    progress.begin("LLVM's code generator");
+    let object = || Ok::<_, Error>(globals.append_to(machine.emit(&translated, false)?));
+    let pieces = match emit {
+        Emit::Llvm => vec![translated.text().into_bytes().into()],
+        Emit::Assembly => vec![machine.emit(&translated, true)?.into()],
+        Emit::SharedLibrary => vec![run::shared_library(&object()?, options)?.into()],
+        _ => object()?,
+    };
+    Ok(Pieces { pieces, diagnostics })
 }

@@ -97,7 +97,7 @@ fn llvm_text(module: &mut Module) -> Result<String> {
 ///
 /// `path` must be live, and `append` must accept `to`.
 unsafe extern "C" fn read(path: MlirStringRef, append: Append, to: *mut c_void) -> bool {
-    let source = Source::read(OsStr::from_bytes(unsafe { borrow_bytes(path) }).as_ref());
+    let source = Source::read_whole(OsStr::from_bytes(unsafe { borrow_bytes(path) }).as_ref());
     let admitted = source.and_then(|source| source.check_nesting().map(|()| source.bytes));
     admitted
         .map(|bytes| unsafe { append(string_ref(&bytes), to) })

@@ -100,6 +100,7 @@ mod interrupt;
 mod llvm;
 mod output;
 mod plugin;
+mod progress;
 mod registration;
 mod run;
 mod schedule;
@@ -107,7 +108,7 @@ mod signature;
 mod source;
 pub mod trial;
 
-pub use compile::{Compiled, Emit, compile, run_passes};
+pub use compile::{Compiled, Emit, Pieces, compile, compile_in_pieces, run_passes};
 pub use diagnostics::{Diagnostic, Error, Result, Severity};
 pub use driver::{lsp_main, opt_main, with_large_stack};
 pub use header::{header, header_for};
@@ -115,11 +116,12 @@ pub use interpret::interpret_main;
 pub use interrupt::exit_on_interrupt;
 pub use llvm::{Jit, exit_on_fatal_errors};
 pub use melior;
-pub use output::{complain, write_output, write_outputs};
+pub use output::{complain, write_output, write_outputs, write_pieces};
 pub use polyhex_builders as builders;
 pub use polyhex_interpreter as interpreter;
 pub use polyhex_ir as ir;
 pub use polyhex_target::{Options, Target};
+pub use progress::show_progress;
 pub use registration::{
     context, dialect_registry, register_dialects, register_pass, register_passes,
 };
@@ -127,7 +129,7 @@ pub use run::{Program, build_program};
 pub use schedule::{
     ScopChoice, export_dependences, export_schedule, import_schedule, import_schedule_onto,
 };
-pub use source::{DEEPEST_NESTING, LARGEST_INPUT, Source};
+pub use source::{DEEPEST_NESTING, LARGEST_INPUT, LARGEST_TEXT, Source};
 
 /// How a pass reads and builds the ops of each dialect, on the handles of [`ir`].
 pub mod dialects {

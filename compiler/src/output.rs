@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use std::{
+    borrow::Cow,
     fmt::Display,
     fs::{self, File, Permissions},
     io::{self, Write},
@@ -21,18 +22,23 @@ pub fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Like [`write_output`]. No file is replaced before all have been written.
 pub fn write_outputs(outputs: &[(&Path, &[u8])]) -> Result<()> {
+    let whole = outputs.iter().map(|&(path, bytes)| (path, vec![bytes.into()]));
+    write_pieces(&whole.collect::<Vec<_>>())
+}
+
+/// Like [`write_outputs`], for contents that come in pieces.
+pub fn write_pieces(outputs: &[(&Path, Vec<Cow<[u8]>>)]) -> Result<()> {
     let failure = |path: &Path| match path == Path::new("-") {
         true => "cannot write to standard output".into(),
         false => format!("cannot write {}", path.display()),
     };
-    let (streams, files): (Vec<_>, Vec<_>) =
-        outputs.iter().copied().partition(|&(path, _)| is_stream(path));
-    for (path, bytes) in streams {
-        write_stream(path, bytes).with_context(|| failure(path))?;
+    let (streams, files): (Vec<_>, Vec<_>) = outputs.iter().partition(|(path, _)| is_stream(path));
+    for (path, pieces) in streams {
+        write_stream(path, pieces).with_context(|| failure(path))?;
     }
     let _uninterrupted = crate::interrupt::defer();
     let staged =
-        files.into_iter().map(|(path, bytes)| stage(path, bytes).with_context(|| failure(path)));
+        files.into_iter().map(|(path, pieces)| stage(path, pieces).with_context(|| failure(path)));
     let staged: Vec<_> = staged.collect::<Result<_>>()?;
     for (file, path) in staged {
         file.persist(&path).map_err(|failed| failed.error).with_context(|| failure(&path))?;
@@ -52,18 +58,22 @@ fn is_stream(path: &Path) -> bool {
         || descriptor(path).is_some()
 }
 
-fn write_stream(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut out = io::stdout().lock();
+pub(crate) fn write_all(mut to: impl Write, pieces: &[Cow<[u8]>]) -> io::Result<()> {
+    pieces.iter().try_for_each(|piece| to.write_all(piece))?;
+    to.flush()
+}
+
+fn write_stream(path: &Path, pieces: &[Cow<[u8]>]) -> io::Result<()> {
     if path == Path::new("-") {
-        return out.write_all(bytes).and_then(|()| out.flush());
+        return write_all(io::stdout().lock(), pieces);
     }
-    match descriptor(path) {
+    let file = match descriptor(path) {
         // Opening the path again would start at another position in the file.
         // SAFETY: the descriptor is open, since Linux lists it, and is only borrowed to copy it.
         Some(open) => File::from(unsafe { BorrowedFd::borrow_raw(open) }.try_clone_to_owned()?),
         None => File::create(path)?,
-    }
-    .write_all(bytes)
+    };
+    write_all(file, pieces)
 }
 
 /// `path`, and then what each symbolic link on the way to its file names.
@@ -83,7 +93,7 @@ fn descriptor(path: &Path) -> Option<RawFd> {
 }
 
 /// Writes a sibling of `path`, and returns it with the file that it is to replace.
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
+fn stage(path: &Path, pieces: &[Cow<[u8]>]) -> io::Result<(NamedTempFile, PathBuf)> {
     let existing = fs::metadata(path).ok();
     let path = links(path).last().ok_or(io::ErrorKind::InvalidInput)?;
     if path.is_symlink() {
@@ -99,6 +109,6 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
         io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
         kind => kind.into(),
     })?;
-    file.as_file_mut().write_all(bytes)?;
+    write_all(file.as_file_mut(), pieces)?;
     Ok((file, path))
 }

@@ -9,8 +9,10 @@
 mod bf16_helpers;
 mod destructor;
 mod disassembly;
+mod elf;
 mod instruction;
 mod jit;
+mod large_globals;
 mod libm_calls;
 mod library_names;
 mod machine;
@@ -20,6 +22,7 @@ mod settings;
 
 pub use disassembly::hexagon_packets;
 pub use jit::Jit;
+pub use large_globals::LargeGlobals;
 pub use machine::{Effort, Machine};
 pub use module::Module;
 
@@ -35,6 +38,28 @@ pub fn prepare(
     optimize: bool,
 ) -> Result<Module> {
     let module = Module::translate(source, machine)?;
+    finish(source, module, machine, optimize)
+}
+
+/// Like [`prepare`], without the data of large globals. They append it to the object.
+pub fn prepare_for_object<'c>(
+    source: &mut melior::ir::Module<'c>,
+    machine: &Machine,
+    optimize: bool,
+) -> Result<(Module, LargeGlobals<'c>)> {
+    let globals = LargeGlobals::withhold(source, machine.target())?;
+    let module = Module::translate(source, machine);
+    large_globals::restore(source)?;
+    let module = module.inspect(|module| globals.reserve(module))?;
+    Ok((finish(source, module, machine, optimize)?, globals))
+}
+
+fn finish(
+    source: &mut melior::ir::Module,
+    module: Module,
+    machine: &Machine,
+    optimize: bool,
+) -> Result<Module> {
     destructor::register(&module);
     // No back end selects `llvm.matrix.*`.
     machine.run(&module, c"function(lower-matrix-intrinsics<minimal>)")?;

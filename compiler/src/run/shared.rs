@@ -4,19 +4,20 @@ use super::{
     link::{LLVM_LIBRARIES, missing_c_library},
     process::{self, Tool},
 };
-use crate::{Error, Options, Result, Target, interrupt::Scratch};
+use crate::{Error, Options, Result, Target, interrupt::Scratch, output::write_all};
 use anyhow::Context;
-use std::{fs, path::Path, process::Command};
+use std::{borrow::Cow, fs, path::Path, process::Command};
 
 /// No relocation may change the code, and a call from one kernel to another must not reach a
 /// namesake in the program that loads them.
 const LINKER_FLAGS: [&str; 3] = ["-ztext", "-Bsymbolic-functions", "--as-needed"];
 
 /// What the source declares and no library defines is left to the program that loads the result.
-pub fn shared_library(object: &[u8], options: &Options) -> Result<Vec<u8>> {
+pub fn shared_library(object: &[Cow<[u8]>], options: &Options) -> Result<Vec<u8>> {
     let folder = Scratch::new().context("cannot make a temporary folder")?;
     let [input, output] = ["kernels.o", "kernels.so"].map(|name| folder.path().join(name));
-    fs::write(&input, object).with_context(|| format!("cannot write {}", input.display()))?;
+    let written = fs::File::create(&input).and_then(|file| write_all(file, object));
+    written.with_context(|| format!("cannot write {}", input.display()))?;
     let mut command = linker(&input, options)?;
     let linked =
         command.args(["-shared", "-o"]).arg(&output).output().context("cannot start the linker")?;

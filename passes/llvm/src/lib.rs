@@ -13,6 +13,7 @@ mod pointers;
 mod powers;
 mod scratch;
 mod signed_zeros;
+mod splats;
 mod stack;
 pub mod symbols;
 mod views;
@@ -37,6 +38,7 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<scratch::PassResultsIn>();
     registrar.add::<scratch::PlanScratch>();
     registrar.add::<signed_zeros::OrderSignedZeros>();
+    registrar.add::<splats::FillSplatGlobals>();
     registrar.add::<stack::LimitStack>();
     registrar.add::<views::LowerViews>();
     registrar.add::<workarounds::AttachLoopAnnotations>();

@@ -27,6 +27,17 @@ pub fn declare<'c>(
     }
 }
 
+/// Defines a private variable of one integer, which starts as 0.
+pub fn add_zeroed_word<'c>(b: Builder<'c>, name: &str, word: Type<'c>) {
+    let ctx = b.ctx();
+    b.op("memref.global")
+        .attr("sym_name", ctx.string_attr(name))
+        .attr("sym_visibility", ctx.string_attr("private"))
+        .attr("type", ctx.type_attr(word.memref_of(&[])))
+        .attr("initial_value", ctx.parse_attr(&format!("dense<0> : tensor<{word}>")))
+        .build();
+}
+
 /// Gives each of `definitions` the name `NAME.suffix`, in all its uses too.
 pub fn rename<'c>(module: Op<'c>, definitions: impl IntoIterator<Item = Op<'c>>, suffix: &str) {
     let (ctx, mut names, mut renamed) = (module.ctx(), Names::of(module), HashMap::new());

@@ -154,6 +154,7 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "math-to-libm-calls",
         "expand-powers",
         "prepare-vectors-for-llvm",
+        "fill-splat-globals",
         "prepare-for-llvm",
         "order-signed-zeros",
     ];

@@ -36,6 +36,18 @@ bool polyhexConstantBytes(MlirAttribute constant, MlirStringCallback append, voi
   return false;
 }
 
+MlirStringRef polyhexStoredBytes(MlirAttribute constant) {
+  ArrayRef<char> data;
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(constant))) {
+    if (auto *blob = resource.getRawHandle().getBlob())
+      data = blob->getData();
+  } else if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(constant))) {
+    if (!dense.getElementType().isInteger(1))
+      data = dense.getRawData();
+  }
+  return {data.data(), data.size()};
+}
+
 MlirAttribute polyhexIndexingMaps(MlirOperation op) {
   auto indexed = dyn_cast<IndexingMapOpInterface>(unwrap(op));
   return wrap(indexed ? Attribute(indexed.getIndexingMaps()) : Attribute());

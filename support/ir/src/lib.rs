@@ -47,7 +47,7 @@ pub use attribute::AttributeExt;
 pub use block::{Block, Region};
 pub use builder::{Builder, FloatTest, Layout, Mapping, NewOp, Predicate};
 pub use context::Ctx;
-pub use data::{constant_bytes, indexing_maps};
+pub use data::{borrow_constant_bytes, constant_bytes, constant_of_bytes, indexing_maps};
 pub use diagnostic::{Failed, LocationExt, Result, SourcePosition};
 pub use dialect::Fold;
 pub use melior::{

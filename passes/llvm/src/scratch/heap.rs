@@ -5,7 +5,10 @@
 //! itself: one block, which a call takes with an atomic exchange, and which a destructor frees.
 
 use super::{Module, byte_counts::ByteCounts, requests::likely_bytes};
-use crate::pointers::{address, bytes_at, pointer_at};
+use crate::{
+    pointers::{Update, address, atomic, bytes_at, pointer_at},
+    symbols,
+};
 use polyhex_analysis::attributes::NO_DESTRUCTOR;
 use polyhex_ir::prelude::*;
 
@@ -91,12 +94,7 @@ impl<'c> Heap<'c> {
         let (index, word) = (ctx.index_type(), ctx.int_type(self.index_bits));
         let pointer = ctx.parse_type("!llvm.ptr");
         let top = Builder::at_end(self.module.body(), self.module.location());
-        top.op("memref.global")
-            .attr("sym_name", ctx.string_attr(KEPT))
-            .attr("sym_visibility", ctx.string_attr("private"))
-            .attr("type", ctx.type_attr(word.memref_of(&[])))
-            .attr("initial_value", ctx.parse_attr(&format!("dense<0> : tensor<{word}>")))
-            .build();
+        symbols::add_zeroed_word(top, KEPT, word);
         let define = |name, inputs: &[Type<'c>], results: &[Type<'c>]| {
             let function = top.declare_function(name, inputs, results);
             function.set_attr("passthrough", ctx.parse_attr(r#"["noinline"]"#));
@@ -153,13 +151,10 @@ impl<'c> Heap<'c> {
 
     /// Keeps `block`, and gives the one that was kept.
     fn exchange(&self, b: Builder<'c>, block: Value<'c>) -> Value<'c> {
-        /// `arith::AtomicRMWKind::assign`
-        const ASSIGN: i64 = 3;
         let (ctx, word) = (b.ctx(), b.ctx().int_type(self.index_bits));
         let cell = b.op("memref.get_global").attr("name", ctx.symbol_attr(KEPT));
-        let operands = [b.resize(block, word, true), cell.value(word.memref_of(&[]))];
-        let old = b.op("memref.atomic_rmw").attr("kind", ctx.i64_attr(ASSIGN)).operands(&operands);
-        b.resize(old.value(word), block.ty(), true)
+        let cell = cell.value(word.memref_of(&[]));
+        b.resize(atomic(b, Update::Assign, cell, b.resize(block, word, true)), block.ty(), true)
     }
 
     fn bytes(&self, b: Builder<'c>, block: Value<'c>) -> Value<'c> {

@@ -1,6 +1,6 @@
 use crate::input::{Input, report};
 use clap::ValueEnum;
-use polyhex::{Emit, Error, Result, write_outputs};
+use polyhex::{Emit, Error, Result, write_pieces};
 use std::{
     io::{self, IsTerminal},
     path::{Path, PathBuf},
@@ -57,11 +57,11 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let mut module = arguments.input.read()?.parse(&context)?;
     let header = arguments.header.as_ref().map(|_| polyhex::header_for(&mut module, &options));
     let header = header.transpose()?;
-    let compiled = polyhex::compile(&mut module, &options, emit)?;
+    let compiled = polyhex::compile_in_pieces(&mut module, &options, emit)?;
     report(&compiled.diagnostics);
-    let mut outputs = vec![(arguments.output.as_path(), compiled.bytes.as_slice())];
-    outputs.extend(arguments.header.as_deref().zip(header.as_deref().map(str::as_bytes)));
+    let mut outputs = vec![(arguments.output.as_path(), compiled.pieces)];
+    outputs.extend(arguments.header.as_deref().zip(header.map(|it| vec![it.into_bytes().into()])));
     arguments.input.refuse_as_output(outputs.iter().map(|&(path, _)| path))?;
-    write_outputs(&outputs)?;
+    write_pieces(&outputs)?;
     Ok(ExitCode::SUCCESS)
 }

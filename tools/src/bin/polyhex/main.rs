@@ -35,6 +35,7 @@ fn main() -> ExitCode {
     let command = Arguments::parse().command;
     polyhex::exit_on_fatal_errors();
     polyhex::exit_on_interrupt();
+    polyhex::show_progress();
     let outcome = polyhex::with_large_stack(|| match command {
         Command::Compile(arguments) => compile::main(&arguments),
         Command::Run(arguments) => run::main(&arguments),
