@@ -37,7 +37,7 @@ print(f"""func.func @exchange(%i: index) -> i32 {{
   memref.store %new, %variable[%i] : memref<{COUNT}xi32>
   return %old : i32
 }}
-func.func @third() -> i32 {{
+func.func @third(%i: index) -> i32 {{
   %c2 = arith.constant 2 : index
   %e = call @hex(%c2) : (index) -> i32
   return %e : i32
