@@ -43,7 +43,8 @@ pub fn passes(options: &Options) -> Vec<String> {
 
 /// The passes that make each scalar access of the input check its bounds. The pipeline can follow.
 pub fn bounds_check_passes(options: &Options) -> Vec<String> {
-    let steps = to_buffers(false).into_iter().chain(["poly-to-scf", "affine-to-scf", "check-bounds"]);
+    let steps =
+        to_buffers(false).into_iter().chain(["poly-to-scf", "affine-to-scf", "check-bounds"]);
     let steps = import_passes(false).into_iter().chain(steps);
     [configuration(options)].into_iter().chain(steps.map(String::from)).collect()
 }

@@ -56,7 +56,7 @@ pub fn fuse(graph: &mut Graph) {
         let mut own = users.remove(&tensor).unwrap_or_default();
         let mut found = sites(graph, tensor, &own);
         let is_epilogue = epilogues.contains(&tensor);
-if let Some(copy) = read_from_copy(graph, tensor, &found, is_epilogue) {
+        if let Some(copy) = read_from_copy(graph, tensor, &found, is_epilogue) {
             own = IndexSet::from([copy]);
             found = sites(graph, tensor, &own);
         }
@@ -152,12 +152,17 @@ fn sites(graph: &Graph, tensor: TensorId, users: &IndexSet<TensorId>) -> Vec<Sit
 
 /// If one user is a padded copy or a result, lets the others read that, so that the tensor can be
 /// computed straight into it.
-fn read_from_copy(graph: &mut Graph, tensor: TensorId, sites: &[Site], is_epilogue: bool) -> Option<TensorId> {
+fn read_from_copy(
+    graph: &mut Graph,
+    tensor: TensorId,
+    sites: &[Site],
+    is_epilogue: bool,
+) -> Option<TensorId> {
     let shape = &graph[tensor].shape;
     let is_copy = |site: &&Site| {
         let (user, nest) = (&graph[site.user], &graph[site.user].nests[site.nest]);
         let at = graph.node(site.load).children();
-let is_fill = |it: &Nest| matches!(graph.node(it.value()), Node::Constant(_));
+        let is_fill = |it: &Nest| matches!(graph.node(it.value()), Node::Constant(_));
         // The others may come before whatever else the copy needs of the program.
         let is_known = |size: &Size| size.extent().is_some() || shape.contains(size);
         let roots: Vec<_> =
@@ -168,9 +173,9 @@ let is_fill = |it: &Nest| matches!(graph.node(it.value()), Node::Constant(_));
             .all(|it| is_known(&graph.extent(it)) && !matches!(graph.node(it), Node::Outer(_)));
         nest.value() == site.load
             && at.len() == nest.loops.len()
-&& nest.loops.iter().all(|it| at.contains(it))
-&& at.iter().map(|&it| graph.extent(it)).eq(shape.iter().copied())
-&& (at == nest.loops || !user.is_result && !is_epilogue)
+            && nest.loops.iter().all(|it| at.contains(it))
+            && at.iter().map(|&it| graph.extent(it)).eq(shape.iter().copied())
+            && (at == nest.loops || !user.is_result && !is_epilogue)
             && site.nest + 1 == user.nests.len()
             && user.nests[..site.nest].iter().all(is_fill)
             && user.shape.iter().all(is_known)
@@ -182,8 +187,7 @@ let is_fill = |it: &Nest| matches!(graph.node(it.value()), Node::Constant(_));
         graph.map_nests(site.user, |graph, root| {
             graph.rewrite(root, &mut |graph, id| {
                 let (_, at) = graph.as_load(id).filter(|it| it.0 == tensor)?;
-                let at =
-                    nest.at().iter().map(|&it| graph.substitute(it, &own, &at)).collect();
+                let at = nest.at().iter().map(|&it| graph.substitute(it, &own, &at)).collect();
                 Some(graph.load(copy.user, at))
             })
         });
@@ -219,8 +223,9 @@ fn is_worth_inlining(graph: &Graph, tensor: TensorId, sites: &[Site], is_epilogu
     let is_factor = sites.iter().any(|site| product_of(site).is_some() && is_summed(site));
     if times <= 1.0 {
         // A product's tile does it at no cost, and leaves a narrower tensor perhaps.
-        let is_strided = |it: &Site| it.loops.last().is_some_and(|&lane| graph.load_stride(it.load, lane) > 1.0);
-return !is_epilogue || !sites.iter().any(|it| is_summed(it) || is_strided(it));
+        let is_strided =
+            |it: &Site| it.loops.last().is_some_and(|&lane| graph.load_stride(it.load, lane) > 1.0);
+        return !is_epilogue || !sites.iter().any(|it| is_summed(it) || is_strided(it));
     }
     let is_full = |&load: &Id| graph.iterations(graph.free(load)) >= graph.elements(tensor);
     let read: f64 = graph
