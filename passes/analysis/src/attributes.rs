@@ -21,6 +21,9 @@ pub const TASKS: &str = "polyhex.tasks";
 /// On a private function: a task calls it, with arguments whose attributes are worth keeping.
 pub const TASK: &str = "polyhex.task";
 
+/// On a private function: it computes one layer of a graph of tensors.
+pub const LAYER: &str = "polyhex.layer";
+
 /// On a function that returned tensors: for each result, [`NEW_BUFFER`], [`UPDATED_ARGUMENT`], or 0 if
 /// it was no tensor.
 pub const TENSOR_RESULTS: &str = "polyhex.tensor_results";
