@@ -53,6 +53,11 @@ impl<'c> Graph<'c> {
         self.subtrees(&[id]).into_iter().all(|it| self.is_known(it))
     }
 
+    /// A table of these would be larger, and would hide how few bits its numbers have.
+    pub fn is_extension(&self, id: Id) -> bool {
+        matches!(self.node(id), Node::Op("arith.extsi" | "arith.extui", ..))
+    }
+
     pub fn is_worth_folding(&self, tensor: TensorId) -> bool {
         let (nests, element) = (&self[tensor].nests, self[tensor].element);
         let is_known = |nest: &Nest| {
@@ -166,7 +171,7 @@ pub fn tabulate(graph: &mut Graph) {
             graph.replace(root, &mut |graph, id| {
                 let is_wanted = match graph.as_load(id) {
                     Some(_) => lane.is_some_and(|lane| graph.load_stride(id, lane) > 1.0),
-                    None => !graph.uses_any(id, &sum) && !graph.ty(id).is_index(),
+                    None => !graph.uses_any(id, &sum) && !graph.ty(id).is_index() && !graph.is_extension(id),
                 };
                 let used = graph.used(id, &loops);
                 if !is_wanted || !with_tables.contains(&id) || used.len() < graph.free(id).len() {

@@ -153,6 +153,12 @@ fn in_words<'c>(
     if !graph.is_constant(words) {
         return None;
     }
+    // Each row of words then starts a register.
+    if by_scalars && let Some((table, _)) = graph.as_load(words) {
+        let columns = graph.extent(column).extent()?;
+        let spare = (-columns).rem_euclid(graph.options.target.lanes(32) as i64);
+        (spare > 0).then(|| pad_last(graph, table, columns, spare));
+    }
     let wide = graph.resize(element, 32, field.signed);
     let term = |(at, &position): (i64, &Id)| {
         let shift = graph.int(word, at * i64::from(field.bits));
@@ -245,7 +251,7 @@ fn prepare_data<'c>(
 }
 
 /// Appends zeros to each row of `length` elements.
-pub fn pad_last(graph: &mut Graph, tensor: TensorId, length: i64, extra: i64) {
+fn pad_last(graph: &mut Graph, tensor: TensorId, length: i64, extra: i64) {
     let (mut shape, location) = (graph[tensor].shape.clone(), graph[tensor].nests[0].location);
     shape.pop();
     shape.push(Size::Static(length + extra));

@@ -25,9 +25,13 @@ impl Pass for FinishLayers {
         let global =
             |op: Op<'_>| Some((op.str_attr("sym_name")?.to_owned(), op.int_attr("alignment")?));
         let globals: HashMap<_, _> = root.children().filter_map(global).collect();
-        let alignment = |buffer: Value| match buffer.definer()? {
-            op if op.is("memref.alloc") => op.int_attr("alignment"),
-            op if op.is("memref.get_global") => globals.get(op.str_attr("name")?).copied(),
+        let alignment = |buffer: Value| match buffer.definer() {
+            Some(op) if op.is("memref.alloc") => op.int_attr("alignment"),
+            Some(op) if op.is("memref.get_global") => globals.get(op.str_attr("name")?).copied(),
+            None => {
+                let function = Function::of(buffer.block().parent()?).filter(|it| it.body() == buffer.block())?;
+                function.argument_attr(buffer.number(), "llvm.align")?.as_int()
+            }
             _ => None,
         };
         for layer in root.children().filter_map(Function::of) {
