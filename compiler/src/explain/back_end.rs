@@ -9,17 +9,26 @@ use polyhex_target::Architecture::{Aarch64, X86};
 const LIBM_FUNCTIONS: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 \
                               expm1 log log10 log1p log2 powf sin sincos sinh tan tanh";
 
-/// The ops that round their result to its type.
-const ROUNDING: [&str; 8] = [
-    "arith.addf",
-    "arith.subf",
-    "arith.mulf",
-    "arith.divf",
-    "arith.truncf",
-    "arith.sitofp",
-    "arith.uitofp",
-    "math.sqrt",
-];
+/// The roundings to 16 bits that `--inline-half-conversions` leaves, where a step through `f32` would round twice.
+const ROUNDING: [&str; 3] = ["arith.truncf", "arith.sitofp", "arith.uitofp"];
+
+/// Whether `op` is a call of the math library, or one for each lane.
+pub(super) fn calls_library(op: Op, target: &Target) -> bool {
+    is_function(op)
+        || op.is("arith.remf")
+        || op.is("math.fma") && !target.has_fma && !target.is_hexagon()
+}
+
+/// Whether `--cpu-inline-math` would take `op`, if it were allowed to.
+pub(super) fn has_inline_form(op: Op, target: &Target) -> bool {
+    let has_lanes = |bits: u32| target.float_lane_bits.contains(&bits.max(32));
+    is_function(op) && op.result(0).ty().bits().is_some_and(has_lanes)
+}
+
+fn is_function(op: Op) -> bool {
+    let name = op.name().strip_prefix("math.");
+    name.is_some_and(|name| LIBM_FUNCTIONS.split(' ').any(|known| known == name))
+}
 
 /// Why `op` is taken apart, if it is a vector op and will be.
 pub(super) fn scalarizes(op: Op, target: &Target) -> Option<&'static str> {
@@ -32,10 +41,9 @@ pub(super) fn scalarizes(op: Op, target: &Target) -> Option<&'static str> {
     // LLVM shifts in place of multiplying or dividing by these.
     let is_by_power_of_two =
         || op.operand(1).constant_int().is_some_and(|by| by.unsigned_abs().is_power_of_two());
-    let is_libm = |name| LIBM_FUNCTIONS.split(' ').any(|known| known == name);
     let (is_x86, has_avx512) = (target.architecture == X86, target.vector_bytes == 64);
-    // The conversions of `f16` came to x86 along with fused multiply-adds.
-    let rounds_in_software = to.is_bf16() || to.is_f16() && (!target.has_fma || is_64(from));
+    let rounds_in_software =
+        to.is_bf16() || to.is_f16() && (!target.has_half_conversions || is_64(from));
     let converts_64_bits = match op.name() {
         "arith.sitofp" | "arith.uitofp" if !is_64(to) => is_64(from) && !has_avx512,
         "arith.sitofp" => is_64(from) && is_x86 && !has_avx512,
@@ -43,10 +51,7 @@ pub(super) fn scalarizes(op: Op, target: &Target) -> Option<&'static str> {
         _ => false,
     };
     Some(match op.name() {
-        name if name == "arith.remf" || name.strip_prefix("math.").is_some_and(is_libm) => {
-            "each lane is a call of the math library"
-        }
-        "math.fma" if !target.has_fma => "each lane is a call of the math library",
+        _ if calls_library(op, target) => "each lane is a call of the math library",
         "math.ipowi" | "math.fpowi" => "each lane is a loop over the exponent's bits",
         _ if op.is_integer_division() && op.operand(1).constant().is_none() => {
             "the vector unit cannot divide integers"

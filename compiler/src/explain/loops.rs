@@ -1,7 +1,7 @@
 //! The loops of the source, and which of them a later location belongs to.
 
 use super::{LoopReport, Note, NoteKind, line, scalarized::VectorWork};
-use crate::Options;
+use crate::{Options, layer::is_array_op};
 use polyhex_dialect_ctl::{Exit, ExitKind};
 use polyhex_ir::{SourcePosition, prelude::*};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -15,13 +15,11 @@ pub(super) struct Loops {
 }
 
 pub(super) fn is_loop(op: Op) -> bool {
-    let has_loops = |linalg: Op| linalg.region_count() > 0 || linalg.is("linalg.softmax");
     match op.name().split_once('.') {
         Some(("affine" | "scf" | "ctl", kind)) => {
             matches!(kind, "for" | "while" | "parallel" | "forall")
         }
-        Some(("linalg", _)) => has_loops(op),
-        _ => op.is("poly.scop"),
+        _ => is_array_op(op) || op.is("poly.scop"),
     }
 }
 

@@ -3,9 +3,13 @@
 //! The real pipeline runs, with pauses to read the IR. The passes' own remarks give the reasons.
 
 mod back_end;
+mod estimate;
 mod instructions;
+mod library;
 mod loops;
+mod ranking;
 mod remarks;
+mod runs;
 mod scalarized;
 mod scops;
 mod scripts;
@@ -13,21 +17,42 @@ mod scripts;
 pub use polyhex_polyhedral::study::{Arrow, DependenceKind, Grid, Picture, SourceLoop};
 pub use scripts::{Script, scripts};
 
-use crate::{Error, Options, Result, Severity, run_passes};
+use crate::{Error, Layer, Options, Result, Severity, layer::SourceLayers, run_passes};
+use estimate::Estimator;
 use loops::Loops;
 use melior::ir::Module;
 use polyhex_ir::{Op, SourcePosition, with_module_and};
+use polyhex_llvm::layers::Steps;
 use scalarized::VectorWork;
 use scops::Studies;
 
 #[derive(Clone, Debug)]
 pub struct Explanation {
+    /// One for each public function.
+    pub rankings: Vec<Ranking>,
     /// In source order.
     pub loops: Vec<LoopReport>,
     /// Remarks on code in no loop.
     pub elsewhere: Vec<(Option<SourcePosition>, Note)>,
     /// Empty unless asked for.
     pub schedules: Vec<Schedule>,
+}
+
+/// A function's layers by their estimated time, the costliest first.
+#[derive(Clone, Debug)]
+pub struct Ranking {
+    pub function: String,
+    pub layers: Vec<LayerReport>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LayerReport {
+    pub layer: Layer,
+    /// The later layers with the same op, shapes and time.
+    pub equal: Vec<SourcePosition>,
+    /// Of the function's time, for it and the equal ones together.
+    pub share: f64,
+    pub notes: Vec<Note>,
 }
 
 #[derive(Clone, Debug)]
@@ -101,6 +126,7 @@ pub fn explain(
     options.check().map_err(Error::new)?;
     run_passes(module, "")?;
     let mut loops = read(module, Loops::of)?;
+    let (layers, mut drafts) = (read(module, SourceLayers::of)?, Vec::new());
     let (mut studies, mut schedules) = (Studies::default(), Vec::new());
     let (target, mut work) = (&options.target, VectorWork::default());
     for pass in polyhex_pipeline::passes(options) {
@@ -113,6 +139,12 @@ pub fn explain(
             "vectorize-loops" => {
                 read(module, |module| scalarized::note_missing_floats(module, options, &mut loops))?
             }
+            "free-library-names" => read(module, |module| {
+                let steps = Steps::new(module);
+                let mut estimator = Estimator::new(module, &steps, target);
+                work.waiting = library::note_calls(module, &mut estimator, options, &mut loops);
+                drafts = ranking::draft(module, &mut estimator, &layers, &mut loops);
+            })?,
             "math-to-libm-calls" => {
                 read(module, |module| scalarized::note_back_end(module, target, &mut loops))?
             }
@@ -143,7 +175,7 @@ pub fn explain(
         }
     }
     let (loops, elsewhere) = loops.finish(options, &work);
-    Ok(Explanation { loops, elsewhere, schedules })
+    Ok(Explanation { rankings: ranking::finish(drafts, &loops), loops, elsewhere, schedules })
 }
 
 fn read<T>(module: &mut Module, reader: impl FnOnce(Op) -> T + Send) -> Result<T> {

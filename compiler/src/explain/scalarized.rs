@@ -24,9 +24,13 @@ const PREPARING: [&str; 6] = [
     "arith.index_castui",
 ];
 
-/// For each source loop that has vector ops of its own, the names of those that compute.
 #[derive(Default)]
-pub(super) struct VectorWork(BTreeMap<SourcePosition, BTreeSet<String>>);
+pub(super) struct VectorWork {
+    /// For each source loop that has vector ops of its own, the names of those that compute.
+    names: BTreeMap<SourcePosition, BTreeSet<String>>,
+    /// The loops that spend most of their time in the math library.
+    pub waiting: BTreeSet<SourcePosition>,
+}
 
 impl VectorWork {
     /// Reads the vectorizer's output.
@@ -37,7 +41,7 @@ impl VectorWork {
             if values.any(|value| value.ty().is_vector())
                 && let Some(owner) = op.location().position().and_then(|at| loops.owner(&at))
             {
-                let names = work.0.entry(owner.position.clone()).or_default();
+                let names = work.names.entry(owner.position.clone()).or_default();
                 names.extend(computes(op).then(|| op.name().to_owned()));
             }
         }
@@ -45,7 +49,7 @@ impl VectorWork {
     }
 
     /// Weakens "vectorized" for each loop in which some op runs lane by lane, and withdraws it if
-    /// all that compute do. `reports` are in source order.
+    /// all that compute do, or if calls take most of the time. `reports` are in source order.
     pub fn correct(&self, reports: &mut [LoopReport]) {
         for number in 0..reports.len() {
             let depth = reports[number].depth;
@@ -54,17 +58,21 @@ impl VectorWork {
             let notes = || nest.iter().flat_map(|report| &report.notes);
             let scalarized: BTreeSet<_> =
                 notes().filter_map(|note| Some(note.text.split_once(LANE_BY_LANE)?.0)).collect();
-            let work = || nest.iter().filter_map(|report| self.0.get(&report.position));
+            let work = || nest.iter().filter_map(|report| self.names.get(&report.position));
             let is_scalar = match scalarized.is_empty() {
                 // Legalization makes scalars of very short vectors without a remark.
                 true => work().next().is_some() && !uses_vectors(reports, number),
                 false => work().flatten().all(|name| scalarized.contains(name.as_str())),
             };
             let is_partial = !scalarized.is_empty();
+            let waits = is_partial && nest.iter().any(|it| self.waiting.contains(&it.position));
             for note in &mut reports[number].notes {
                 let Some(lanes) = note.text.strip_prefix(VECTORIZED) else { continue };
                 if is_scalar {
                     let text = format!("scalar code: its vectors of {lanes} are taken apart again");
+                    *note = Note { kind: NoteKind::Missed, text };
+                } else if waits {
+                    let text = format!("mostly scalar code: its vectors of {lanes} wait for calls");
                     *note = Note { kind: NoteKind::Missed, text };
                 } else if is_partial {
                     note.text.insert_str(0, "partly ");

@@ -2,8 +2,8 @@
 //! rest is `runtime/harness.c`.
 //!
 //! Request: the most calls and milliseconds; then for each argument its offset and its padded bytes.
-//! Reply: each argument's padded bytes; each result's shape, as 64-bit numbers, and bytes; the cost
-//! and the heap.
+//! Reply: each argument's padded bytes; each result's shape, as 64-bit numbers, and bytes; the cost,
+//! the heap, and the costs of the layers.
 
 use super::{
     Build,
@@ -67,6 +67,8 @@ pub struct Reply {
     pub cost: u64,
     /// Known on Hexagon.
     pub heap_bytes: u64,
+    /// By the numbers of `--mark-layers`. The first is always there.
+    pub layer_costs: Vec<u64>,
 }
 
 pub struct Harness<'a> {
@@ -178,7 +180,9 @@ impl<'a> Harness<'a> {
             outputs.push(self.output(format!("result {position}"), scalar, shape, &bytes));
         }
         let (cost, heap_bytes) = (little_endian(&take(8)?), little_endian(&take(8)?));
-        Ok(Reply { outputs, printed, cost, heap_bytes })
+        let layers = little_endian(&take(8)?).clamp(1, u32::MAX.into()) as usize;
+        let layer_costs = take(8 * layers)?.chunks(8).map(little_endian).collect();
+        Ok(Reply { outputs, printed, cost, heap_bytes, layer_costs })
     }
 
     fn output(&self, label: String, scalar: Scalar, shape: Vec<u64>, bytes: &[u8]) -> Output {

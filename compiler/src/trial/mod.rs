@@ -6,6 +6,7 @@ mod data;
 mod expected;
 mod harness;
 mod interpreted;
+mod layers;
 mod plan;
 mod printed;
 mod reach;
@@ -14,22 +15,25 @@ mod traffic;
 
 pub use check::{Finding, Verdict};
 pub use compare::Mismatch;
+pub use layers::LayerCosts;
 pub use plan::{ArgumentSetting, Sizes};
 pub use reference::{Limits, Reference};
 pub use traffic::Traffic;
 
 use crate::{
-    Emit, Error, Options, Result, Source, Target,
+    Emit, Error, Layer, Options, Result, Source, Target,
     compile::compile_with,
     diagnostics::inspect,
+    layer::SourceLayers,
     llvm::Effort,
     run, run_passes,
     signature::{Signature, public_functions},
 };
 use data::Flavour;
-use harness::{Harness, Repeat};
+use harness::{Harness, Repeat, Reply};
 use plan::Plan;
-use std::collections::HashSet;
+use polyhex_analysis::attributes::PROFILED;
+use std::collections::{BTreeMap, HashSet};
 
 /// One compilation of a source.
 pub struct Build {
@@ -38,6 +42,8 @@ pub struct Build {
     functions: Vec<(String, Signature)>,
     /// The functions in which the compiler may change the rounding of some float.
     inexact: HashSet<String>,
+    /// By the number of its mark, if the layers have any.
+    layers: BTreeMap<usize, Layer>,
     source: Source,
     options: Options,
     effort: Effort,
@@ -51,6 +57,7 @@ enum Purpose {
     Plain,
     Guarded,
     Measured,
+    Profiled,
 }
 
 /// What one call executes on Hexagon.
@@ -104,6 +111,13 @@ impl Build {
         run::check_runnable(&options.target)?;
         let context = crate::context();
         let mut module = source.parse(&context)?;
+        let read_layers = |module: polyhex_ir::Op| {
+            module.set_flag(PROFILED);
+            Ok(SourceLayers::of(module))
+        };
+        let written = (purpose == Purpose::Profiled)
+            .then(|| inspect(&mut module, read_layers))
+            .transpose()?;
         let (functions, inexact) = inspect(&mut module, |module| {
             only.inspect(|function| reach::keep_only(module, function));
             let names: Vec<_> =
@@ -112,7 +126,8 @@ impl Build {
             let inexact =
                 names.iter().filter(|name| symbols.traits(name).is_inexact).cloned().collect();
             run::rename_functions(module);
-            run::emulator::prepare(module, &options.target, purpose == Purpose::Measured);
+            let is_counted = matches!(purpose, Purpose::Measured | Purpose::Profiled);
+            run::emulator::prepare(module, &options.target, is_counted);
             let signatures = public_functions(module).into_iter().map(Signature::with_odd_widths);
             Ok((names.into_iter().zip(signatures).collect(), inexact))
         })?;
@@ -120,9 +135,24 @@ impl Build {
             run_passes(&mut module, &polyhex_pipeline::bounds_check_passes(options).join(","))?;
         }
         let compiled = compile_with(&mut module, options, effort, Emit::Object)?;
+        let layers = match written {
+            Some(written) => inspect(&mut module, |module| Ok(layers::marked(module, &written)))?,
+            None => BTreeMap::new(),
+        };
         let (object, caveats) = (compiled.bytes, run::emulator::caveats(&compiled.diagnostics));
         let (source, options, target) = (source.clone(), options.clone(), options.target.clone());
-        Ok(Self { object, target, functions, inexact, source, options, effort, purpose, caveats })
+        Ok(Self {
+            object,
+            target,
+            functions,
+            inexact,
+            layers,
+            source,
+            options,
+            effort,
+            purpose,
+            caveats,
+        })
     }
 
     /// The program that calls `function`.
@@ -154,6 +184,15 @@ impl Build {
         sizes: &Sizes,
         milliseconds: u32,
     ) -> Result<Result<u64, String>> {
+        Ok(self.repeat(function, sizes, milliseconds)?.map(|reply| reply.cost))
+    }
+
+    fn repeat(
+        &self,
+        function: &str,
+        sizes: &Sizes,
+        milliseconds: u32,
+    ) -> Result<Result<Reply, String>> {
         run::check_measurable(&self.target)?;
         let signature = self.signature(function)?;
         let plan = match Plan::new(signature, sizes)? {
@@ -171,7 +210,7 @@ impl Build {
         let reply = self
             .harness(function, &plan)?
             .call(&request, Repeat { most_calls, milliseconds, timeout_seconds: None })?;
-        Ok(Ok(reply.cost))
+        Ok(Ok(reply))
     }
 
     /// What one call on Hexagon costs, besides its packets too. The inner error is that of

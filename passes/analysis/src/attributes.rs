@@ -21,6 +21,9 @@ pub const TASKS: &str = "polyhex.tasks";
 /// On a private function: a task calls it, with arguments whose attributes are worth keeping.
 pub const TASK: &str = "polyhex.task";
 
+/// On a private function: it computes one layer of a graph of tensors.
+pub const LAYER: &str = "polyhex.layer";
+
 /// On a function that returned tensors: for each result, [`NEW_BUFFER`], [`UPDATED_ARGUMENT`], or 0 if
 /// it was no tensor.
 pub const TENSOR_RESULTS: &str = "polyhex.tensor_results";
@@ -63,6 +66,9 @@ pub const EMULATOR: &str = "polyhex.emulator";
 
 /// On such a module: only the code's packets are wanted, not its results.
 pub const COUNTED: &str = "polyhex.counted";
+
+/// On the module: its layers are to be timed. See `--mark-layers`.
+pub const PROFILED: &str = "polyhex.profiled";
 
 /// On a `poly.temporary`: rows of a constant length are padded to a multiple of so many elements.
 pub const ROW_MULTIPLE: &str = "polyhex.row_multiple";

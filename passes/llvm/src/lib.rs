@@ -7,6 +7,7 @@ mod c_abi;
 mod check;
 mod conditions;
 mod dispatch;
+pub mod layers;
 pub mod library_names;
 mod outline;
 mod pointers;
@@ -31,6 +32,7 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<check::CheckLowered>();
     registrar.add::<conditions::DefineConditions>();
     registrar.add::<dispatch::DispatchTasks>();
+    registrar.add::<layers::MarkLayers>();
     registrar.add::<library_names::FreeLibraryNames>();
     registrar.add::<outline::OutlineLongBlocks>();
     registrar.add::<powers::ExpandPowers>();

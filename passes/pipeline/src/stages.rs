@@ -179,6 +179,7 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "lower-views",
         "affine-to-scf",
         "outline-long-blocks",
+        "mark-layers",
         "scf-to-cf",
         "export-c-abi",
         "hvx-to-llvm",

@@ -35,6 +35,14 @@ impl<'c> Ctx<'c> {
         unsafe { Location::from_raw(mlirLocationUnknownGet(self.raw)) }
     }
 
+    pub fn fused_location(self, parts: &[Location<'c>]) -> Location<'c> {
+        let parts = Vec::from_iter(parts.iter().map(|part| part.to_raw()));
+        let (count, metadata) = (parts.len() as isize, MlirAttribute { ptr: std::ptr::null() });
+        unsafe {
+            Location::from_raw(mlirLocationFusedGet(self.raw, count, parts.as_ptr(), metadata))
+        }
+    }
+
     pub fn index_type(self) -> Type<'c> {
         ty(unsafe { mlirIndexTypeGet(self.raw) })
     }

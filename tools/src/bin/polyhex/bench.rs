@@ -1,6 +1,7 @@
 use crate::{
     input::Input,
-    trial::{Selection, say},
+    profile::{self, Form},
+    trial::{Selection, say, show_cost},
 };
 use polyhex::{
     Options, Result, complain,
@@ -30,6 +31,12 @@ pub struct Arguments {
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
+    /// Rank the layers of polyhex's code by their cost instead: each linalg op and loop nest
+    #[arg(long)]
+    profile: bool,
+    /// With --profile, list every layer, not only the costliest
+    #[arg(long, requires = "profile")]
+    all: bool,
 }
 
 struct Row<'a> {
@@ -41,6 +48,11 @@ struct Row<'a> {
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let (options, source) = (arguments.input.options()?, arguments.input.read()?);
+    if arguments.profile {
+        let table = if arguments.all { Form::All } else { Form::Costliest };
+        let form = if arguments.json { Form::Json } else { table };
+        return profile::main(source, &options, &arguments.selection, arguments.milliseconds, form);
+    }
     let started = Instant::now();
     let unoptimized = Options { optimize: false, scratch: false, ..options.clone() };
     let builds = [
@@ -121,9 +133,7 @@ fn as_table(options: &Options, rows: &[Row]) -> String {
         let counts: String = counts.iter().map(|count| format!(" {count:>11}")).collect();
         format!("{first:width$} {a:>12} {b:>12} {c:>12} {gain:>14}{counts}")
     };
-    let show = |cost: u64| {
-        if is_hexagon { cost.to_string() } else { format!("{:.1?}", Duration::from_nanos(cost)) }
-    };
+    let show = |cost| show_cost(cost, &options.target);
     let first_counts = rows.first().and_then(|row| row.profile).into_iter().flat_map(counts);
     let headings = first_counts.map(|(_, heading, _)| heading.into()).collect();
     let mut lines = vec![line(&title, CONTENDERS.map(String::from), "LLVM/polyhex", headings)];

@@ -5,6 +5,8 @@ mod check;
 mod compile;
 mod explain;
 mod input;
+mod layers;
+mod profile;
 mod run;
 mod schedule;
 mod trial;

@@ -1,11 +1,11 @@
 //! What `check` and `bench` share.
 
 use polyhex::{
-    Error, Result,
+    Error, Result, Target,
     trial::{ArgumentSetting, Build, Sizes},
     write_output,
 };
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 #[derive(clap::Args)]
 pub struct Selection {
@@ -33,6 +33,15 @@ impl Selection {
         } else {
             Ok(chosen)
         }
+    }
+}
+
+/// A time, or on Hexagon a number of packets.
+pub fn show_cost(cost: u64, target: &Target) -> String {
+    if target.is_hexagon() {
+        cost.to_string()
+    } else {
+        format!("{:.1?}", Duration::from_nanos(cost))
     }
 }
 

@@ -1,10 +1,10 @@
 //! The explanation as one page that needs no other file, and no script.
 
-use super::{drawing, label};
+use super::{drawing, label, ranking};
 use itertools::Itertools;
 use polyhex::{
     Options, Source,
-    explain::{Explanation, Note, Picture, Schedule, SourceLoop},
+    explain::{Explanation, Note, Picture, Ranking, Schedule, SourceLoop},
     ir::SourcePosition,
 };
 use std::collections::BTreeMap;
@@ -23,6 +23,7 @@ pub fn page(source: &Source, options: &Options, explanation: &Explanation) -> St
     } else {
         schedules
     };
+    let rankings = ranking::worth_showing(explanation).map(|it| page.ranking(it)).join("");
     format!(
         r#"<!DOCTYPE html>
 <html lang="en">
@@ -37,7 +38,7 @@ pub fn page(source: &Source, options: &Options, explanation: &Explanation) -> St
 <header><h1>{name}</h1><p>What polyhex does with each loop, for <b>{target}</b>.</p></header>
 {}
 <main>
-<section id="source"><h2>Source</h2>
+<section id="source">{rankings}<h2>Source</h2>
 {}
 </section>
 <section id="schedules"><h2>Schedules</h2>
@@ -103,6 +104,20 @@ impl Page<'_> {
             )
         });
         format!("<div class=\"listing\">\n{}\n</div>", lines.chain(unlisted).join("\n"))
+    }
+
+    fn ranking(&self, ranking: &Ranking) -> String {
+        let rows = ranking.layers.iter().take(ranking::MOST_LAYERS).map(|report| {
+            let (layer, share) = (&report.layer, escape(&ranking::share(report)));
+            let (place, op) = (self.link(layer.position.as_ref()), escape(&format!("{} {}", layer.op, layer.shapes)));
+            let own = notes(&Vec::from_iter(&report.notes), 0);
+            format!(r#"<div class="line noted"><span></span><code>{place}: {op}: {share}</code></div>{own}"#)
+        });
+        format!(
+            "<h2>The costliest layers of @{}</h2>\n<div class=\"listing\">\n{}\n</div>\n",
+            escape(&ranking.function),
+            rows.format("\n")
+        )
     }
 
     fn link(&self, position: Option<&SourcePosition>) -> String {

@@ -1,5 +1,6 @@
 mod drawing;
 mod html;
+mod ranking;
 
 use crate::input::Input;
 use polyhex::{
@@ -26,6 +27,9 @@ pub struct Arguments {
     /// Print the scheduler's decisions instead, as a `poly.script` attribute for each function
     #[arg(long, conflicts_with = "html")]
     script: bool,
+    /// Report on every loop and op of a model, not only on its costliest layers
+    #[arg(long, conflicts_with = "script")]
+    all: bool,
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
@@ -47,7 +51,7 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
         write_output(path, html::page(source, &options, &explanation).as_bytes())?;
     }
     if arguments.html.as_deref() != Some(standard_output) {
-        write_output(standard_output, text(source, &explanation).as_bytes())?;
+        write_output(standard_output, text(source, &explanation, arguments.all).as_bytes())?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -64,11 +68,29 @@ fn attribute(script: &Script) -> String {
     format!("// @{}\npoly.script = [\n{}\n]\n", script.function.escape_debug(), lines.join(",\n"))
 }
 
-fn text(source: &Source, explanation: &Explanation) -> String {
-    let mut lines = Vec::new();
+fn note_line(note: &Note) -> String {
+    format!("  {:<7} {}", label(note.kind), note.text)
+}
+
+fn text(source: &Source, explanation: &Explanation, all: bool) -> String {
+    let rankings = ranking::worth_showing(explanation).map(|it| ranking::text(it, all));
+    let mut parts = Vec::from_iter(rankings);
+    parts.push(match ranking::is_model(explanation) && !all {
+        true => {
+            let count = explanation.loops.len();
+            format!("--all reports on each of the {count} loops and ops, and `polyhex bench --profile` measures the layers.\n")
+        }
+        false => loops_text(source, explanation),
+    });
+    parts.join("\n")
+}
+
+fn loops_text(source: &Source, explanation: &Explanation) -> String {
+    let (mut lines, written) =
+        (Vec::new(), Vec::from_iter(source.bytes.split(|&byte| byte == b'\n')));
     let mut add = |heading: String, notes: &[Note]| {
         lines.push(heading);
-        lines.extend(notes.iter().map(|note| format!("  {:<7} {}", label(note.kind), note.text)));
+        lines.extend(notes.iter().map(note_line));
     };
     let mut function = None;
     for report in &explanation.loops {
@@ -81,7 +103,7 @@ fn text(source: &Source, explanation: &Explanation) -> String {
                 "{}: {}{}",
                 report.position,
                 "  ".repeat(report.depth.min(12)),
-                heading(source, report)
+                heading(source, &written, report)
             ),
             &report.notes,
         );
@@ -97,8 +119,10 @@ fn text(source: &Source, explanation: &Explanation) -> String {
 }
 
 /// The loop's source line, from the op's name on.
-fn heading(source: &Source, report: &LoopReport) -> String {
-    let line = source.line(&report.position).unwrap_or_default();
+fn heading(source: &Source, lines: &[&[u8]], report: &LoopReport) -> String {
+    let is_ours = report.position.file == source.name && !source.is_bytecode();
+    let line = lines.get(report.position.line.wrapping_sub(1)).filter(|_| is_ours);
+    let line = String::from_utf8_lossy(line.copied().unwrap_or_default().trim_ascii_end());
     let Some(start) = line.find(&report.op) else { return report.op.clone() };
     let line = line[start..].trim_end_matches(['{', ' ']).replace(char::is_control, " ");
     match line.char_indices().nth(LONGEST_HEADING) {
