@@ -1,11 +1,14 @@
 //! Names a piece of compiled code by the ops of the source that it came from.
 
 use itertools::Itertools;
-use polyhex_ir::{AffineExpr, SourcePosition, indexing_maps, prelude::*};
-use std::{collections::BTreeMap, iter::zip};
+use polyhex_ir::{AffineExpr, Extent, SourcePosition, indexing_maps, prelude::*};
+use polyhex_target::ASSUMED_TRIP_COUNT;
+use std::{collections::BTreeMap, fmt::Display, iter::zip};
 
 /// A `linalg.generic` is told from others by so many of its ops.
 const MOST_BODY_OPS: usize = 5;
+const MOST_COMPANIONS: usize = 8;
+const MOST_SHAPES: usize = 4;
 
 /// An op on whole tensors or an outermost loop, with whatever was fused with it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,14 +22,35 @@ pub struct Layer {
     pub name: Option<String>,
     /// Of a product or convolution of `linalg` whose sizes are static.
     pub multiply_adds: Option<u64>,
-    /// The other ops and loops that share its loops.
-    pub fused: Vec<SourcePosition>,
+    /// The other ops and loops that it computes, each spelled as `op` is.
+    pub fused: BTreeMap<SourcePosition, String>,
+}
+
+impl Layer {
+    pub fn is_loop(&self) -> bool {
+        matches!(self.op.split_once('.'), Some(("affine" | "scf" | "ctl", _)))
+    }
+
+    /// What was fused with it, in a few words: `addf, erf, mulf`, or `line 12, line 20` for loops.
+    pub fn companions(&self) -> Option<String> {
+        let words = self.fused.iter().flat_map(|(at, op)| match op.split_once(" (") {
+            _ if self.is_loop() => vec![format!("line {}", at.line)],
+            Some((_, body)) => body.trim_end_matches(')').split(", ").map(String::from).collect(),
+            None => vec![op.clone()],
+        });
+        let words = words.filter(|word| word != "...").unique().collect_vec();
+        (!words.is_empty()).then(|| first_few(words, MOST_COMPANIONS))
+    }
+}
+
+fn first_few(words: Vec<impl Display>, most: usize) -> String {
+    words.iter().take(most).join(", ") + if words.len() > most { ", ..." } else { "" }
 }
 
 /// The layers of a source, before any is fused.
 #[derive(Default)]
 pub(crate) struct SourceLayers {
-    /// Each with its iterations, as far as they are known.
+    /// Each with its iterations, if it is a `linalg` op, and else with 1.
     layers: Vec<(Layer, u64)>,
     owners: BTreeMap<SourcePosition, usize>,
 }
@@ -41,16 +65,20 @@ impl SourceLayers {
     }
 
     fn add(&mut self, op: Op) {
-        let (number, iterations) = (self.layers.len(), iterations(op));
+        let (number, sizes) = (self.layers.len(), loop_sizes(op).unwrap_or_default());
+        let iterations = |unknown| {
+            let mut sizes = sizes.iter().map(|size| size.or(unknown));
+            sizes.try_fold(1u64, |product, size| product.checked_mul(size? as u64))
+        };
         let layer = Layer {
             position: op.location().position(),
             op: title(op),
             shapes: shapes(op),
             name: name(op.location()),
-            multiply_adds: iterations.filter(|_| is_product(op)),
-            fused: Vec::new(),
+            multiply_adds: iterations(None).filter(|_| !sizes.is_empty() && is_product(op)),
+            fused: BTreeMap::new(),
         };
-        self.layers.push((layer, iterations.unwrap_or(0)));
+        self.layers.push((layer, iterations(Some(ASSUMED_TRIP_COUNT)).unwrap_or(u64::MAX)));
         for position in op.subtree().into_iter().filter_map(|op| op.location().position()) {
             // A front end may give one location to a product and to the fill before it.
             let owner = self.owners.entry(position).or_insert(number);
@@ -60,17 +88,24 @@ impl SourceLayers {
         }
     }
 
-    /// The largest of the layers that these places are in.
-    pub fn at(&self, places: &[SourcePosition]) -> Layer {
-        let owners = places.iter().filter_map(|place| self.owners.get(place).copied());
-        let owners = owners.sorted().dedup().collect_vec();
+    /// The largest of the layers that a location, which may be fused, is in.
+    pub fn at(&self, location: Location) -> Layer {
+        let places = parts(location).into_iter().filter_map(LocationExt::position);
+        let owners = places.filter_map(|at| self.owners.get(&at).copied()).unique().collect_vec();
         let Some(&main) = owners.iter().rev().max_by_key(|&&owner| self.layers[owner].1) else {
             let op = "code that the compiler added".to_owned();
-            return Layer { position: places.first().cloned(), op, ..Layer::default() };
+            return Layer { position: location.position(), op, ..Layer::default() };
         };
-        let others = owners.iter().filter(|&&owner| owner != main);
-        let fused = others.filter_map(|&owner| self.layers[owner].0.position.clone()).collect();
-        Layer { fused, ..self.layers[main].0.clone() }
+        let others = owners.iter().filter(|&&owner| owner != main).map(|&it| &self.layers[it].0);
+        let fused = others.filter_map(|other| Some((other.position.clone()?, other.op.clone())));
+        Layer { fused: fused.collect(), ..self.layers[main].0.clone() }
+    }
+}
+
+fn parts(location: Location) -> Vec<Location> {
+    match location.is_fused() {
+        true => (0..location.fused_num_locations()).map(|it| location.fused_location(it)).collect(),
+        false => vec![location],
     }
 }
 
@@ -82,7 +117,7 @@ pub(crate) fn rank<T>(
     for (mut layer, cost, more) in pieces {
         let fused = std::mem::take(&mut layer.fused);
         let entry = whole.entry(layer.clone()).or_insert((layer, 0.0, Vec::new()));
-        entry.0.fused = entry.0.fused.drain(..).merge(fused).dedup().collect();
+        entry.0.fused.extend(fused);
         entry.1 += cost;
         entry.2.push(more);
     }
@@ -129,10 +164,10 @@ fn title(op: Op) -> String {
     let body =
         op.descendants().into_iter().filter(|op| op.operand_count() > 0 && !op.is_terminator());
     let mut names = body.filter_map(|op| Some(op.name().split_once('.')?.1)).unique().collect_vec();
-    if names.len() > MOST_BODY_OPS {
-        names.splice(MOST_BODY_OPS.., ["..."]);
+    if names.is_empty() {
+        names.push("copy");
     }
-    format!("{} ({})", op.name(), if names.is_empty() { "copy".into() } else { names.join(", ") })
+    format!("{} ({})", op.name(), first_few(names, MOST_BODY_OPS))
 }
 
 fn shapes(op: Op) -> String {
@@ -150,7 +185,7 @@ fn shapes(op: Op) -> String {
     }
     let [read, written] = [read, written].map(|values| {
         let types = values.into_iter().map(Value::ty).filter(|&of| is_array(of));
-        types.take(MOST_BODY_OPS).map(shape).join(", ")
+        first_few(types.map(shape).collect(), MOST_SHAPES)
     });
     if written.is_empty() { read } else { format!("{read} -> {written}").trim_start().to_owned() }
 }
@@ -168,15 +203,12 @@ fn shape(of: Type) -> String {
 }
 
 fn name(location: Location) -> Option<String> {
-    if location.is_fused() {
-        return (0..location.fused_num_locations())
-            .find_map(|it| name(location.fused_location(it)));
-    }
-    location.is_name().then(|| Some(location.name_value().as_string_ref().as_str().ok()?.into()))?
+    let named = parts(location).into_iter().find(Location::is_name)?;
+    Some(named.name_value().as_string_ref().as_str().ok()?.to_owned())
 }
 
-/// The product of the sizes of a `linalg` op's loops.
-fn iterations(op: Op) -> Option<u64> {
+/// Of a `linalg` op.
+fn loop_sizes(op: Op) -> Option<Vec<Extent>> {
     let maps = indexing_maps(op).filter(|_| op.dialect() == "linalg")?;
     let mut sizes = vec![None; maps.first()?.dims];
     for (map, operand) in zip(&maps, op.operands()).filter(|it| is_array(it.1.ty())) {
@@ -188,7 +220,7 @@ fn iterations(op: Op) -> Option<u64> {
             }
         }
     }
-    sizes.into_iter().try_fold(1u64, |product, size| product.checked_mul(size? as u64))
+    Some(sizes)
 }
 
 /// Whether `op` adds products to its result.

@@ -6,6 +6,10 @@ use polyhex_dialect_ctl::{Exit, ExitKind};
 use polyhex_ir::{SourcePosition, prelude::*};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+const AS_WRITTEN: &str = "runs as written: ";
+const ADD_COUNTED_LOOPS: &str =
+    "put the work in counted loops inside this one: those are optimized";
+
 #[derive(Default)]
 pub(super) struct Loops {
     reports: Vec<LoopReport>,
@@ -65,13 +69,12 @@ impl Loops {
         loops
     }
 
-    /// The optimizer never meets this as a loop that it could take, so no pass speaks of it.
+    /// The scheduler never meets this loop, so no pass speaks of it unless the vectorizer takes it.
     fn note_as_written(&mut self, looped: Op, why: &str) {
         let position = looped.location().position();
-        self.note(position.as_ref(), NoteKind::Missed, format!("runs as written: {why}"));
-        let advice = "put the work in counted loops inside this one: those are optimized";
+        self.note(position.as_ref(), NoteKind::Missed, format!("{AS_WRITTEN}{why}"));
         if !looped.descendants().into_iter().any(is_loop) {
-            self.note(position.as_ref(), NoteKind::Advice, advice.to_owned());
+            self.note(position.as_ref(), NoteKind::Advice, ADD_COUNTED_LOOPS.to_owned());
         }
     }
 
@@ -125,11 +128,30 @@ impl Loops {
         let depths = self.reports.iter().map(|report| report.depth).collect::<Vec<_>>();
         for (number, report) in self.reports.iter_mut().enumerate() {
             let note = |kind, text: &str| vec![Note { kind, text: text.to_owned() }];
+            if work.has_vectors(&report.position)
+                && report.notes.iter().any(|it| it.text.starts_with(AS_WRITTEN))
+            {
+                report
+                    .notes
+                    .retain(|it| !it.text.starts_with(AS_WRITTEN) && it.text != ADD_COUNTED_LOOPS);
+                if !report.notes.iter().any(|it| it.kind == NoteKind::Done) {
+                    report.notes.extend(note(
+                        NoteKind::Done,
+                        "runs in the lanes of a loop around it, until the last lane ends",
+                    ));
+                }
+            }
             if !options.optimize {
                 report.notes = note(NoteKind::Missed, "runs as written, because of -O0");
             } else if report.notes.is_empty() {
                 report.notes = match depths.get(number + 1) > Some(&report.depth) {
                     true => note(NoteKind::Fact, "an outer loop; see those in it"),
+                    false if report.op.starts_with("linalg.") || report.op.starts_with("tosa.") => {
+                        note(
+                            NoteKind::Fact,
+                            "no pass reports on it: it is unchanged, or is part of its users, or was computed at compile time",
+                        )
+                    }
                     false => note(
                         NoteKind::Fact,
                         "no pass reports on it: it is unchanged, or was unrolled, merged or dropped",

@@ -5,6 +5,7 @@ use super::{
     estimate::{Estimator, Time},
     line,
     loops::{Loops, is_loop},
+    scalarized::VECTORIZED,
 };
 use crate::{
     Layer,
@@ -13,9 +14,12 @@ use crate::{
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use polyhex_ir::{SourcePosition, deeper, prelude::*};
-use polyhex_llvm::layers::{Step, Steps};
-use polyhex_target::Cost;
+use polyhex_llvm::layers::{Step, Steps, location_of};
+use polyhex_target::{ASSUMED_TRIP_COUNT, Cost};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+const PART_OF: &str = "part of the layer at";
+const SHARES: &str = "shares the code of the equal layer at";
 
 /// A layer, before the notes on its loops are complete.
 pub(super) struct Draft {
@@ -40,9 +44,8 @@ pub(super) fn draft<'c>(
         let mut pieces = Vec::new();
         for (op, calls) in layers_of(function, estimator, &mut known) {
             let time = estimator.whole(op).times(calls);
-            let places = op.subtree().into_iter().filter_map(|op| op.location().position());
-            let (layer, code) =
-                (source.at(&places.collect_vec()), code_of(op, estimator.steps, loops));
+            let (layer, code) = (source.at(location_of(op)), code_of(op, estimator.steps, loops));
+            note_fused(&layer, loops);
             note_shared_code(op, estimator.steps, loops);
             if time.all > Cost::ZERO {
                 pieces.push((layer, time.all / Cost::cycles(1.0), (time, code)));
@@ -110,12 +113,22 @@ fn code_of<'c>(layer: Op<'c>, steps: &Steps<'c>, loops: &Loops) -> BTreeSet<Sour
     found
 }
 
+/// An op that became part of another has no loops for a pass to report on.
+fn note_fused(layer: &Layer, loops: &mut Loops) {
+    for position in layer.fused.keys().filter(|_| !layer.is_loop()) {
+        if loops.owner(position).is_some() {
+            let text = format!("{PART_OF} {}", line(layer.position.as_ref()));
+            loops.note(Some(position), NoteKind::Done, text);
+        }
+    }
+}
+
 fn note_shared_code<'c>(call: Op<'c>, steps: &Steps<'c>, loops: &mut Loops) {
     let outlined = steps.callee(call).filter(|it| it.has_attr(polyhex_analysis::attributes::LAYER));
     let (own, first) =
         (call.location().position(), outlined.and_then(|it| it.location().position()));
     if first.is_some() && first != own && own.as_ref().is_some_and(|at| loops.owner(at).is_some()) {
-        let text = format!("shares the code of the equal layer at {}", line(first.as_ref()));
+        let text = format!("{SHARES} {}", line(first.as_ref()));
         loops.note(own.as_ref(), NoteKind::Done, text);
     }
 }
@@ -139,39 +152,46 @@ pub(super) fn finish(drafts: Drafts, reports: &[LoopReport]) -> Vec<Ranking> {
 
 /// What matters to one who wrote the op, and not its loops.
 fn summarize<'a>(layer: &Layer, time: Time, on_loops: impl Iterator<Item = &'a Note>) -> Vec<Note> {
-    let arithmetic = time.vector + time.scalar + time.library;
-    let is_scalar = time.scalar > time.vector;
-    let matters = |note: &&Note| match note.kind {
-        NoteKind::Done => !note.text.starts_with("loop "),
-        // Of the loops of one op, all but one are always "not vectorized".
-        NoteKind::Missed => is_scalar || !note.text.starts_with("not vectorized"),
+    const DETAILS: [&str; 5] = ["loop ", "unrolled", "a scratch array", PART_OF, SHARES];
+    let (is_scalar, on_loops) = (time.scalar > time.vector, on_loops.collect_vec());
+    let lanes = |note: &'a Note| note.text.strip_prefix(VECTORIZED)?.strip_suffix(" lanes");
+    let matters = |note: &&'a Note| match note.kind {
+        NoteKind::Done => {
+            lanes(note).is_none() && !DETAILS.iter().any(|it| note.text.starts_with(it))
+        }
+        // A loop that is not vectorized is no loss, if another one of the layer is.
+        NoteKind::Missed => is_scalar || !note.text.contains("not vectorized"),
         NoteKind::Fact => note.text.starts_with("the "),
         NoteKind::Advice => true,
         NoteKind::Uses => false,
     };
-    let mut notes = on_loops.filter(matters).cloned().collect_vec();
+    let mut notes = on_loops.iter().copied().filter(matters).cloned().collect_vec();
     let mut add = |kind, text: &str| notes.push(Note { kind, text: text.to_owned() });
-    if !layer.fused.is_empty() {
-        let others = layer.fused.iter().map(|other| line(Some(other))).dedup().join(", ");
-        add(NoteKind::Done, &format!("runs together with {others}"));
+    let widths = on_loops
+        .iter()
+        .filter_map(|note| lanes(note)?.parse::<u32>().ok())
+        .sorted()
+        .dedup()
+        .join(" or ");
+    if !widths.is_empty() {
+        add(NoteKind::Done, &format!("{VECTORIZED}{widths} lanes"));
     }
-    if arithmetic == Cost::ZERO {
+    if let Some(companions) = layer.companions() {
+        add(NoteKind::Done, &format!("computed together with {companions}"));
+    }
+    if time.vector + time.scalar + time.library == Cost::ZERO {
         add(NoteKind::Fact, "it only moves data");
-        if layer.op.contains("transpose") {
+        if layer.op.ends_with("transpose") {
             add(
                 NoteKind::Advice,
-                "a transposed constant, or an argument in the layout that its user reads, needs no copy",
+                "take or return this tensor in the other layout, or make it a constant",
             );
         }
     } else if is_scalar {
         add(NoteKind::Missed, "most of its arithmetic is scalar code");
     }
-    if layer.multiply_adds.is_none() && layer.shapes.contains('?') && !is_loop_name(&layer.op) {
-        add(NoteKind::Advice, "static shapes would let tiles fit exactly, without remainders");
+    if layer.shapes.contains('?') {
+        add(NoteKind::Fact, &format!("the estimate takes each ? as {ASSUMED_TRIP_COUNT}"));
     }
     notes.into_iter().unique_by(|note| note.text.clone()).sorted_by_key(|note| note.kind).collect()
-}
-
-fn is_loop_name(op: &str) -> bool {
-    matches!(op.split_once('.'), Some(("affine" | "scf" | "ctl", _)))
 }

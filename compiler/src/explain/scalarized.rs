@@ -10,7 +10,7 @@ use polyhex_vector::legalize::floats::Steps;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How the vectorizer's remark begins.
-const VECTORIZED: &str = "vectorized with ";
+pub(super) const VECTORIZED: &str = "vectorized with ";
 /// In a remark, this stands between the name of an op and the cause.
 const LANE_BY_LANE: &str = " runs lane by lane: ";
 
@@ -46,6 +46,10 @@ impl VectorWork {
             }
         }
         work
+    }
+
+    pub fn has_vectors(&self, looped: &SourcePosition) -> bool {
+        self.names.contains_key(looped)
     }
 
     /// Weakens "vectorized" for each loop in which some op runs lane by lane, and withdraws it if

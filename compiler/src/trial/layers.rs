@@ -6,7 +6,7 @@ use crate::{
     layer::{SourceLayers, rank},
     llvm::Effort,
 };
-use polyhex_ir::{SourcePosition, prelude::*};
+use polyhex_ir::prelude::*;
 use polyhex_llvm::layers::ENTER_LAYER;
 use std::collections::BTreeMap;
 
@@ -25,16 +25,9 @@ pub(super) fn marked(module: Op, source: &SourceLayers) -> BTreeMap<usize, Layer
     let marks = marks.filter(|op| op.str_attr("callee") == Some(ENTER_LAYER));
     let read = |mark: Op| {
         let number = mark.operand(0).definer()?.int_attr("value").filter(|&it| it > 0)?;
-        Some((number as usize, source.at(&positions(mark.location()))))
+        Some((number as usize, source.at(mark.location())))
     };
     marks.filter_map(read).collect()
-}
-
-fn positions(fused: Location) -> Vec<SourcePosition> {
-    if !fused.is_fused() {
-        return Vec::from_iter(fused.position());
-    }
-    (0..fused.fused_num_locations()).filter_map(|it| fused.fused_location(it).position()).collect()
 }
 
 impl Build {

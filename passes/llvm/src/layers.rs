@@ -6,8 +6,8 @@
 //!                         call @polyhex_harness_enter(0)
 //! ```
 //!
-//! It runs after every optimization of ours, and puts nothing inside a layer. The location of each
-//! mark is fused from those of its layer's ops.
+//! It runs after every optimization of ours, and puts nothing inside a layer. Each mark has the
+//! location of its layer.
 
 use crate::symbols::{self, function_uses};
 use indexmap::IndexSet;
@@ -105,6 +105,16 @@ impl<'c> Steps<'c> {
     }
 }
 
+/// Fused from those of its accesses and calls. A loop that the scheduler made may have another nest's.
+pub fn location_of(layer: Op) -> Location {
+    let is_access = |op: &Op| {
+        let has_memory = || op.operands().into_iter().any(|it| it.ty().is_memref());
+        op.is("func.call") || op.region_count() == 0 && has_memory() && !op.is_pure()
+    };
+    let places = Vec::from_iter(layer.subtree().into_iter().filter(is_access).map(Op::location));
+    if places.is_empty() { layer.location() } else { layer.ctx().fused_location(&places) }
+}
+
 pub struct MarkLayers;
 
 impl Pass for MarkLayers {
@@ -127,8 +137,7 @@ impl Pass for MarkLayers {
                 let b = Builder::after(layer);
                 b.call(ENTER_LAYER, &[b.int(word, 0)], &[]);
             }
-            let places = Vec::from_iter(layer.subtree().into_iter().map(Op::location));
-            let b = Builder::before(layer).at(ctx.fused_location(&places));
+            let b = Builder::before(layer).at(location_of(layer));
             b.call(ENTER_LAYER, &[b.int(word, number)], &[]);
         }
         Ok(())

@@ -2,9 +2,13 @@
 // RUN: polyhex explain %s --target x86-64-v2 | FileCheck %s --check-prefixes=CHECK,WHY-V2 --implicit-check-not='lane by lane'
 // RUN: polyhex explain %s --target x86-64-v4 | FileCheck %s --check-prefixes=CHECK,WHY-V4 --implicit-check-not='lane by lane'
 // RUN: polyhex explain %s --target aarch64 | FileCheck %s --check-prefixes=CHECK,WHY-ARM --implicit-check-not='lane by lane'
+// RUN: polyhex explain %s --target aarch64-dotprod | FileCheck %s --check-prefixes=CHECK,WHY-ARM --implicit-check-not='lane by lane'
+// RUN: polyhex explain %s --target aarch64-i8mm | FileCheck %s --check-prefixes=CHECK,WHY-ARM --implicit-check-not='lane by lane'
 // RUN: polyhex compile %s --target x86-64-v2 --emit asm -o - | FileCheck %s --check-prefixes=CHECK,V2
 // RUN: polyhex compile %s --target x86-64-v4 --emit asm -o - | FileCheck %s --check-prefixes=CHECK,V4
 // RUN: polyhex compile %s --target aarch64 --emit asm -o - | FileCheck %s --check-prefixes=CHECK,ARM
+// RUN: polyhex compile %s --target aarch64-dotprod --emit asm -o - | FileCheck %s --check-prefixes=CHECK,ARM
+// RUN: polyhex compile %s --target aarch64-i8mm --emit asm -o - | FileCheck %s --check-prefixes=CHECK,ARM
 
 // CHECK-LABEL: long_seventh
 // WHY-V2: arith.divsi runs lane by lane
@@ -81,8 +85,9 @@ func.func @fused_square(%a: memref<16xf32> {llvm.noalias}, %b: memref<16xf32> {l
 }
 
 // CHECK-LABEL: half_square
-// WHY-V2: arith.mulf runs lane by lane
-// V2: __truncsfhf2
+// V2-NOT: call
+// V2: mulps
+// V2-NOT: call
 // V4: vcvtps2ph
 // ARM: fcvtn
 func.func @half_square(%a: memref<16xf16> {llvm.noalias}, %b: memref<16xf16> {llvm.noalias}) {
@@ -95,15 +100,62 @@ func.func @half_square(%a: memref<16xf16> {llvm.noalias}, %b: memref<16xf16> {ll
 }
 
 // CHECK-LABEL: bfloat_square
-// WHY-V2: arith.mulf runs lane by lane
-// WHY-V4: arith.mulf runs lane by lane
-// V2: __truncsfbf2
-// V4: __truncsfbf2
+// V2-NOT: call
+// V2: mulps
+// V2-NOT: call
+// V4-NOT: call
+// V4: vmulps
+// V4-NOT: call
 // ARM: fmul v
 func.func @bfloat_square(%a: memref<16xbf16> {llvm.noalias}, %b: memref<16xbf16> {llvm.noalias}) {
   affine.for %i = 0 to 16 {
     %x = affine.load %a[%i] : memref<16xbf16>
     %y = arith.mulf %x, %x : bf16
+    affine.store %y, %b[%i] : memref<16xbf16>
+  }
+  return
+}
+
+// CHECK-LABEL: double_to_half
+// WHY-V2: arith.truncf runs lane by lane
+// WHY-V4: arith.truncf runs lane by lane
+// V2: __truncdfhf2
+// V4: __truncdfhf2
+// ARM: fcvtxn v
+func.func @double_to_half(%a: memref<16xf64> {llvm.noalias}, %b: memref<16xf16> {llvm.noalias}) {
+  affine.for %i = 0 to 16 {
+    %x = affine.load %a[%i] : memref<16xf64>
+    %y = arith.truncf %x : f64 to f16
+    affine.store %y, %b[%i] : memref<16xf16>
+  }
+  return
+}
+
+// CHECK-LABEL: double_to_bfloat
+// V2: cvtpd2ps
+// V2-NOT: call
+// V4: vcvtpd2ps
+// V4-NOT: call
+// ARM: fcvtn v
+func.func @double_to_bfloat(%a: memref<16xf64> {llvm.noalias}, %b: memref<16xbf16> {llvm.noalias}) {
+  affine.for %i = 0 to 16 {
+    %x = affine.load %a[%i] : memref<16xf64>
+    %y = arith.truncf %x : f64 to bf16
+    affine.store %y, %b[%i] : memref<16xbf16>
+  }
+  return
+}
+
+// CHECK-LABEL: word_to_bfloat
+// WHY-V2: arith.sitofp runs lane by lane
+// WHY-V4: arith.sitofp runs lane by lane
+// V2: __truncsfbf2
+// V4: __truncsfbf2
+// ARM: scvtf v
+func.func @word_to_bfloat(%a: memref<16xi32> {llvm.noalias}, %b: memref<16xbf16> {llvm.noalias}) {
+  affine.for %i = 0 to 16 {
+    %x = affine.load %a[%i] : memref<16xi32>
+    %y = arith.sitofp %x : i32 to bf16
     affine.store %y, %b[%i] : memref<16xbf16>
   }
   return

@@ -18,8 +18,10 @@ func.func @sine(%a: memref<1024xf32>) {
 }
 
 // CHECK-LABEL: @erf_of_square
-// CPU:     done partly vectorized with 8 lanes
+// CPU:     missed mostly scalar code: its vectors of {{[0-9]+}} lanes wait for calls
 // CPU:     missed math.erf runs lane by lane
+// CPU:     fact the math library takes about 9{{[0-9]}}% of its time: some 30 cycles for each element of math.erf
+// CPU:     try --fast-math, or fastmath<afn> on the op
 // HVX-DAG: missed scalar code
 // HVX-DAG: missed arith.mulf runs lane by lane: the vector unit has no lanes of f32
 func.func @erf_of_square(%a: memref<1024xf32>) attributes {poly.script = ["vectorize i"]} {
@@ -27,6 +29,20 @@ func.func @erf_of_square(%a: memref<1024xf32>) attributes {poly.script = ["vecto
     %x = affine.load %a[%i] : memref<1024xf32>
     %square = arith.mulf %x, %x : f32
     %y = math.erf %square : f32
+    affine.store %y, %a[%i] : memref<1024xf32>
+  }
+  return
+}
+
+// CHECK-LABEL: @approximate_sine
+// CPU:     done vectorized
+// CPU-NOT: math library
+// HVX:     missed not vectorized
+// HVX-NOT: afn
+func.func @approximate_sine(%a: memref<1024xf32>) {
+  affine.for %i = 0 to 1024 {
+    %x = affine.load %a[%i] : memref<1024xf32>
+    %y = math.sin %x fastmath<afn> : f32
     affine.store %y, %a[%i] : memref<1024xf32>
   }
   return

@@ -71,9 +71,12 @@ pub fn fuse(graph: &mut Graph) {
                 })
             });
         }
-        // A layer is known by its costliest op.
-        if !graph.reductions(&[formula.value()]).is_empty() {
-            found.iter().for_each(|it| graph[it.user].nests[it.nest].location = formula.location);
+        // A layer is known by its costliest op, which comes first in its location.
+        let is_costlier = !graph.reductions(&[formula.value()]).is_empty();
+        for site in &found {
+            let mut places = [graph[site.user].nests[site.nest].location, formula.location];
+            places.rotate_left(is_costlier.into());
+            graph[site.user].nests[site.nest].location = graph.ctx.fused_location(&places);
         }
         for operand in graph.operands(tensor) {
             let users = users.entry(operand).or_default();

@@ -47,6 +47,7 @@ fn move_into(graph: &mut Graph, tensor: TensorId, user: TensorId) -> Option<Tens
         let (_, at) = graph.as_load(id).filter(|it| it.0 == tensor)?;
         Some(graph.load(tensor, at[depth..].to_vec()))
     });
+    nest.location = graph.ctx.fused_location(&[nest.location, formula.location]);
     (nest.stages, nest.depth) = (vec![tensor], depth);
     graph[user].nests = vec![nest];
     Some(tensor)

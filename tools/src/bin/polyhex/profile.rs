@@ -62,7 +62,7 @@ fn as_json(name: &str, costs: &LayerCosts) -> Value {
             "shapes": layer.shapes,
             "name": layer.name,
             "multiply_adds": layer.multiply_adds,
-            "fused": Vec::from_iter(layer.fused.iter().map(ToString::to_string)),
+            "fused": Vec::from_iter(layer.fused.keys().map(ToString::to_string)),
             "cost": cost,
             "share": *cost as f64 / total as f64,
         })
@@ -93,10 +93,7 @@ fn as_table(name: &str, costs: &LayerCosts, options: &Options, form: Form) -> St
     let (shown, rest) = costs.layers.split_at(costs.layers.len().min(count));
     for (layer, cost) in shown {
         let rate = layer.multiply_adds.map(|count| format!("{:.1}", count as f64 / *cost as f64));
-        let fused = match layer.fused.len() {
-            0 => String::new(),
-            count => format!(", with {count} more"),
-        };
+        let fused = layer.companions().map(|it| format!(", with {it}")).unwrap_or_default();
         lines.push(row(*cost, &rate.unwrap_or_default(), &(heading(layer) + &fused)));
     }
     if !rest.is_empty() {

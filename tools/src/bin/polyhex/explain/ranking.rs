@@ -23,12 +23,12 @@ pub fn is_model(explanation: &Explanation) -> bool {
     explanation.rankings.iter().any(|ranking| count(&ranking.layers) > MOST_LISTED)
 }
 
-/// Such as `31%, with 5 equal layers`.
+/// Such as `31.0% together with 5 equal layers`.
 pub fn share(report: &LayerReport) -> String {
     let share = format!("{:.1}%", 100.0 * report.share);
     match report.equal.len() {
         0 => share,
-        equal => format!("{share}, with {}", counted(equal, "equal layer")),
+        equal => format!("{share} together with {}", counted(equal, "equal layer")),
     }
 }
 
