@@ -152,7 +152,8 @@ pub(super) fn finish(drafts: Drafts, reports: &[LoopReport]) -> Vec<Ranking> {
 
 /// What matters to one who wrote the op, and not its loops.
 fn summarize<'a>(layer: &Layer, time: Time, on_loops: impl Iterator<Item = &'a Note>) -> Vec<Note> {
-    const DETAILS: [&str; 5] = ["loop ", "unrolled", "a scratch array", PART_OF, SHARES];
+    const DETAILS: [&str; 7] =
+        ["pipelined", "selected", "loop ", "unrolled", "a scratch array", PART_OF, SHARES];
     let (is_scalar, on_loops) = (time.scalar > time.vector, on_loops.collect_vec());
     let lanes = |note: &'a Note| note.text.strip_prefix(VECTORIZED)?.strip_suffix(" lanes");
     let matters = |note: &&'a Note| match note.kind {
@@ -161,7 +162,9 @@ fn summarize<'a>(layer: &Layer, time: Time, on_loops: impl Iterator<Item = &'a N
         }
         // A loop that is not vectorized is no loss, if another one of the layer is.
         NoteKind::Missed => is_scalar || !note.text.contains("not vectorized"),
-        NoteKind::Fact => note.text.starts_with("the "),
+        NoteKind::Fact => {
+            note.text.starts_with("the ") || is_scalar && note.text.starts_with("carries")
+        }
         NoteKind::Advice => true,
         NoteKind::Uses => false,
     };
@@ -179,9 +182,11 @@ fn summarize<'a>(layer: &Layer, time: Time, on_loops: impl Iterator<Item = &'a N
     if let Some(companions) = layer.companions() {
         add(NoteKind::Done, &format!("computed together with {companions}"));
     }
-    if time.vector + time.scalar + time.library == Cost::ZERO {
+    // HVX permutes are priced as arithmetic.
+    let is_transpose = layer.op.ends_with("transpose") && layer.fused.is_empty();
+    if is_transpose || time.vector + time.scalar + time.library == Cost::ZERO {
         add(NoteKind::Fact, "it only moves data");
-        if layer.op.ends_with("transpose") {
+        if is_transpose {
             add(
                 NoteKind::Advice,
                 "take or return this tensor in the other layout, or make it a constant",

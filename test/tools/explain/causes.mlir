@@ -27,7 +27,10 @@ func.func @rare_call(%a: memref<100xi32>, %limit: i32) {
 }
 
 // CHECK-LABEL: @inner_while
-// CHECK: not vectorized: the body has a scf.while
+// A `while` is no obstacle.
+// CHECK: done vectorized
+// CHECK: done runs in the lanes of a loop around it
+// CHECK-NOT: as written
 func.func @inner_while(%a: memref<100xi32>, %limit: i32) {
   affine.for %i = 0 to 100 {
     %first = affine.load %a[%i] : memref<100xi32>

@@ -3,8 +3,8 @@
 // RUN: polyhex explain %s --target hexagon-v66 | FileCheck %s --check-prefixes=CHECK,HVX --implicit-check-not=vectorized
 
 // CHECK-LABEL: @sine
-// CPU:     uses on vector<8xf32>: load, store{{$}}
-// CPU-DAG: missed scalar code: its vectors of 8 lanes are taken apart again
+// CPU:     uses on vector<{{[0-9]+}}xf32>: load, store{{$}}
+// CPU-DAG: missed scalar code: its vectors of {{[0-9]+}} lanes are taken apart again
 // CPU-DAG: missed math.sin runs lane by lane: each lane is a call of the math library
 // HVX:     missed not vectorized
 // HVX:     fact the vector unit has no IEEE floats

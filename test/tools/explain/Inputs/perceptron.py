@@ -19,7 +19,7 @@ def layer(n: int, rows: int, columns: int, activation: str) -> str:
 
 
 def main() -> None:
-    layers = [(32, 512, TANH), (512, 32, RELU), *[(32, 32, RELU)] * int(sys.argv[1])]
+    layers = [(32, 64, TANH), (64, 32, RELU), *[(32, 32, RELU)] * int(sys.argv[1])]
     weights = ", ".join(f"%w{n}: tensor<{rows}x{columns}xf32>" for n, (rows, columns, _) in enumerate(layers))
     print(f"module {{\nfunc.func @model(%x0: tensor<16x32xf32>, {weights}) -> tensor<16x32xf32> {{")
     print("  %zero = arith.constant 0.0 : f32")

@@ -75,17 +75,17 @@ fn note_line(note: &Note) -> String {
 fn text(source: &Source, explanation: &Explanation, all: bool) -> String {
     let rankings = ranking::worth_showing(explanation).map(|it| ranking::text(it, all));
     let mut parts = Vec::from_iter(rankings);
-    parts.push(match ranking::is_model(explanation) && !all {
-        true => {
-            let count = explanation.loops.len();
-            format!("--all reports on each of the {count} loops and ops, and `polyhex bench --profile` measures the layers.\n")
-        }
-        false => loops_text(source, explanation),
-    });
+    let total = explanation.loops.len();
+    let listed =
+        if all { Vec::from_iter(&explanation.loops) } else { ranking::worth_listing(explanation) };
+    parts.extend(Some(loops_text(source, explanation, &listed)).filter(|text| !text.is_empty()));
+    if listed.len() < total {
+        parts.push(format!("--all reports on each of the {total} loops and ops, and `polyhex bench --profile` measures the layers.\n"));
+    }
     parts.join("\n")
 }
 
-fn loops_text(source: &Source, explanation: &Explanation) -> String {
+fn loops_text(source: &Source, explanation: &Explanation, listed: &[&LoopReport]) -> String {
     let (mut lines, written) =
         (Vec::new(), Vec::from_iter(source.bytes.split(|&byte| byte == b'\n')));
     let mut add = |heading: String, notes: &[Note]| {
@@ -93,9 +93,9 @@ fn loops_text(source: &Source, explanation: &Explanation) -> String {
         lines.extend(notes.iter().map(note_line));
     };
     let mut function = None;
-    for report in &explanation.loops {
+    for report in listed {
         if function.replace(&report.function) != Some(&report.function) {
-            let gap = if report.position == explanation.loops[0].position { "" } else { "\n" };
+            let gap = if report.position == listed[0].position { "" } else { "\n" };
             add(format!("{gap}@{}", report.function), &[]);
         }
         add(
@@ -115,7 +115,7 @@ fn loops_text(source: &Source, explanation: &Explanation) -> String {
         let place = position.as_ref().map_or(source.name.clone(), ToString::to_string);
         add(format!("{place}: outside the loops"), std::slice::from_ref(note));
     }
-    lines.join("\n") + "\n"
+    lines.into_iter().map(|line| line + "\n").collect()
 }
 
 /// The loop's source line, from the op's name on.

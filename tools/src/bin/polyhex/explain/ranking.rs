@@ -2,7 +2,8 @@
 
 use super::note_line;
 use crate::layers::{counted, heading};
-use polyhex::explain::{Explanation, LayerReport, Ranking};
+use polyhex::explain::{Explanation, LayerReport, LoopReport, Ranking};
+use std::collections::HashSet;
 
 /// With fewer layers, the report on the loops is short enough to find the costly one in.
 const FEWEST_RANKED: usize = 5;
@@ -19,8 +20,12 @@ pub fn worth_showing(explanation: &Explanation) -> impl Iterator<Item = &Ranking
     explanation.rankings.iter().filter(|ranking| count(&ranking.layers) >= FEWEST_RANKED)
 }
 
-pub fn is_model(explanation: &Explanation) -> bool {
-    explanation.rankings.iter().any(|ranking| count(&ranking.layers) > MOST_LISTED)
+/// The loops to report on: in a module with a model, only those of its small public functions.
+pub fn worth_listing(explanation: &Explanation) -> Vec<&LoopReport> {
+    let small = explanation.rankings.iter().filter(|it| count(&it.layers) <= MOST_LISTED);
+    let small: HashSet<_> = small.map(|ranking| &ranking.function).collect();
+    let has_model = small.len() < explanation.rankings.len();
+    explanation.loops.iter().filter(|it| !has_model || small.contains(&it.function)).collect()
 }
 
 /// Such as `31.0% together with 5 equal layers`.
