@@ -32,6 +32,8 @@ const SHORT_BODY: usize = 12;
 const MOST_PACKETS: usize = 72;
 /// A body of more packets has enough to fill them, and copies of it only add spills.
 const LONG_BODY: usize = 28;
+/// So do copies of a body that is not short, and keeps so many registers from one iteration to the next.
+const CROWDED_REGISTERS: usize = 20;
 /// The registers left for values that live within one stage.
 const WORKING_REGISTERS: usize = 7;
 /// The packets by which the nests of one block may grow: about 16 KB. Of several versions, one runs.
@@ -107,7 +109,8 @@ fn fill<'c>(mut for_op: For<'c>, body: &Body<'c>, target: &Target, budget: usize
     let fits =
         |&count: &usize| body.registers(count) + WORKING_REGISTERS <= target.vector_registers;
     let stages = (2..=most_stages).rev().find(fits).unwrap_or(1);
-    let most_copies = if body.packets > LONG_BODY { 1 } else { most_copies };
+    let is_crowded = body.packets > SHORT_BODY && body.registers(1) >= CROWDED_REGISTERS;
+    let most_copies = if body.packets > LONG_BODY || is_crowded { 1 } else { most_copies };
     let most_copies = most_copies.min(MOST_PACKETS / body.packets).min(affordable / 4);
     let copies = most_copies.min(trips - (stages - 1)).max(1);
     // Three copies leave a remainder of most trip counts, and take more packets than two.

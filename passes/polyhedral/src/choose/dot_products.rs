@@ -121,7 +121,10 @@ impl Planner<'_, '_> {
             return Ok(false);
         }
 
-        let lanes = tile.map_or_else(|| self.lanes_for(columns, ROW_REGISTERS + i64::from(is_packed)), |tile| tile.lanes);
+        let lanes = tile.map_or_else(
+            || self.lanes_for(columns, ROW_REGISTERS + i64::from(is_packed)),
+            |tile| tile.lanes,
+        );
         let (mut place, name) = (levels[first].name.clone(), &levels[last].name);
         // The outermost loop from here on, and its iterations.
         let mut outermost = vec![(place.clone(), levels[first].trips)];

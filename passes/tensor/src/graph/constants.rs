@@ -171,7 +171,11 @@ pub fn tabulate(graph: &mut Graph) {
             graph.replace(root, &mut |graph, id| {
                 let is_wanted = match graph.as_load(id) {
                     Some(_) => lane.is_some_and(|lane| graph.load_stride(id, lane) > 1.0),
-                    None => !graph.uses_any(id, &sum) && !graph.ty(id).is_index() && !graph.is_extension(id),
+                    None => {
+                        !graph.uses_any(id, &sum)
+                            && !graph.ty(id).is_index()
+                            && !graph.is_extension(id)
+                    }
                 };
                 let used = graph.used(id, &loops);
                 if !is_wanted || !with_tables.contains(&id) || used.len() < graph.free(id).len() {

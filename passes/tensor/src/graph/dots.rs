@@ -124,9 +124,10 @@ fn in_words<'c>(
     let (dots, word) = (graph.options.target.dot_products, graph.ty(product.id));
     // The weights are signed. The data is as it comes, if the target allows that.
     let by_scalars = graph.options.target.packed_operand_bytes > 0;
-    let signed = [data.signed, !data.signed].into_iter().find(|&it| by_scalars || dots.of_bytes(it, true));
+    let signed =
+        [data.signed, !data.signed].into_iter().find(|&it| by_scalars || dots.of_bytes(it, true));
     // But the lanes that a scalar word multiplies are unsigned.
-    let signs_weights = !by_scalars || graph.iterations(&product.reduce.loops) < std::env::var("RAISE").map_or(0.0, |it| it.parse().unwrap());
+    let signs_weights = !by_scalars;
     let fits = |it: &Quantized| it.range().fits(Int::signed(16));
     let has_pairs = dots.pairs && fits(&data) && fits(&weights) && graph.free(data.zero).is_empty();
     let field =
@@ -164,8 +165,10 @@ fn in_words<'c>(
         let shift = graph.int(word, at * i64::from(field.bits));
         let shifted = graph.apply("arith.shrui", &[words, shift], word);
         let narrow = graph.resize(shifted, field.bits, true);
-        let (data, weight) =
-            (graph.substitute(wide, &[along], &[position]), graph.resize(narrow, 32, signs_weights));
+        let (data, weight) = (
+            graph.substitute(wide, &[along], &[position]),
+            graph.resize(narrow, 32, signs_weights),
+        );
         graph.multiply(data, weight)
     };
     let terms: Vec<_> = (0..).zip(&positions).map(term).collect();

@@ -6,6 +6,7 @@ use super::{
     outline::Layers,
 };
 use crate::shape::{self, extents};
+use polyhex_analysis::attributes::{AS_WRITTEN, INDEPENDENT};
 use polyhex_ir::{AffineExpr, AffineMap, AffineOperator, ShapedExt, deeper, prelude::*};
 use std::collections::HashMap;
 
@@ -29,7 +30,8 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let all = graph.layers();
         let has_product =
             |&&it: &&TensorId| graph[it].nests.iter().any(|it| graph.product_in(it).is_some());
-        let outlines = graph.keeps_layers_apart || all.len() >= OUTLINED_LAYERS
+        let outlines = graph.keeps_layers_apart
+            || all.len() >= OUTLINED_LAYERS
             || all.iter().filter(has_product).count() >= OUTLINED_PRODUCTS;
         Self { graph, layers, tensors: HashMap::new(), outlines }
     }
@@ -124,12 +126,14 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let hoists = self.graph.product_in(nest).is_none();
         self.hoist(b, &roots, &mut scope);
         let hoisted = if hoists { &roots[..] } else { &[] };
-        self.loops(b, &nest.loops, into, &scope, hoisted, &mut |this, b, into, scope| {
-            nest.stores.iter().fold(into, |into, store| {
-                let value = this.value(b, store.value, scope, hoists);
-                shape::insert(b, value, into, &this.values(b, &store.at, scope, hoists))
-            })
-        })
+        let written =
+            self.loops(b, &nest.loops, into, &scope, hoisted, &mut |this, b, into, scope| {
+                nest.stores.iter().fold(into, |into, store| {
+                    let value = this.value(b, store.value, scope, hoists);
+                    shape::insert(b, value, into, &this.values(b, &store.at, scope, hoists))
+                })
+            });
+        mark_if(nest.is_settled, written, INDEPENDENT)
     }
 
     fn staged(
@@ -142,14 +146,15 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let (outer, inner) = nest.loops.split_at(nest.depth);
         let rest = Nest { loops: inner.to_vec(), stages: Vec::new(), depth: 0, ..nest.clone() };
         let calls = self.has_called_stages(nest);
-        self.loops(b, outer, into, scope, &[], &mut |this, b, into, scope| {
+        let written = self.loops(b, outer, into, scope, &[], &mut |this, b, into, scope| {
             for &stage in &nest.stages {
                 let value = this.compute(b, stage, scope, calls);
                 this.tensors.insert(stage, value);
             }
             let build = |this: &mut Self, b| this.nest(b, &rest, into, scope);
             if calls { this.outlined(b, build) } else { build(this, b) }
-        })
+        });
+        mark_if(nest.is_settled && calls, written, AS_WRITTEN)
     }
 
     /// One nest stores the first values, and another adds to them.
@@ -250,6 +255,12 @@ impl<'a, 'c> Emitter<'a, 'c> {
         scope.insert(id, value);
         value
     }
+}
+
+/// Raising leaves alone a loop that has a mark.
+fn mark_if<'c>(is_wanted: bool, result: Value<'c>, mark: &str) -> Value<'c> {
+    result.defined_by("scf.for").filter(|_| is_wanted).inspect(|it| it.set_flag(mark));
+    result
 }
 
 fn linear<'c>(

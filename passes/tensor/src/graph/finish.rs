@@ -29,7 +29,8 @@ impl Pass for FinishLayers {
             Some(op) if op.is("memref.alloc") => op.int_attr("alignment"),
             Some(op) if op.is("memref.get_global") => globals.get(op.str_attr("name")?).copied(),
             None => {
-                let function = Function::of(buffer.block().parent()?).filter(|it| it.body() == buffer.block())?;
+                let function = Function::of(buffer.block().parent()?)
+                    .filter(|it| it.body() == buffer.block())?;
                 function.argument_attr(buffer.number(), "llvm.align")?.as_int()
             }
             _ => None,

@@ -44,6 +44,8 @@ pub struct Nest<'c> {
     /// Tensors that are computed anew in each iteration of the first `depth` loops.
     pub stages: Vec<TensorId>,
     pub depth: usize,
+    /// Whether its iterations are independent, and in an order that the scheduler is to leave alone.
+    pub is_settled: bool,
     pub location: Location<'c>,
 }
 
@@ -55,7 +57,14 @@ pub struct Store {
 
 impl<'c> Nest<'c> {
     pub fn new(loops: Vec<Id>, at: Vec<Id>, value: Id, location: Location<'c>) -> Self {
-        Self { loops, stores: vec![Store { at, value }], stages: Vec::new(), depth: 0, location }
+        Self {
+            loops,
+            stores: vec![Store { at, value }],
+            stages: Vec::new(),
+            depth: 0,
+            is_settled: false,
+            location,
+        }
     }
 
     /// What it stores. Only Winograd's transforms have more than one store.

@@ -30,11 +30,20 @@ pub fn fill_vectors(graph: &mut Graph) {
     }
     graph.replace_nests(|graph, mut nest| {
         nest.stores[0].value = graph.rewrite(nest.value(), &mut start_with_bias);
-        separate_sums(graph, &mut nest);
-        unroll_taps(graph, &mut nest);
+        let can_settle = graph.options.threads == 1 && writes_each_once(graph, &nest);
+        if separate_sums(graph, &mut nest).or_else(|| unroll_taps(graph, &mut nest)).is_some() {
+            (nest.is_settled, graph.keeps_layers_apart) = (can_settle, true);
+        }
         vec![nest]
     });
     graph.replace_nests(|graph, nest| join_rows(graph, &nest).unwrap_or_else(|| vec![nest]));
+}
+
+fn writes_each_once(graph: &Graph, nest: &Nest) -> bool {
+    let is_own =
+        |subscript, variable| graph.terms(subscript).1.iter().map(|it| it.0).eq([variable]);
+    nest.stores.len() == 1
+        && nest.loops.iter().all(|&it| nest.at().iter().any(|&at| is_own(at, it)))
 }
 
 /// `(c + sum) + bias = (c + bias) + sum`, so that the two constants become one table.
@@ -43,7 +52,9 @@ fn start_with_bias(graph: &mut Graph, id: Id) -> Option<Id> {
     let reduce = graph.as_reduce(sum)?.clone();
     let mut rest = reduce.step;
     while rest != reduce.accumulator {
-        [rest, _] = graph.as_op(rest, "arith.addi").filter(|&[_, it]| !graph.uses(it, reduce.accumulator))?;
+        [rest, _] = graph
+            .as_op(rest, "arith.addi")
+            .filter(|&[_, it]| !graph.uses(it, reduce.accumulator))?;
     }
     let initial = match graph.as_op(reduce.initial, "arith.subi") {
         Some([constant, excess]) => {
@@ -55,14 +66,19 @@ fn start_with_bias(graph: &mut Graph, id: Id) -> Option<Id> {
     Some(graph.reduce(Reduce { initial, ..reduce }))
 }
 
+/// The elements that the nest stores with one register.
+fn lanes(graph: &Graph, nest: &Nest) -> i64 {
+    graph.options.target.lanes(8 * bytes_of(graph.ty(nest.value())) as u32).max(1) as i64
+}
+
 /// The length of the nest's rows, and how many of them fill whole vectors, if that is more than one.
 fn period(graph: &Graph, nest: &Nest) -> Option<(i64, i64)> {
     let [.., _, column] = nest.loops[..] else { return None };
     let length = graph.extent(column).extent()?;
-    let bits = 8 * bytes_of(graph.ty(nest.value())) as u32;
-    let lanes = graph.options.target.lanes(bits).max(1) as i64;
+    let lanes = lanes(graph, nest);
     let rows = (1..=lanes).find(|rows| rows * length % lanes == 0)?;
-    (rows > 1 && graph.ty(nest.value()).is_int() && nest.stores.len() == 1).then_some((length, rows))
+    (rows > 1 && graph.ty(nest.value()).is_int() && nest.stores.len() == 1)
+        .then_some((length, rows))
 }
 
 /// Takes a product with constant weights out of the nest that narrows it. Even where the channels fill
@@ -94,7 +110,6 @@ fn separate_sums<'c>(graph: &mut Graph<'c>, nest: &mut Nest<'c>) -> Option<()> {
     nest.stages.extend((nest.depth > 0).then_some(sums));
     let load = graph.load(sums, loops);
     nest.stores[0].value = graph.substitute(nest.value(), &[sum], &[load]);
-    graph.keeps_layers_apart = true;
     Some(())
 }
 
@@ -105,7 +120,12 @@ fn bands(graph: &Graph, nest: &Nest) -> Option<(i64, i64)> {
     let most = (graph.second_cache() / 2.0 / (4.0 * graph.iterations(&nest.loops[1..]))) as i64;
     // A band must hold whole groups of rows.
     let (_, period) = period(graph, nest).unwrap_or((1, 1));
-    let is_whole = |rows| graph.extent(nest.loops[nest.loops.len() - 2]).extent().is_some_and(|own| if nest.loops.len() == 2 { rows } else { own } % period == 0);
+    let is_whole = |rows| {
+        graph
+            .extent(nest.loops[nest.loops.len() - 2])
+            .extent()
+            .is_some_and(|own| if nest.loops.len() == 2 { rows } else { own } % period == 0)
+    };
     let rows = (most / 4 + 1..=most).rev().find(|&rows| length % rows == 0 && is_whole(rows))?;
     (rows < length).then_some((length / rows, rows))
 }
@@ -113,31 +133,43 @@ fn bands(graph: &Graph, nest: &Nest) -> Option<(i64, i64)> {
 /// Writes out the terms of a depthwise sum, so that its weights are tables like any other.
 fn unroll_taps<'c>(graph: &mut Graph<'c>, nest: &mut Nest<'c>) -> Option<()> {
     let column = *nest.loops.last()?;
-    let is_wanted = |it: &Product| it.has_weights && graph.uses(it.factors[0], column) && graph.ty(it.id).is_int();
+    let is_wanted = |it: &Product| {
+        it.has_weights && graph.uses(it.factors[0], column) && graph.ty(it.id).is_int()
+    };
     let Product { id, reduce, .. } = graph.product_in(nest).filter(is_wanted)?;
     let lengths = reduce.loops.iter().map(|&it| graph.extent(it).extent().map(|length| 0..length));
-    let ranges: Vec<_> = lengths.collect::<Option<_>>().filter(|_| graph.iterations(&reduce.loops) <= MOST_TAPS)?;
+    let ranges: Vec<_> =
+        lengths.collect::<Option<_>>().filter(|_| graph.iterations(&reduce.loops) <= MOST_TAPS)?;
     let from = [&reduce.loops[..], &[reduce.accumulator]].concat();
     let sum = ranges.into_iter().multi_cartesian_product().fold(reduce.initial, |sum, tap| {
         let to = tap.into_iter().map(|it| graph.index(it)).chain([sum]).collect_vec();
         graph.substitute(reduce.step, &from, &to)
     });
     nest.stores[0].value = graph.substitute(nest.value(), &[id], &[sum]);
-    graph.keeps_layers_apart = true;
     Some(())
 }
 
 /// Repeats the tables of the channels over a group of rows.
 fn join_rows<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
-    let (length, period) = period(graph, nest).filter(|_| graph.reductions(&nest.roots()).is_empty())?;
+    let (length, period) =
+        period(graph, nest).filter(|_| graph.reductions(&nest.roots()).is_empty())?;
     let [ref outer @ .., row, column] = nest.loops[..] else { return None };
     let rows = graph.extent(row).extent().filter(|_| outer.len() >= nest.depth)?;
     let (mut tables, data): (Vec<_>, Vec<_>) =
         graph.loads(&nest.roots()).into_iter().partition(|&it| !graph.uses(it, row));
     tables.retain(|&it| graph.uses(it, column));
-    let goes_on = |&load: &Id| [row, column].map(|it| graph.load_stride(load, it)) == [length as f64, 1.0];
+    let goes_on =
+        |&load: &Id| [row, column].map(|it| graph.load_stride(load, it)) == [length as f64, 1.0];
     let is_table = |&it: &Id| graph.is_constant(it) && graph.free(it) == [column];
-    if tables.is_empty() || rows < period || period * length > LARGEST_TABLE || !tables.iter().all(is_table) || !data.iter().all(goes_on) {
+    // A rest of rows costs another nest, and so must gain more than a few lanes.
+    let idle = (-length).rem_euclid(lanes(graph, nest));
+    let pays = rows >= period && (rows % period == 0 || 8 * idle > length);
+    if !pays
+        || tables.is_empty()
+        || period * length > LARGEST_TABLE
+        || !tables.iter().all(is_table)
+        || !data.iter().all(goes_on)
+    {
         return None;
     }
     let parts = [(0, rows / period, period), (rows - rows % period, 1, rows % period)];
@@ -159,9 +191,17 @@ fn join_rows<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>
 }
 
 /// Gives each part of `root` that is a constant of the column a table with a dimension for `row` too.
-fn repeat_tables<'c>(graph: &mut Graph<'c>, root: Id, [row, column]: [Id; 2], location: Location<'c>) -> Id {
+fn repeat_tables<'c>(
+    graph: &mut Graph<'c>,
+    root: Id,
+    [row, column]: [Id; 2],
+    location: Location<'c>,
+) -> Id {
     graph.replace(root, &mut |graph, id| {
-        let is_table = graph.free(id) == [column] && !graph.ty(id).is_index() && !graph.is_extension(id) && graph.is_constant(id);
+        let is_table = graph.free(id) == [column]
+            && !graph.ty(id).is_index()
+            && !graph.is_extension(id)
+            && graph.is_constant(id);
         is_table.then(|| {
             let table = graph.tabulated(&[row, column], id, location);
             graph.load(table, vec![row, column])

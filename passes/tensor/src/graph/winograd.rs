@@ -233,7 +233,14 @@ fn build<'c>(
     let mut loops = [batch, &[band, row, column, filter][..]].concat();
     loops.retain(|&it| graph.is_variable(it));
     let depth = batch.len() + usize::from(graph.is_variable(band));
-    Nest { loops, stores, stages: vec![data, sums], depth, location: nest.location }
+    Nest {
+        loops,
+        stores,
+        stages: vec![data, sums],
+        depth,
+        is_settled: false,
+        location: nest.location,
+    }
 }
 
 /// A load of the weights at `point`.

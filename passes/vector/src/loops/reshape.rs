@@ -53,7 +53,9 @@ fn swapped(graph: &mut Graph, outer: &Loop, inner: &Loop) -> Loop {
 /// In a perfect nest of independent loops, moves outermost the one that runs through its tables, so that
 /// those can stay in registers. Tables of two loops need them collapsed.
 pub fn tables_first(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
-    let is_free = |graph: &mut Graph, nest: &Loop| nest.inits.is_empty() && Dependences::of(graph, nest).is_independent(graph);
+    let is_free = |graph: &mut Graph, nest: &Loop| {
+        nest.inits.is_empty() && Dependences::of(graph, nest).is_independent(graph)
+    };
     let inner = only_child(graph, outer)?;
     let uses = |graph: &Graph, access: &Access, nest: &Loop| {
         graph.depends(&access.subscripts, &[nest.induction].into())
@@ -65,7 +67,9 @@ pub fn tables_first(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
         0 => tables_first(graph, &inner)?,
         FEWEST_TABLES.. if is_free(graph, &inner) => match only_child(graph, &inner) {
             None if inner.is_innermost() => inner.clone(),
-            child => child.filter(|it| it.is_innermost() && is_free(graph, it)).and_then(|_| collapse(graph, &inner))?,
+            child => child
+                .filter(|it| it.is_innermost() && is_free(graph, it))
+                .and_then(|_| collapse(graph, &inner))?,
         },
         _ => return None,
     };
