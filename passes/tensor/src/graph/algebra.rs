@@ -1,6 +1,10 @@
 //! Cheaper forms of what fusion brings together in one expression.
 
-use super::{expr::Id, model::Graph, quantized::small_integer};
+use super::{
+    expr::{Id, Reduce},
+    model::Graph,
+    quantized::small_integer,
+};
 use polyhex_analysis::Int;
 use polyhex_ir::prelude::*;
 
@@ -11,7 +15,13 @@ pub fn simplify(graph: &mut Graph) {
     graph.replace_nests(|graph, mut nest| {
         let lane = nest.loops.last().copied();
         nest.stores[0].value = graph.rewrite(nest.value(), &mut |graph, id| {
-            let exact = [undo_widening, narrow_conversion, multiply_out, quantize_by_adding];
+            let exact = [
+                undo_widening,
+                narrow_conversion,
+                multiply_out,
+                quantize_by_adding,
+                extreme_of_bits,
+            ];
             let new = exact.into_iter().find_map(|rule| rule(graph, id));
             if new.is_some() || !graph.options.fast_math {
                 return new;
@@ -70,8 +80,7 @@ fn quantize_by_adding(graph: &mut Graph, id: Id) -> Option<Id> {
     let exact = graph.attrs(&[]);
     for (bound, test) in [(low, FloatTest::Greater), (high, FloatTest::Less)] {
         let bound = graph.op("arith.subf", exact, &[bound, zero], float);
-        let test = graph.attrs(&[("predicate", graph.ctx.i64_attr(test as i64))]);
-        let is_inside = graph.op("arith.cmpf", test, &[value, bound], graph.ctx.int_type(1));
+        let is_inside = graph.compare(test, value, bound);
         value = graph.apply("arith.select", &[is_inside, value, bound], float);
     }
     // An even zero point changes no tie, so it can be added at once.
@@ -85,6 +94,47 @@ fn quantize_by_adding(graph: &mut Graph, id: Id) -> Option<Id> {
     );
     let word = graph.add(word, rest);
     Some(graph.resize(word, bits, true))
+}
+
+/// The maximum or minimum of a row of floats, as that of integers in the same order.
+///
+/// The float op has to order zeros and keep NaNs, which takes many instructions at each step of a
+/// reduction across lanes.
+fn extreme_of_bits(graph: &mut Graph, id: Id) -> Option<Id> {
+    let (reduce, float) = (graph.as_reduce(id)?.clone(), graph.ty(id));
+    let kinds =
+        [("arith.maximumf", "arith.maxsi", i32::MAX), ("arith.minimumf", "arith.minsi", i32::MIN)];
+    let ([a, b], name, nan) =
+        kinds.into_iter().find_map(|it| Some((graph.as_op(reduce.step, it.0)?, it.1, it.2)))?;
+    let term = if a == reduce.accumulator { b } else { a };
+    let is_along_row = graph.load_stride(graph.main_load(term)?, *reduce.loops.last()?) == 1.0;
+    let is_plain = [a, b].contains(&reduce.accumulator) && !graph.uses(term, reduce.accumulator);
+    let has_floats = float.is_float()
+        && float.bits() == Some(32)
+        && graph.options.target.float_lane_bits.contains(&32);
+    if !is_plain || !is_along_row || !has_floats || graph.iterations(&reduce.loops) < 16.0 {
+        return None;
+    }
+    let word = graph.ctx.int_type(32);
+    let [sign, magnitude, nan] = [31, i32::MAX, nan].map(|it| graph.int(word, it.into()));
+    // A negative number's magnitude is inverted. Doing so twice gives the float again.
+    let reorder = |graph: &mut Graph<'_>, bits| {
+        let word = graph.ty(bits);
+        let is_negative = graph.apply("arith.shrsi", &[bits, sign], word);
+        let inverted = graph.apply("arith.andi", &[is_negative, magnitude], word);
+        graph.apply("arith.xori", &[bits, inverted], word)
+    };
+    let [initial, term] = [reduce.initial, term].map(|value| {
+        let bits = graph.apply("arith.bitcast", &[value], word);
+        let (is_nan, key) =
+            (graph.compare(FloatTest::Unordered, value, value), reorder(graph, bits));
+        graph.apply("arith.select", &[is_nan, nan, key], word)
+    });
+    let accumulator = graph.accumulator(word);
+    let step = graph.apply(name, &[accumulator, term], word);
+    let key = graph.reduce(Reduce { loops: reduce.loops, accumulator, initial, step });
+    let bits = reorder(graph, key);
+    Some(graph.apply("arith.bitcast", &[bits], float))
 }
 
 /// `x / y = x * (1 / y)`, if `y` changes less often.

@@ -236,6 +236,11 @@ impl<'c> Graph<'c> {
         self.binary(["arith.muli", "arith.mulf"], left, right)
     }
 
+    pub fn compare(&mut self, test: FloatTest, left: Id, right: Id) -> Id {
+        let attrs = self.attrs(&[("predicate", self.ctx.i64_attr(test as i64))]);
+        self.op("arith.cmpf", attrs, &[left, right], self.ctx.int_type(1))
+    }
+
     /// Extends or truncates an integer.
     pub fn resize(&mut self, id: Id, bits: u32, signed: bool) -> Id {
         let name = match self.ty(id).bits().unwrap_or(bits) {

@@ -86,20 +86,20 @@ pub fn fuse(graph: &mut Graph) {
 
 /// The products, and the elementwise tensors that could be computed in their tiles.
 fn epilogues(graph: &Graph, layers: &[TensorId], users: &Users) -> HashSet<TensorId> {
+    let is_elementwise =
+        |it| graph.formula(it).is_some_and(|nest| graph.reductions(&[nest.value()]).is_empty());
     let mut found = HashSet::new();
     for &layer in layers {
         let Some(nest) = graph.formula(layer) else { continue };
         let leads_here = |it: TensorId| {
-            found.contains(&it)
-                && users[&it].len() == 1
-                && graph.elements(it) == graph.elements(layer)
+            let is_next = |&user: &TensorId| {
+                is_elementwise(user) && graph.elements(user) == graph.elements(it)
+            };
+            found.contains(&it) && users[&it].iter().all(is_next)
         };
         let is_found = match graph.product(nest.value()) {
             Some(_) => !graph.sums_in_memory(nest),
-            None => {
-                graph.reductions(&[nest.value()]).is_empty()
-                    && graph.operands(layer).into_iter().any(leads_here)
-            }
+            None => graph.operands(layer).into_iter().any(leads_here),
         };
         found.extend(is_found.then_some(layer));
     }
@@ -235,9 +235,13 @@ fn is_worth_inlining(graph: &Graph, tensor: TensorId, sites: &[Site], is_epilogu
         .map(|&it| bytes_of(graph.ty(it)))
         .sum();
     let cost: f64 = own.iter().map(|&id| cost(graph, id)).sum();
+    // Cheap steps add up, so another nest repeats only one that lets it read less.
+    let is_in_one_nest =
+        sites.iter().all(|it| (it.user, it.nest) == (sites[0].user, sites[0].nest));
+    let written = bytes_of(graph[tensor].element);
     !is_epilogue
         && !is_factor
-        && read <= bytes_of(graph[tensor].element)
+        && (read < written || read == written && is_in_one_nest)
         && (times - 1.0) * cost <= ROUND_TRIP
 }
 

@@ -18,6 +18,7 @@ mod evaluate;
 mod expr;
 mod finish;
 mod fuse;
+mod inline;
 mod layout;
 mod lift;
 mod model;
@@ -48,6 +49,7 @@ impl Pass for OptimizeGraphs {
 
     fn run(root: Op, given: &PassOptions) -> Result<()> {
         let options = options_of(root, given)?;
+        inline::inline_helpers(root);
         let mut layers = Layers::new(root);
         for function in root.children().filter_map(Function::of) {
             let has_graph = |block: &Block| {
@@ -90,6 +92,7 @@ fn optimize(graph: &mut Graph) {
     pack::pack(graph);
     constants::tabulate(graph);
     rows::share_rows(graph);
+    pack::pad_rows(graph);
 }
 
 fn write_back<'c>(

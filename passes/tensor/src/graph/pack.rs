@@ -10,6 +10,7 @@ use super::{
     model::{Graph, Nest, bytes_of},
     product::Product,
 };
+use crate::shape::Size;
 
 pub fn pack(graph: &mut Graph) {
     // Where a multiplication takes its weights from scalar registers, the scheduler packs.
@@ -18,10 +19,39 @@ pub fn pack(graph: &mut Graph) {
     }
 }
 
+/// Lengthens the rows of a product's data, if those of a tile would all fall into one set of the cache.
+pub fn pad_rows(graph: &mut Graph) {
+    const WAY_BYTES: i64 = 4096;
+    let nests: Vec<_> = graph.layers().into_iter().flat_map(|it| graph[it].nests.clone()).collect();
+    for product in nests.iter().filter_map(|nest| graph.product_in(nest)).collect::<Vec<_>>() {
+        let Some((tensor, _)) =
+            graph.main_load(product.factors[0]).and_then(|it| graph.as_load(it))
+        else {
+            continue;
+        };
+        let line =
+            graph.options.target.caches.line_bytes.max(graph.options.target.vector_bytes) as i64;
+        let tensor = &mut graph[tensor];
+        let bytes = bytes_of(tensor.element) as i64;
+        let is_free = tensor.given.is_none() && !tensor.is_result && !tensor.is_constant;
+        if let [.., _, Size::Static(length)] = &mut tensor.shape[..]
+            && is_free
+            && *length * bytes % WAY_BYTES == 0
+        {
+            *length += line / bytes;
+        }
+    }
+}
+
 fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
-    let product = graph.product_in(nest).filter(|it| it.has_weights && nest.stages.is_empty())?;
-    let ([data, weights], (&column, outer)) = (product.factors, nest.loops.split_last()?);
-    if graph.uses(data, column) || !graph.uses(weights, column) {
+    let product = graph.product_in(nest).filter(|_| nest.stages.is_empty())?;
+    let ([mut data, mut weights], (&column, outer)) = (product.factors, nest.loops.split_last()?);
+    let is_late = !product.has_weights && graph.packs_at_run_time(nest, &product);
+    if is_late && graph.uses(data, column) {
+        (data, weights) = (weights, data);
+    }
+    if !product.has_weights && !is_late || graph.uses(data, column) || !graph.uses(weights, column)
+    {
         return None;
     }
     let columns = graph.extent(column).extent()?;
@@ -41,7 +71,8 @@ fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
         let mut nest = nest.clone();
         let order = [&groups[..], &[panel], &product.reduce.loops, &[lane]].concat();
         let step = graph.substitute(product.reduce.step, &[column], &[subscript]);
-        let is_weight = |&it: &Id| graph.is_constant(it) && graph.uses_any(it, &[panel, lane]);
+        let is_weight =
+            |&it: &Id| (is_late || graph.is_constant(it)) && graph.uses_any(it, &[panel, lane]);
         let loads: Vec<_> = graph.loads(&[step]).into_iter().filter(is_weight).collect();
         let is_tabular = |&it: &Id| graph.free(it).iter().all(|it| order.contains(it));
         if !loads.iter().all(is_tabular) {

@@ -4,6 +4,10 @@ use super::{
     expr::{Id, Reduce},
     model::{Graph, Nest, bytes_of},
 };
+use polyhex_ir::TypeExt;
+
+/// So many rows repay a copy of the other factor.
+const FEWEST_ROWS_TO_PACK: f64 = 16.0;
 
 pub struct Product {
     pub id: Id,
@@ -42,6 +46,27 @@ impl<'c> Graph<'c> {
         self.reductions(&nest.roots()).into_iter().find_map(|it| self.product(it))
     }
 
+    /// Whether the factor in the lanes is a layer's result that is worth packing as weights are,
+    /// such as the keys and values of attention.
+    pub fn packs_at_run_time(&self, nest: &Nest, product: &Product) -> bool {
+        let Some(&column) = nest.loops.last() else { return false };
+        let in_lanes: Vec<_> =
+            product.factors.into_iter().filter(|&it| self.uses(it, column)).collect();
+        let [vector] = in_lanes[..] else { return false };
+        let Some((tensor, _)) = self.as_load(vector) else { return false };
+        let (rows, target) = (
+            self.iterations(&nest.loops) / self.iterations(&self.used(vector, &nest.loops)),
+            &self.options.target,
+        );
+        let panel = self.iterations(&product.reduce.loops) * 2.0 * target.vector_bytes as f64;
+        self[tensor].given.is_none()
+            && self.ty(vector).is_float()
+            && self.free(vector).iter().all(|&it| self.extent(it).extent().is_some())
+            && target.packed_operand_bytes == 0
+            && rows >= FEWEST_ROWS_TO_PACK
+            && panel <= self.second_cache() / 4.0
+    }
+
     /// Whether the sums are best kept in the result, so that the scheduler is free to block the
     /// reduction or to stream a factor in the order of its memory. Such a product has no epilogue.
     pub fn sums_in_memory(&self, nest: &Nest) -> bool {
@@ -51,6 +76,8 @@ impl<'c> Graph<'c> {
         let Some(&column) = nest.loops.last() else { return false };
         let panel = self.iterations(&product.reduce.loops) * self.iterations(&[column]);
         let is_depthwise = product.factors.iter().all(|&it| self.uses(it, column));
-        !is_depthwise && panel * bytes_of(self.ty(product.id)) > self.second_cache() / 8.0
+        !is_depthwise
+            && !self.packs_at_run_time(nest, &product)
+            && panel * bytes_of(self.ty(product.id)) > self.second_cache() / 8.0
     }
 }

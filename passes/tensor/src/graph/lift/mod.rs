@@ -14,7 +14,13 @@ use super::{
 use crate::shape::{Size, sizes_of};
 use indexmap::IndexSet;
 use polyhex_ir::{EffectKind, ShapedExt, prelude::*};
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    iter,
+};
+
+/// So many views of a tensor are followed out of a block.
+const LONGEST_CHAIN: usize = 16;
 
 /// A tensor as a function of loop variables.
 #[derive(Clone)]
@@ -132,6 +138,15 @@ impl<'c> Lifter<'c> {
         if let Some(view) = self.views.get(&value) {
             return view.clone();
         }
+        // A part of the weights, taken outside a loop, is read in the whole.
+        let source = |it: &Value<'c>| Some(it.definer().filter(|&op| is_view(op))?.operand(0));
+        let is_fixed = iter::successors(Some(value), source)
+            .take(LONGEST_CHAIN)
+            .last()
+            .is_some_and(is_read_only);
+        if value.definer().is_some_and(|op| is_fixed && is_view(op) && self.lift(op).is_some()) {
+            return self.views[&value].clone();
+        }
         let view = self.uniform(value).unwrap_or_else(|| self.input(value));
         self.views.insert(value, view.clone());
         view
@@ -156,14 +171,7 @@ impl<'c> Lifter<'c> {
         let tensor = self.graph.given(value, sizes_of(Builder::after_value(value), value));
         self.graph.read_constant(tensor);
         self.inputs.insert(value);
-        let function = value.block().parent().and_then(Function::of);
-        let is_read_only = |function: Function| {
-            let mark = function.argument_attr(value.number(), "bufferization.writable");
-            let is_argument = value.definer().is_none() && value.block() == function.body();
-            is_argument && !mark.and_then(AttributeExt::as_bool).unwrap_or(!function.is_public())
-        };
-        let is_updatable = value.constant().is_none() && !function.is_some_and(is_read_only);
-        View { is_updatable, ..self.whole(tensor) }
+        View { is_updatable: !is_read_only(value), ..self.whole(tensor) }
     }
 
     /// The subscript that `variables` count, if only the first has a run-time length.
@@ -259,4 +267,21 @@ impl<'c> Lifter<'c> {
 fn is_plain(tensor: Type) -> bool {
     let count = tensor.shape().into_iter().flatten().try_fold(1i64, i64::checked_mul);
     !tensor.is_unranked() && !tensor.has_encoding() && matches!(count, Some(1..0x100_0000_0000))
+}
+
+fn is_view(op: Op) -> bool {
+    let names =
+        ["tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.extract_slice"];
+    names.contains(&op.name()) && is_plain(op.operand(0).ty())
+}
+
+/// Whether `value` is a constant, or an argument that its function may not write.
+fn is_read_only(value: Value) -> bool {
+    let function = value.block().parent().and_then(Function::of);
+    let forbids = |function: Function| {
+        let mark = function.argument_attr(value.number(), "bufferization.writable");
+        let is_argument = value.definer().is_none() && value.block() == function.body();
+        is_argument && !mark.and_then(AttributeExt::as_bool).unwrap_or(!function.is_public())
+    };
+    value.constant().is_some() || function.is_some_and(forbids)
 }

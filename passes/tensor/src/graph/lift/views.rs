@@ -8,6 +8,9 @@ use crate::{
 use polyhex_ir::prelude::*;
 use std::iter::zip;
 
+/// The most nests that assemble one tensor.
+const MOST_PARTS: usize = 64;
+
 fn groups(op: Op) -> Option<Vec<Vec<i64>>> {
     op.attr("reassociation")?.as_list()?.into_iter().map(AttributeExt::as_ints).collect()
 }
@@ -173,10 +176,35 @@ impl<'c> Lifter<'c> {
             (None, Some(fill)) => self.fill_round(b, &shape, &slice, fill),
             (None, None) => Vec::new(),
         };
-        nests.push(copy);
+        nests.extend(
+            self.take_apart(&copy).filter(|_| op.operand(0).has_one_use()).unwrap_or(vec![copy]),
+        );
+        if nests.len() > MOST_PARTS {
+            return None;
+        }
         let tensor = self.graph.computed(shape, nests);
         self.assemblies.insert(op.result(0), tensor);
         Some(self.whole(tensor))
+    }
+
+    /// If `copy` reads all of an assembled tensor, the nests that put its parts there directly.
+    fn take_apart(&mut self, copy: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
+        let (tensor, at) = self.graph.as_load(copy.value())?;
+        let variables = at.iter().copied().filter(|&it| self.graph.is_variable(it));
+        let is_whole =
+            at.iter().map(|&it| self.graph.extent(it)).eq(self.graph[tensor].shape.iter().copied())
+                && variables.eq(copy.loops.iter().copied());
+        if !is_whole || self.graph[tensor].nests.len() < 2 {
+            return None;
+        }
+        let mut nests = self.graph[tensor].nests.clone();
+        for nest in &mut nests {
+            let pairs = zip(&at, nest.at()).filter(|pair| self.graph.is_variable(*pair.0));
+            let (from, to): (Vec<Id>, Vec<Id>) = pairs.unzip();
+            nest.stores[0].at =
+                copy.at().iter().map(|&it| self.graph.substitute(it, &from, &to)).collect();
+        }
+        Some(nests)
     }
 
     /// Nests that fill what `slice` leaves of `shape`.
