@@ -2,7 +2,7 @@
 
 use super::loops::LETTERS;
 use crate::model::known_effects;
-use polyhex_analysis::{ElementAccess, memory};
+use polyhex_analysis::{ElementAccess, attributes::LAYER, memory};
 use polyhex_ir::{ComplexTypeExt, EffectKind, prelude::*};
 use std::collections::HashSet;
 
@@ -32,6 +32,11 @@ pub enum Reason {
 
 impl Obstacle<'_> {
     pub fn explain(&self, nest: Op) {
+        // The loops of a layer are optimized in its function, and the source has no such call.
+        let callee = self.op.str_attr("callee").and_then(|name| self.op.look_up_symbol(name));
+        if callee.is_some_and(|it| it.has_attr(LAYER)) {
+            return;
+        }
         let line = self
             .op
             .location()

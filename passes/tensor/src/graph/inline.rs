@@ -1,9 +1,8 @@
 //! Inlines the small private functions in which exporters wrap an activation or a normalization,
 //! so that a graph does not end at each of them.
 
-use polyhex_analysis::symbols;
 use polyhex_ir::prelude::*;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The most ops in a function that is inlined, with all that has been inlined into it.
 const LARGEST_CALLEE: usize = 400;
@@ -33,9 +32,11 @@ pub fn inline_helpers(module: Op) {
         }
     }
     if !inlined.is_empty() {
-        let uses = symbols::function_uses(module);
+        let attrs = module.descendants().into_iter().flat_map(Op::attrs);
+        let used: HashSet<_> =
+            attrs.filter(|it| it.0 != "sym_name").filter_map(|it| it.1.as_str()).collect();
         for callee in inlined {
-            if !uses.contains_key(callee.symbol()) && !callee.is_erased() {
+            if !used.contains(callee.symbol()) && !callee.is_erased() {
                 callee.erase();
             }
         }

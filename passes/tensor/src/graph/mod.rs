@@ -18,6 +18,8 @@ mod evaluate;
 mod expr;
 mod finish;
 mod fuse;
+mod hoist;
+mod images;
 mod inline;
 mod layout;
 mod lift;
@@ -76,14 +78,21 @@ fn rewrite_block<'c>(block: Block<'c>, options: &Options, layers: &mut Layers<'c
         while ops.next().is_some_and(|op| lifter.read(op)) {}
         if lifter.is_worth_rewriting() {
             let results = lifter.results();
-            optimize(&mut lifter.graph);
-            write_back(&mut lifter.graph, results, layers);
+            let (graph, repeated) = (&mut lifter.graph, block.parent().and_then(For::of));
+            let hoisted = repeated.map(|it| hoist::hoist(graph, it)).unwrap_or_default();
+            optimize(graph);
+            let mut emitter = Emitter::new(graph, layers);
+            for (tensor, repeated) in hoisted.into_iter().zip(repeated.into_iter().cycle()) {
+                emitter.tensor(Builder::before(repeated.op()), tensor);
+            }
+            write_back(&mut emitter, results);
         }
     }
 }
 
 fn optimize(graph: &mut Graph) {
     quantized::narrow_products(graph);
+    images::flatten(graph);
     layout::choose(graph);
     dots::form(graph);
     fuse::fuse(graph);
@@ -95,12 +104,7 @@ fn optimize(graph: &mut Graph) {
     pack::pad_rows(graph);
 }
 
-fn write_back<'c>(
-    graph: &mut Graph<'c>,
-    results: Vec<(Value<'c>, Replacement<'c>)>,
-    layers: &mut Layers<'c>,
-) {
-    let mut emitter = Emitter::new(graph, layers);
+fn write_back<'c>(emitter: &mut Emitter<'_, 'c>, results: Vec<(Value<'c>, Replacement<'c>)>) {
     let mut replaced = Vec::new();
     for (old, replacement) in results {
         let b = Builder::before(old.definer().expect("a graph computes no argument"));

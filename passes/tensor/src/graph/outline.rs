@@ -1,9 +1,9 @@
 //! Gives each layer a function, and equal layers the same one.
 
 use indexmap::IndexSet;
-use polyhex_analysis::attributes::LAYER;
+use polyhex_analysis::{attributes::LAYER, symbols::Names};
 use polyhex_ir::{AttributeKey, prelude::*};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// Two functions are equal if these lists are.
 #[derive(PartialEq, Eq, Hash)]
@@ -16,24 +16,24 @@ enum Token<'c> {
 
 pub struct Layers<'c> {
     module: Op<'c>,
-    taken: HashSet<&'c str>,
+    names: Names,
+    /// The name of the next function that is kept.
+    next: Option<String>,
     functions: HashMap<Vec<Token<'c>>, &'c str>,
 }
 
 impl<'c> Layers<'c> {
     pub fn new(module: Op<'c>) -> Self {
-        let taken = module.children().filter_map(|op| op.str_attr("sym_name")).collect();
-        Self { module, taken, functions: HashMap::new() }
+        Self { module, names: Names::of(module), next: None, functions: HashMap::new() }
     }
 
     /// A new function, and a builder in it. Its ops may use any value that `b` can.
-    pub fn begin(&self, b: Builder<'c>) -> (Function<'c>, Builder<'c>) {
-        let mut name = format!("layer.{}", self.functions.len());
-        while self.taken.contains(name.as_str()) {
-            name.push('_');
-        }
+    pub fn begin(&mut self, b: Builder<'c>) -> (Function<'c>, Builder<'c>) {
+        let name = self
+            .next
+            .get_or_insert_with(|| self.names.fresh(&format!("layer.{}", self.functions.len())));
         let function =
-            Builder::at_end(self.module.body(), b.location()).declare_function(&name, &[], &[]);
+            Builder::at_end(self.module.body(), b.location()).declare_function(name, &[], &[]);
         (function, Builder::at_end(function.region(0).add_block(&[]), b.location()))
     }
 
@@ -66,8 +66,9 @@ impl<'c> Layers<'c> {
         function.set_attr("passthrough", ctx.parse_attr(r#"["noinline"]"#));
         let name = *self.functions.entry(tokens(function)).or_insert(function.symbol());
         let call = b.call(name, &arguments, &[result.ty()]);
-        if name != function.symbol() {
-            function.erase();
+        match name == function.symbol() {
+            true => self.next = None,
+            false => function.erase(),
         }
         call.result(0)
     }

@@ -78,8 +78,11 @@ fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
         if !loads.iter().all(is_tabular) {
             return None;
         }
-        let packed: Vec<_> =
-            loads.iter().map(|&it| graph.stored(&order, it, nest.location)).collect();
+        let in_panel = |&it: &Id| {
+            let is_there = is_late && width == columns && is_compact(graph, it, &order);
+            if is_there { it } else { graph.stored(&order, it, nest.location) }
+        };
+        let packed: Vec<_> = loads.iter().map(in_panel).collect();
         nest.map(|root| {
             let root = graph.substitute(root, &[column], &[subscript]);
             graph.substitute(root, &loads, &packed)
@@ -89,6 +92,13 @@ fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
         nests.push(nest);
     }
     Some(nests)
+}
+
+/// Whether `loops` run through consecutive elements of `load`.
+fn is_compact(graph: &Graph, load: Id, loops: &[Id]) -> bool {
+    let loops = graph.used(load, loops);
+    (0..loops.len())
+        .all(|at| graph.load_stride(load, loops[at]) == graph.iterations(&loops[at + 1..]))
 }
 
 /// The columns in a panel of `depth` bytes for each: as many registers as waste least.

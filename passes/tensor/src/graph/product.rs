@@ -7,7 +7,7 @@ use super::{
 use polyhex_ir::TypeExt;
 
 /// So many rows repay a copy of the other factor.
-const FEWEST_ROWS_TO_PACK: f64 = 16.0;
+pub const FEWEST_ROWS_TO_PACK: f64 = 16.0;
 
 pub struct Product {
     pub id: Id,

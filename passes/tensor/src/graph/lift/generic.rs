@@ -4,7 +4,10 @@
 use super::{Lifter, View, is_plain};
 use crate::{
     generic::Generic,
-    graph::expr::{Id, Node, Reduce},
+    graph::{
+        expr::{Id, Node, Reduce},
+        images::narrow_image,
+    },
     shape::Size,
 };
 use polyhex_ir::{AffineExpr, AffineOperator, deeper, prelude::*};
@@ -73,7 +76,10 @@ impl<'c> Lifter<'c> {
         let reads: Vec<_> = self.graph.loads(&scalars.into_values().collect::<Vec<_>>());
         let is_constant =
             |&it: &Id| self.graph.as_load(it).is_some_and(|it| self.graph[it.0].is_constant);
-        self.has_constants |= reads.iter().any(is_constant);
+        let nests =
+            results.iter().filter_map(|it| self.graph.formula(self.graph.as_load(it.1.value?)?.0));
+        let has_image = nests.into_iter().any(|nest| narrow_image(&self.graph, nest).is_some());
+        self.is_promising |= has_image || reads.iter().any(is_constant);
         self.generics += usize::from(!reads.is_empty());
         self.views.extend(results);
         Some(())

@@ -47,9 +47,9 @@ pub struct Lifter<'c> {
     inputs: HashSet<Value<'c>>,
     /// The results of `insert_slice`, and their tensors.
     assemblies: HashMap<Value<'c>, TensorId>,
-    /// How many of the ops compute or rearrange, and whether one of those reads a constant.
+    /// How many of the ops compute or rearrange, and whether one would gain even alone.
     generics: usize,
-    has_constants: bool,
+    is_promising: bool,
 }
 
 impl<'c> Lifter<'c> {
@@ -61,7 +61,7 @@ impl<'c> Lifter<'c> {
             inputs: HashSet::new(),
             assemblies: HashMap::new(),
             generics: 0,
-            has_constants: false,
+            is_promising: false,
         }
     }
 
@@ -214,7 +214,7 @@ impl<'c> Lifter<'c> {
 
     /// Whether the graph holds more than the loop stages would see in its one op.
     pub fn is_worth_rewriting(&self) -> bool {
-        self.generics > 1 || self.has_constants
+        self.generics > 1 || self.is_promising
     }
 
     /// The tensors that the rest of the program uses, in its order, and what stands for them.
