@@ -11,6 +11,7 @@ use super::{
     expr::{Id, Reduce},
     model::{Graph, Nest, TensorId},
 };
+use polyhex_ir::Location;
 use std::collections::HashMap;
 
 pub fn choose(graph: &mut Graph) {
@@ -123,23 +124,29 @@ fn order_reduction(graph: &mut Graph, id: Id) -> Option<Id> {
 /// Where the lanes run through the data as well as the weights, the data must be contiguous along them.
 fn lay_out_depthwise_inputs(graph: &mut Graph) {
     graph.replace_nests(|graph, mut nest| {
-        let strided = || {
-            let product = graph.product(nest.value()).filter(|it| it.has_weights)?;
-            let (load, column) = (graph.main_load(product.factors[0])?, *nest.loops.last()?);
-            let (tensor, at) = graph.as_load(load)?;
-            let last = at.iter().position(|&it| it == column)?;
-            let is_strided =
-                graph.uses(product.factors[1], column) && graph.load_stride(load, column) > 1.0;
-            is_strided.then_some((load, tensor, at, last))
-        };
-        if let Some((load, tensor, at, last)) = strided() {
-            let order = with_last(at.len(), last);
-            let copy = convert(graph, tensor, &order, nest.location, |_, element| element);
-            let new = graph.load(copy, permuted(&at, &order));
+        let product = graph.product(nest.value()).filter(|it| it.has_weights);
+        if let Some((product, &column)) = product.zip(nest.loops.last())
+            && graph.uses(product.factors[1], column)
+            && let Some(load) = graph.main_load(product.factors[0])
+            && let Some(new) = contiguous(graph, load, column, nest.location)
+        {
             nest.stores[0].value = graph.substitute(nest.value(), &[load], &[new]);
         }
         vec![nest]
     });
+}
+
+/// The same element from a copy that is contiguous along `lane`, if the tensor itself is not.
+pub fn contiguous<'c>(
+    graph: &mut Graph<'c>,
+    load: Id,
+    lane: Id,
+    location: Location<'c>,
+) -> Option<Id> {
+    let (tensor, at) = graph.as_load(load).filter(|_| graph.load_stride(load, lane) > 1.0)?;
+    let order = with_last(at.len(), at.iter().position(|&it| it == lane)?);
+    let copy = convert(graph, tensor, &order, location, |_, element| element);
+    Some(graph.load(copy, permuted(&at, &order)))
 }
 
 /// The order of `rank` dimensions that moves one to the end.
@@ -153,7 +160,7 @@ pub fn convert<'c>(
     graph: &mut Graph<'c>,
     tensor: TensorId,
     order: &[usize],
-    location: polyhex_ir::Location<'c>,
+    location: Location<'c>,
     mut change: impl FnMut(&mut Graph<'c>, Id) -> Id,
 ) -> TensorId {
     let (shape, mut nests) = (graph[tensor].shape.clone(), graph[tensor].nests.clone());

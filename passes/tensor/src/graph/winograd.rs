@@ -10,6 +10,7 @@
 
 use super::{
     expr::Id,
+    layout::contiguous,
     model::{Graph, Nest, Store},
     product::Product,
 };
@@ -121,7 +122,7 @@ fn recognize(graph: &Graph, nest: &Nest) -> Option<Convolution> {
     let is_dense = product.reduce.loops.len() == 3
         && graph.used(weights, &nest.loops) == [filter]
         && !graph.uses(data, filter)
-        && graph.load_stride(data, channel) == 1.0
+        && (graph.load_stride(data, channel) == 1.0 || at.contains(&channel))
         && graph.extent(channel).extent().and(graph.extent(filter).extent()).is_some();
     is_dense.then(|| Convolution {
         product,
@@ -197,7 +198,9 @@ fn build<'c>(
         ]
     };
 
-    let corner = graph.substitute(product.factors[0], &taps, &[points[0]; 2]);
+    let data =
+        contiguous(graph, product.factors[0], channel, nest.location).unwrap_or(product.factors[0]);
+    let corner = graph.substitute(data, &taps, &[points[0]; 2]);
     let inputs: Vec<_> =
         square(graph, side).iter().map(|at| graph.substitute(corner, &positions, at)).collect();
     let values = both_ways(graph, &inputs, side as usize, input_transform);

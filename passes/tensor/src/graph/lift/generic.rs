@@ -79,7 +79,8 @@ impl<'c> Lifter<'c> {
         let nests =
             results.iter().filter_map(|it| self.graph.formula(self.graph.as_load(it.1.value?)?.0));
         let has_image = nests.into_iter().any(|nest| narrow_image(&self.graph, nest).is_some());
-        self.is_promising |= has_image || reads.iter().any(is_constant);
+        self.is_promising |= has_image
+            || reads.iter().chain(results.iter().flat_map(|it| &it.1.value)).any(is_constant);
         self.generics += usize::from(!reads.is_empty());
         self.views.extend(results);
         Some(())
