@@ -67,6 +67,9 @@ pub const EMULATOR: &str = "polyhex.emulator";
 /// On such a module: only the code's packets are wanted, not its results.
 pub const COUNTED: &str = "polyhex.counted";
 
+/// On the module: its layers are to be timed. See `--mark-layers`.
+pub const PROFILED: &str = "polyhex.profiled";
+
 /// On a `poly.temporary`: rows of a constant length are padded to a multiple of so many elements.
 pub const ROW_MULTIPLE: &str = "polyhex.row_multiple";
 
