@@ -7,7 +7,7 @@
 // EXACT-NOT:   tensor<36x
 // CHECK-LABEL: func @winograd
 // CHECK:       arith.constant {{.*}} : tensor<36x16x32xf32>
-func.func @winograd(%x: tensor<1x16x18x14xf32>, %y: tensor<1x32x16x12xf32>) -> tensor<1x32x16x12xf32> {
+func.func @winograd(%x: tensor<1x16x34x14xf32>, %y: tensor<1x32x32x12xf32>) -> tensor<1x32x32x12xf32> {
   %c37 = arith.constant 37 : index
   %w = tensor.generate {
   ^bb0(%i0: index, %i1: index, %i2: index, %i3: index):
@@ -23,10 +23,10 @@ func.func @winograd(%x: tensor<1x16x18x14xf32>, %y: tensor<1x32x16x12xf32>) -> t
     %float = arith.sitofp %byte : i8 to f32
     tensor.yield %float : f32
   } : tensor<32x16x3x3xf32>
-  %ones = arith.constant dense<1.0> : tensor<1x16x18x14xf32>
-  %shifted = arith.addf %x, %ones : tensor<1x16x18x14xf32>
-  %r = linalg.conv_2d_nchw_fchw ins(%shifted, %w : tensor<1x16x18x14xf32>, tensor<32x16x3x3xf32>) outs(%y : tensor<1x32x16x12xf32>) -> tensor<1x32x16x12xf32>
-  return %r : tensor<1x32x16x12xf32>
+  %ones = arith.constant dense<1.0> : tensor<1x16x34x14xf32>
+  %shifted = arith.addf %x, %ones : tensor<1x16x34x14xf32>
+  %r = linalg.conv_2d_nchw_fchw ins(%shifted, %w : tensor<1x16x34x14xf32>, tensor<32x16x3x3xf32>) outs(%y : tensor<1x32x32x12xf32>) -> tensor<1x32x32x12xf32>
+  return %r : tensor<1x32x32x12xf32>
 }
 
 // Floats between a quantization and the next are integers.
