@@ -17,8 +17,13 @@ pub fn interpret_main(module: &mut Module, options: &Options) -> Result<u8> {
     }
 }
 
+/// Lowers `tosa` and `quant`, which the interpreter lacks, without optimizing them.
+pub fn lower_imports(module: &mut Module) -> Result<()> {
+    crate::run_passes(module, &polyhex_pipeline::import_passes(false).join(",")).map(drop)
+}
+
 pub(crate) fn translate(module: &mut Module, options: &Options) -> Result<Program> {
-    crate::run_passes(module, &polyhex_pipeline::import_passes(false).join(","))?;
+    lower_imports(module)?;
     let semantics =
         Semantics { index_bits: options.target.index_bits, fast_math: options.fast_math };
     crate::diagnostics::inspect(module, |module| Ok(Program::of(module, semantics)))

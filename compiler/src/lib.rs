@@ -113,7 +113,7 @@ pub use compile::{Compiled, Emit, Pieces, compile, compile_in_pieces, run_passes
 pub use diagnostics::{Diagnostic, Error, Result, Severity};
 pub use driver::{lsp_main, opt_main, with_large_stack};
 pub use header::{header, header_for};
-pub use interpret::interpret_main;
+pub use interpret::{interpret_main, lower_imports};
 pub use interrupt::exit_on_interrupt;
 pub use layer::Layer;
 pub use llvm::{Jit, exit_on_fatal_errors};

@@ -60,6 +60,7 @@ fn interpret(
     mut before: &[u8],
 ) -> Result<Vec<u8>> {
     let mut module = Source::new(&request.function, request.text.as_str()).parse(context)?;
+    polyhex::lower_imports(&mut module)?;
     let semantics = Semantics { index_bits: request.index_bits, fast_math: false };
     let program = Program::new(&mut module, semantics).map_err(|_| anyhow!("no translation"))?;
     // As in the harness, globals keep their values from call to call.
