@@ -1,4 +1,4 @@
-//! Fills the vectors of a target that has only whole registers, where a layer's channels do not.
+//! Shapes integer layers for a target whose vectors are all whole registers, as HVX's are.
 //!
 //! ```text
 //! for m, n < 96: out[m, n] = f(sum a[m, k] * w[k, n], scale[n])
@@ -6,8 +6,8 @@
 //!           for b, i < 4, n < 96: out[4 b + i, n] = f(sums[4 b + i, n], scales[i, n])
 //! ```
 //!
-//! The sums fill their registers, since each holds few of them. The last two loops are three vectors of
-//! bytes, and every access goes straight on through them.
+//! A row of 96 sums is three registers, but 96 bytes leave a quarter of one idle. The last two loops are
+//! three whole vectors of bytes, and every access goes straight on through them.
 
 use super::{
     expr::{Id, Reduce},
@@ -30,7 +30,7 @@ pub fn fill_vectors(graph: &mut Graph) {
     }
     graph.replace_nests(|graph, mut nest| {
         nest.stores[0].value = graph.rewrite(nest.value(), &mut start_with_bias);
-        let can_settle = graph.options.threads == 1 && writes_each_once(graph, &nest);
+        let can_settle = can_settle(graph, &nest);
         if separate_sums(graph, &mut nest).or_else(|| unroll_taps(graph, &mut nest)).is_some() {
             (nest.is_settled, graph.keeps_layers_apart) = (can_settle, true);
         }
@@ -39,10 +39,12 @@ pub fn fill_vectors(graph: &mut Graph) {
     graph.replace_nests(|graph, nest| join_rows(graph, &nest).unwrap_or_else(|| vec![nest]));
 }
 
-fn writes_each_once(graph: &Graph, nest: &Nest) -> bool {
+/// Whether each iteration writes its own element, and no threads are wanted of the scheduler.
+fn can_settle(graph: &Graph, nest: &Nest) -> bool {
     let is_own =
         |subscript, variable| graph.terms(subscript).1.iter().map(|it| it.0).eq([variable]);
-    nest.stores.len() == 1
+    graph.options.threads == 1
+        && nest.stores.len() == 1
         && nest.loops.iter().all(|&it| nest.at().iter().any(|&at| is_own(at, it)))
 }
 
@@ -120,11 +122,9 @@ fn bands(graph: &Graph, nest: &Nest) -> Option<(i64, i64)> {
     let most = (graph.second_cache() / 2.0 / (4.0 * graph.iterations(&nest.loops[1..]))) as i64;
     // A band must hold whole groups of rows.
     let (_, period) = period(graph, nest).unwrap_or((1, 1));
-    let is_whole = |rows| {
-        graph
-            .extent(nest.loops[nest.loops.len() - 2])
-            .extent()
-            .is_some_and(|own| if nest.loops.len() == 2 { rows } else { own } % period == 0)
+    let is_whole = |rows: i64| match nest.loops[1..] {
+        [.., row, _] => graph.extent(row).extent().is_some_and(|own| own % period == 0),
+        _ => rows % period == 0,
     };
     let rows = (most / 4 + 1..=most).rev().find(|&rows| length % rows == 0 && is_whole(rows))?;
     (rows < length).then_some((length / rows, rows))
@@ -172,11 +172,12 @@ fn join_rows<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>
     {
         return None;
     }
+    let is_settled = nest.is_settled || can_settle(graph, nest);
     let parts = [(0, rows / period, period), (rows - rows % period, 1, rows % period)];
     let part = |(start, count, group)| {
         let (block, inside) = (graph.counter(count), graph.counter(group));
         let subscript = graph.linear(start, &[(block, group), (inside, 1)]);
-        let mut part = nest.clone();
+        let mut part = Nest { is_settled, ..nest.clone() };
         part.map(|root| {
             let root = graph.substitute(root, &[row], &[subscript]);
             repeat_tables(graph, root, [inside, column], nest.location)
