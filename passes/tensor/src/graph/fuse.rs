@@ -228,7 +228,7 @@ fn is_worth_inlining(graph: &Graph, tensor: TensorId, sites: &[Site], is_epilogu
         // A product's tile does it at no cost, and leaves a narrower tensor perhaps.
         let is_strided =
             |it: &Site| it.loops.last().is_some_and(|&lane| graph.load_stride(it.load, lane) > 1.0);
-        return !is_epilogue || !sites.iter().any(|it| is_summed(it) || is_strided(it));
+        return !is_epilogue || matches!(sites, [site] if !is_summed(site) && !is_strided(site));
     }
     let is_full = |&load: &Id| graph.iterations(graph.free(load)) >= graph.elements(tensor);
     let read: f64 = graph

@@ -12,10 +12,12 @@ use super::{
     model::{Graph, Nest, TensorId},
 };
 use polyhex_ir::Location;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub fn choose(graph: &mut Graph) {
     let mut orders: HashMap<TensorId, Vec<usize>> = HashMap::new();
+// The tensors whose layout a product has chosen, or that follow such a one.
+let mut chosen = HashSet::new();
     for layer in graph.layers() {
         graph.map_nests(layer, |graph, root| {
             graph.rewrite(root, &mut |graph, id| {
@@ -24,7 +26,11 @@ pub fn choose(graph: &mut Graph) {
             })
         });
         if !graph[layer].is_result {
-            let order = dimension_order(graph, layer);
+            let order = dimension_order(graph, layer, &chosen);
+let has_product = graph[layer].nests.iter().any(|it| graph.product(it.value()).is_some());
+if has_product || graph.operands(layer).iter().any(|it| chosen.contains(it)) {
+    chosen.insert(layer);
+}
             permute(graph, layer, &order);
             orders.insert(layer, order);
         }
@@ -74,20 +80,22 @@ fn by_stride(graph: &Graph, loops: &[Id], load: Id) -> Vec<Id> {
     sort_by_falling(loops, |it| Some(graph.load_stride(load, it)).filter(|&stride| stride > 0.0))
 }
 
-fn dimension_order(graph: &Graph, tensor: TensorId) -> Vec<usize> {
+fn dimension_order(graph: &Graph, tensor: TensorId, chosen: &HashSet<TensorId>) -> Vec<usize> {
     let dimensions = Vec::from_iter(0..graph[tensor].shape.len());
     let weight =
         |nest: &&Nest| graph.main_load(nest.value()).map_or(0.0, |_| graph.iterations(&nest.loops));
     let main = graph[tensor].nests.iter().max_by(|a, b| weight(a).total_cmp(&weight(b)));
     let Some(main) = main else { return dimensions };
-    let loops = loop_order(graph, main);
+    let loops = loop_order(graph, main, chosen);
     let depth = |at: usize| loops.iter().rposition(|&it| graph.uses(main.at()[at], it));
     sort_by_falling(&dimensions, |at| depth(at).map(|depth| -(depth as f64)))
 }
 
-fn loop_order(graph: &Graph, nest: &Nest) -> Vec<Id> {
+fn loop_order(graph: &Graph, nest: &Nest, chosen: &HashSet<TensorId>) -> Vec<Id> {
     let like =
-        |id| graph.main_load(id).map_or(nest.loops.clone(), |it| by_stride(graph, &nest.loops, it));
+        |id| let leads = |&load: &Id| graph.free(load) == graph.free(id) && graph.as_load(load).is_some_and(|it| chosen.contains(&it.0));
+let model = graph.loads(&[id]).into_iter().find(leads).or(graph.main_load(id));
+model.map_or(nest.loops.clone(), |it| by_stride(graph, &nest.loops, it));
     let Some(product) = graph.product(nest.value()) else { return like(nest.value()) };
     let [data, weights] = product.factors;
     let columns = graph.used(weights, &nest.loops);

@@ -23,6 +23,7 @@ mod images;
 mod inline;
 mod layout;
 mod lift;
+mod masks;
 mod model;
 mod outline;
 mod pack;
@@ -95,6 +96,7 @@ fn optimize(graph: &mut Graph) {
     images::flatten(graph);
     layout::choose(graph);
     dots::form(graph);
+masks::widen(graph);
     fuse::fuse(graph);
     algebra::simplify(graph);
     winograd::transform(graph);

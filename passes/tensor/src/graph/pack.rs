@@ -106,6 +106,7 @@ fn panel_width(graph: &Graph, product: &Product, columns: i64, depth: f64) -> i6
     let target = &graph.options.target;
     let lanes = target.lanes(8 * bytes_of(graph.ty(product.id)).max(4.0) as u32).max(1) as i64;
     let most = if target.vector_registers >= 32 { 4 } else { 3 };
+let most = std::env::var("NR").map_or(most, |it| it.parse().unwrap());
     let fits = |&registers: &i64| {
         registers == 2 || depth * (registers * lanes) as f64 <= graph.second_cache() / 2.0
     };
