@@ -16,8 +16,8 @@ use std::collections::{HashMap, HashSet};
 
 pub fn choose(graph: &mut Graph) {
     let mut orders: HashMap<TensorId, Vec<usize>> = HashMap::new();
-// The tensors whose layout a product has chosen, or that follow such a one.
-let mut chosen = HashSet::new();
+    // The tensors whose layout a product has chosen, or that follow such a one.
+    let mut chosen = HashSet::new();
     for layer in graph.layers() {
         graph.map_nests(layer, |graph, root| {
             graph.rewrite(root, &mut |graph, id| {
@@ -27,10 +27,11 @@ let mut chosen = HashSet::new();
         });
         if !graph[layer].is_result {
             let order = dimension_order(graph, layer, &chosen);
-let has_product = graph[layer].nests.iter().any(|it| graph.product(it.value()).is_some());
-if has_product || graph.operands(layer).iter().any(|it| chosen.contains(it)) {
-    chosen.insert(layer);
-}
+            let has_product =
+                graph[layer].nests.iter().any(|it| graph.product(it.value()).is_some());
+            if has_product || graph.operands(layer).iter().any(|it| chosen.contains(it)) {
+                chosen.insert(layer);
+            }
             permute(graph, layer, &order);
             orders.insert(layer, order);
         }
@@ -92,10 +93,14 @@ fn dimension_order(graph: &Graph, tensor: TensorId, chosen: &HashSet<TensorId>) 
 }
 
 fn loop_order(graph: &Graph, nest: &Nest, chosen: &HashSet<TensorId>) -> Vec<Id> {
-    let like =
-        |id| let leads = |&load: &Id| graph.free(load) == graph.free(id) && graph.as_load(load).is_some_and(|it| chosen.contains(&it.0));
-let model = graph.loads(&[id]).into_iter().find(leads).or(graph.main_load(id));
-model.map_or(nest.loops.clone(), |it| by_stride(graph, &nest.loops, it));
+    let like = |id| {
+        let leads = |&load: &Id| {
+            graph.free(load) == graph.free(id)
+                && graph.as_load(load).is_some_and(|it| chosen.contains(&it.0))
+        };
+        let model = graph.loads(&[id]).into_iter().find(leads).or(graph.main_load(id));
+        model.map_or(nest.loops.clone(), |it| by_stride(graph, &nest.loops, it))
+    };
     let Some(product) = graph.product(nest.value()) else { return like(nest.value()) };
     let [data, weights] = product.factors;
     let columns = graph.used(weights, &nest.loops);

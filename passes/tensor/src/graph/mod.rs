@@ -96,7 +96,7 @@ fn optimize(graph: &mut Graph) {
     images::flatten(graph);
     layout::choose(graph);
     dots::form(graph);
-masks::widen(graph);
+    masks::widen(graph);
     fuse::fuse(graph);
     algebra::simplify(graph);
     winograd::transform(graph);

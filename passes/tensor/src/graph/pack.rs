@@ -106,7 +106,7 @@ fn panel_width(graph: &Graph, product: &Product, columns: i64, depth: f64) -> i6
     let target = &graph.options.target;
     let lanes = target.lanes(8 * bytes_of(graph.ty(product.id)).max(4.0) as u32).max(1) as i64;
     let most = if target.vector_registers >= 32 { 4 } else { 3 };
-let most = std::env::var("NR").map_or(most, |it| it.parse().unwrap());
+
     let fits = |&registers: &i64| {
         registers == 2 || depth * (registers * lanes) as f64 <= graph.second_cache() / 2.0
     };
@@ -117,5 +117,8 @@ let most = std::env::var("NR").map_or(most, |it| it.parse().unwrap());
         1 => 2,
         _ => 1,
     };
-    lanes * (2..=most).rev().filter(fits).min_by_key(waste).unwrap_or(2)
+    // A panel that comes from the second cache shares that with the next, so it is best narrow.
+    let is_near = depth * (most * lanes) as f64 <= target.caches.bytes[0] as f64;
+    let rank = |registers: &i64| (waste(registers), if is_near { -registers } else { *registers });
+    lanes * (2..=most).filter(fits).min_by_key(rank).unwrap_or(2)
 }
