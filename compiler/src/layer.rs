@@ -1,7 +1,7 @@
 //! Names a piece of compiled code by the ops of the source that it came from.
 
 use itertools::Itertools;
-use polyhex_ir::{AffineExpr, Extent, SourcePosition, indexing_maps, prelude::*};
+use polyhex_ir::{AffineExpr, Extent, ShapedExt, SourcePosition, indexing_maps, prelude::*};
 use polyhex_target::ASSUMED_TRIP_COUNT;
 use std::{collections::BTreeMap, fmt::Display, iter::zip};
 
@@ -20,7 +20,7 @@ pub struct Layer {
     pub shapes: String,
     /// What a front end calls it, as in `loc("encoder/conv1")`.
     pub name: Option<String>,
-    /// Of a product or convolution of `linalg` whose sizes are static.
+    /// Of a product or convolution whose sizes are static.
     pub multiply_adds: Option<u64>,
     /// The other ops and loops that it computes, each spelled as `op` is.
     pub fused: BTreeMap<SourcePosition, String>,
@@ -75,7 +75,9 @@ impl SourceLayers {
             op: title(op),
             shapes: shapes(op),
             name: name(op.location()),
-            multiply_adds: iterations(None).filter(|_| !sizes.is_empty() && is_product(op)),
+            multiply_adds: iterations(None)
+                .filter(|_| !sizes.is_empty() && is_product(op))
+                .or_else(|| tosa_multiply_adds(op)),
             fused: BTreeMap::new(),
         };
         self.layers.push((layer, iterations(Some(ASSUMED_TRIP_COUNT)).unwrap_or(u64::MAX)));
@@ -93,8 +95,9 @@ impl SourceLayers {
         let places = parts(location).into_iter().filter_map(LocationExt::position);
         let owners = places.filter_map(|at| self.owners.get(&at).copied()).unique().collect_vec();
         let Some(&main) = owners.iter().rev().max_by_key(|&&owner| self.layers[owner].1) else {
-            let op = "code that the compiler added".to_owned();
-            return Layer { position: location.position(), op, ..Layer::default() };
+            let position = location.position();
+            let op = if position.is_some() { "code that the compiler added" } else { "loops" };
+            return Layer { position, op: op.to_owned(), ..Layer::default() };
         };
         let others = owners.iter().filter(|&&owner| owner != main).map(|&it| &self.layers[it].0);
         let fused = others.filter_map(|other| Some((other.position.clone()?, other.op.clone())));
@@ -192,7 +195,7 @@ fn shapes(op: Op) -> String {
 
 fn shape(of: Type) -> String {
     let size = |size: Option<i64>| size.map_or("?x".to_owned(), |size| format!("{size}x"));
-    let sizes = match polyhex_ir::ShapedExt::is_unranked(of) {
+    let sizes = match of.is_unranked() {
         true => "*x".to_owned(),
         false => of.shape().into_iter().map(size).collect(),
     };
@@ -231,4 +234,19 @@ fn is_product(op: Op) -> bool {
     let result = op.regions().flat_map(Region::blocks).flat_map(Block::arguments).last();
     let users = result.map(Value::users).unwrap_or_default();
     users.into_iter().any(|sum| is_sum(sum) && sum.operands().into_iter().any(multiplies))
+}
+
+fn tosa_multiply_adds(op: Op) -> Option<u64> {
+    // The dimensions of the second operand that are summed over.
+    let summed = match op.name() {
+        "tosa.conv2d" => 1..4,
+        "tosa.conv3d" => 1..5,
+        "tosa.depthwise_conv2d" => 0..2,
+        "tosa.matmul" => 1..2,
+        _ => return None,
+    };
+    let sizes = |of: Type| (!of.is_unranked()).then(|| of.static_shape())?;
+    let (result, weights) = (sizes(op.result(0).ty())?, sizes(op.operand(1).ty())?);
+    let mut all = result.iter().chain(weights.get(summed)?);
+    all.try_fold(1u64, |product, &size| product.checked_mul(size as u64))
 }
