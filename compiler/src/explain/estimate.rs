@@ -107,7 +107,7 @@ fn price(op: Op, target: &Target) -> Time {
         ("memref", "load" | "store", _) => moving(costs.scalar_access),
         ("memref", "copy", _) => {
             let of = op.operand(0).ty();
-            let sizes = of.is_memref().then(|| of.shape()).unwrap_or_default().into_iter();
+            let sizes = if of.is_memref() { of.shape() } else { Vec::new() }.into_iter();
             let sizes = sizes.map(|size| size.unwrap_or(polyhex_target::ASSUMED_TRIP_COUNT) as f64);
             let bytes = sizes.product::<f64>() * f64::from(of.bits().unwrap_or(64)) / 8.0;
             moving(costs.whole_access.unaligned * (2.0 * bytes / target.vector_bytes as f64))

@@ -42,11 +42,12 @@ pub(super) fn draft<'c>(
     let (mut drafts, mut known) = (Vec::new(), HashMap::new());
     for function in module.children().filter_map(Function::of).filter(|it| it.is_public()) {
         let mut pieces = Vec::new();
-        for (op, calls) in layers_of(function, estimator, &mut known) {
-            let time = estimator.whole(op).times(calls);
-            let (layer, code) = (source.at(location_of(op)), code_of(op, estimator.steps, loops));
+        for (ops, calls) in layers_of(function, estimator, &mut known) {
+            let time = ops.iter().map(|&op| estimator.whole(op)).sum::<Time>().times(calls);
+            let (layer, code) =
+                (source.at(location_of(&ops)), code_of(&ops, estimator.steps, loops));
             note_fused(&layer, loops);
-            note_shared_code(op, estimator.steps, loops);
+            ops.iter().for_each(|&op| note_shared_code(op, estimator.steps, loops));
             if time.all > Cost::ZERO {
                 pieces.push((layer, time.all / Cost::cycles(1.0), (time, code)));
             }
@@ -69,7 +70,7 @@ pub(super) fn draft<'c>(
     drafts
 }
 
-type Calls<'c> = IndexMap<Op<'c>, f64>;
+type Calls<'c> = IndexMap<Vec<Op<'c>>, f64>;
 
 /// The layers that one call of `function` runs, each with the calls of the function that holds it.
 fn layers_of<'c>(
@@ -85,10 +86,10 @@ fn layers_of<'c>(
     let mut layers = Calls::new();
     for step in estimator.steps.of(function) {
         match step {
-            Step::Layer(op) => *layers.entry(op).or_default() += 1.0,
+            Step::Layer(ops) => *layers.entry(ops).or_default() += 1.0,
             Step::Call(call, callee) => {
-                for (op, calls) in deeper(|| layers_of(callee, estimator, known)) {
-                    *layers.entry(op).or_default() += calls * estimator.runs(call);
+                for (ops, calls) in deeper(|| layers_of(callee, estimator, known)) {
+                    *layers.entry(ops).or_default() += calls * estimator.runs(call);
                 }
             }
         }
@@ -98,8 +99,9 @@ fn layers_of<'c>(
 }
 
 /// The source's loops behind `layer` and the functions that it calls.
-fn code_of<'c>(layer: Op<'c>, steps: &Steps<'c>, loops: &Loops) -> BTreeSet<SourcePosition> {
-    let (mut roots, mut found, mut done) = (IndexSet::from([layer]), BTreeSet::new(), 0);
+fn code_of<'c>(layer: &[Op<'c>], steps: &Steps<'c>, loops: &Loops) -> BTreeSet<SourcePosition> {
+    let (mut roots, mut found, mut done) =
+        (IndexSet::<_>::from_iter(layer.iter().copied()), BTreeSet::new(), 0);
     while let Some(root) = roots.get_index(done) {
         for op in root.subtree() {
             roots.extend(steps.callee(op).map(Function::op));

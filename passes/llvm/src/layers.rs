@@ -10,10 +10,9 @@
 //! location of its layer.
 
 use crate::symbols::{self, function_uses};
-use indexmap::IndexSet;
 use polyhex_analysis::attributes::{LAYER, PROFILED};
-use polyhex_ir::prelude::*;
-use std::collections::{HashMap, HashSet};
+use polyhex_ir::{SourcePosition, deeper, prelude::*};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// `void (int32_t layer)`. Layers count from 1, and 0 is the code between them.
 pub const ENTER_LAYER: &str = "polyhex_harness_enter";
@@ -21,10 +20,9 @@ pub const ENTER_LAYER: &str = "polyhex_harness_enter";
 const ALLOCATORS: [&str; 3] = ["malloc", "aligned_alloc", "free"];
 
 /// What a function does, from one layer to the next.
-#[derive(Clone, Copy)]
 pub enum Step<'c> {
-    /// A loop nest, a copy, or a call that counts as a whole.
-    Layer(Op<'c>),
+    /// Neighbours in a block: a loop nest with what was peeled off it, a copy, or a call that counts as a whole.
+    Layer(Vec<Op<'c>>),
     /// A call of a function that has steps of its own.
     Call(Op<'c>, Function<'c>),
 }
@@ -59,14 +57,45 @@ impl<'c> Steps<'c> {
     }
 
     pub fn of(&self, function: Function<'c>) -> Vec<Step<'c>> {
-        if self.inside_layers.contains(function.symbol()) {
-            return Vec::new();
+        let mut steps = Vec::new();
+        if !self.inside_layers.contains(function.symbol()) {
+            let outermost = HashSet::from_iter(self.outermost(function));
+            let holders = outermost.iter().flat_map(|op| op.ancestors()).collect();
+            self.collect(function.op(), &outermost, &holders, &mut steps);
         }
-        let step = |op| match self.callee(op) {
-            Some(callee) if !self.inside_layers.contains(callee.symbol()) => Step::Call(op, callee),
-            _ => Step::Layer(op),
-        };
-        self.outermost(function).into_iter().map(step).collect()
+        steps
+    }
+
+    fn collect(
+        &self,
+        around: Op<'c>,
+        outermost: &HashSet<Op<'c>>,
+        holders: &HashSet<Op<'c>>,
+        steps: &mut Vec<Step<'c>>,
+    ) {
+        for block in around.regions().flat_map(Region::blocks) {
+            let mut run = Run::default();
+            for op in block.ops() {
+                let callee = self.callee(op).filter(|it| !self.inside_layers.contains(it.symbol()));
+                if let Some(callee) = callee {
+                    steps.extend(run.end().into_iter().chain([Step::Call(op, callee)]));
+                } else if holders.contains(&op) {
+                    steps.extend(run.end());
+                    deeper(|| self.collect(op, outermost, holders, steps));
+                } else if outermost.contains(&op) || op.subtree().into_iter().any(is_vector_access)
+                {
+                    steps.extend(run.add(op, outermost.contains(&op)));
+                } else if op.is_allocation()
+                    || op.is_terminator()
+                    || matches!(op.name(), "func.call" | "memref.dealloc")
+                {
+                    steps.extend(run.end());
+                } else {
+                    run.pending.push(op);
+                }
+            }
+            steps.extend(run.end());
+        }
     }
 
     /// The function that `op` calls, if the module defines it.
@@ -105,14 +134,59 @@ impl<'c> Steps<'c> {
     }
 }
 
+/// The ops of the layer that is being gathered.
+#[derive(Default)]
+struct Run<'c> {
+    ops: Vec<Op<'c>>,
+    /// Those after them, which go with the next op that does a layer's work.
+    pending: Vec<Op<'c>>,
+    places: BTreeSet<Option<SourcePosition>>,
+    has_loop: bool,
+}
+
+impl<'c> Run<'c> {
+    /// Returns the layer before `op`, if `op` starts another.
+    fn add(&mut self, op: Op<'c>, is_loop: bool) -> Option<Step<'c>> {
+        let places = BTreeSet::from_iter(accesses(op).map(LocationExt::position));
+        let joins = match (self.has_loop, is_loop) {
+            // Unrolled code may be interleaved.
+            (false, false) => true,
+            (true, true) => places.is_subset(&self.places),
+            _ => !places.is_disjoint(&self.places),
+        };
+        let mut ops = std::mem::take(&mut self.pending);
+        let before = if joins { None } else { self.end() };
+        ops.push(op);
+        self.ops.extend(ops);
+        self.places.extend(places);
+        self.has_loop |= is_loop;
+        before
+    }
+
+    fn end(&mut self) -> Option<Step<'c>> {
+        Some(std::mem::take(self).ops).filter(|ops| !ops.is_empty()).map(Step::Layer)
+    }
+}
+
+fn is_access(op: Op) -> bool {
+    op.region_count() == 0
+        && op.operands().into_iter().any(|it| it.ty().is_memref())
+        && !op.is_pure()
+}
+
+fn is_vector_access(op: Op) -> bool {
+    matches!(op.dialect(), "vector" | "hvx") && is_access(op)
+}
+
+fn accesses<'c>(op: Op<'c>) -> impl Iterator<Item = Location<'c>> {
+    op.subtree().into_iter().filter(|&op| op.is("func.call") || is_access(op)).map(Op::location)
+}
+
 /// Fused from those of its accesses and calls. A loop that the scheduler made may have another nest's.
-pub fn location_of(layer: Op) -> Location {
-    let is_access = |op: &Op| {
-        let has_memory = || op.operands().into_iter().any(|it| it.ty().is_memref());
-        op.is("func.call") || op.region_count() == 0 && has_memory() && !op.is_pure()
-    };
-    let places = Vec::from_iter(layer.subtree().into_iter().filter(is_access).map(Op::location));
-    if places.is_empty() { layer.location() } else { layer.ctx().fused_location(&places) }
+pub fn location_of<'c>(layer: &[Op<'c>]) -> Location<'c> {
+    let (places, last) =
+        (Vec::from_iter(layer.iter().copied().flat_map(accesses)), layer[layer.len() - 1]);
+    if places.is_empty() { last.location() } else { last.ctx().fused_location(&places) }
 }
 
 pub struct MarkLayers;
@@ -127,17 +201,19 @@ impl Pass for MarkLayers {
         }
         let (ctx, steps) = (module.ctx(), Steps::new(module));
         let all = module.children().filter_map(Function::of).flat_map(|it| steps.of(it));
-        let layers: IndexSet<_> = all
-            .filter_map(|step| if let Step::Layer(op) = step { Some(op) } else { None })
-            .collect();
+        let layers =
+            all.filter_map(|step| if let Step::Layer(ops) = step { Some(ops) } else { None });
+        let layers = Vec::from_iter(layers);
+        let starts: HashSet<_> = layers.iter().map(|ops| ops[0]).collect();
         let word = ctx.int_type(32);
         symbols::declare(module, ENTER_LAYER, &[word], &[])?;
-        for (number, &layer) in (1..).zip(&layers) {
-            if !layer.next().is_some_and(|next| layers.contains(&next)) {
-                let b = Builder::after(layer);
+        for (number, ops) in (1..).zip(&layers) {
+            let last = ops[ops.len() - 1];
+            if !last.next().is_some_and(|next| starts.contains(&next)) {
+                let b = Builder::after(last);
                 b.call(ENTER_LAYER, &[b.int(word, 0)], &[]);
             }
-            let b = Builder::before(layer).at(location_of(layer));
+            let b = Builder::before(ops[0]).at(location_of(ops));
             b.call(ENTER_LAYER, &[b.int(word, number)], &[]);
         }
         Ok(())
