@@ -60,7 +60,7 @@ impl<'c> Steps<'c> {
         let mut steps = Vec::new();
         if !self.inside_layers.contains(function.symbol()) {
             let outermost = HashSet::from_iter(self.outermost(function));
-            let holders = outermost.iter().flat_map(|op| op.ancestors()).collect();
+            let holders = outermost.iter().flat_map(|op| op.ancestors().skip(1)).collect();
             self.collect(function.op(), &outermost, &holders, &mut steps);
         }
         steps
@@ -178,11 +178,15 @@ fn is_vector_access(op: Op) -> bool {
     matches!(op.dialect(), "vector" | "hvx") && is_access(op)
 }
 
+/// Those of its calls, if it has no access: a call of the thread runtime may be placed at another nest.
 fn accesses<'c>(op: Op<'c>) -> impl Iterator<Item = Location<'c>> {
-    op.subtree().into_iter().filter(|&op| op.is("func.call") || is_access(op)).map(Op::location)
+    let mut ops = op.subtree();
+    let has_access = ops.iter().copied().any(is_access);
+    ops.retain(|&op| if has_access { is_access(op) } else { op.is("func.call") });
+    ops.into_iter().map(Op::location)
 }
 
-/// Fused from those of its accesses and calls. A loop that the scheduler made may have another nest's.
+/// Fused from those of its accesses. A loop that the scheduler made may have another nest's.
 pub fn location_of<'c>(layer: &[Op<'c>]) -> Location<'c> {
     let (places, last) =
         (Vec::from_iter(layer.iter().copied().flat_map(accesses)), layer[layer.len() - 1]);
