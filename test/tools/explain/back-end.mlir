@@ -117,11 +117,11 @@ func.func @bfloat_square(%a: memref<16xbf16> {llvm.noalias}, %b: memref<16xbf16>
 }
 
 // CHECK-LABEL: double_to_half
-// WHY-V2: arith.truncf runs lane by lane
-// WHY-V4: arith.truncf runs lane by lane
-// V2: __truncdfhf2
-// V4: __truncdfhf2
-// ARM: fcvtxn v
+// V2: cvtpd2ps
+// V2-NOT: call
+// V4: vcvtps2ph
+// V4-NOT: call
+// ARM: fcvtn v
 func.func @double_to_half(%a: memref<16xf64> {llvm.noalias}, %b: memref<16xf16> {llvm.noalias}) {
   affine.for %i = 0 to 16 {
     %x = affine.load %a[%i] : memref<16xf64>
