@@ -23,6 +23,7 @@ mod images;
 mod inline;
 mod layout;
 mod lift;
+mod masks;
 mod model;
 mod narrow_rows;
 mod outline;
@@ -96,6 +97,7 @@ fn optimize(graph: &mut Graph) {
     images::flatten(graph);
     layout::choose(graph);
     dots::form(graph);
+    masks::widen(graph);
     fuse::fuse(graph);
     algebra::simplify(graph);
     winograd::transform(graph);
