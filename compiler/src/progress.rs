@@ -32,7 +32,12 @@ impl Progress {
     pub fn of(steps: usize) -> Self {
         let start = || {
             let (sender, names) = mpsc::channel();
-            Some((sender, thread::Builder::new().spawn(move || draw(&names, steps)).ok()?))
+            Some((
+                sender,
+                thread::Builder::new()
+                    .spawn(move || draw(&names, steps, PATIENCE, io::stderr()))
+                    .ok()?,
+            ))
         };
         Self(IS_WANTED.load(Ordering::Relaxed).then(start).flatten())
     }
@@ -51,7 +56,7 @@ impl Drop for Progress {
     }
 }
 
-fn draw(names: &Receiver<String>, steps: usize) {
+fn draw(names: &Receiver<String>, steps: usize, patience: Duration, mut to: impl Write) {
     let (start, mut step, mut name, mut is_shown) = (Instant::now(), 0, String::new(), false);
     loop {
         match names.recv_timeout(REFRESH) {
@@ -59,14 +64,33 @@ fn draw(names: &Receiver<String>, steps: usize) {
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => break,
         }
-        if start.elapsed() >= PATIENCE {
+        if start.elapsed() >= patience {
             let seconds = start.elapsed().as_secs();
             let line =
                 format!("{CLEAR_LINE}compiling, {seconds} s: step {step} of {steps}, {name}");
-            is_shown |= io::stderr().write_all(line.as_bytes()).is_ok();
+            is_shown |= to.write_all(line.as_bytes()).is_ok();
         }
     }
     if is_shown {
-        let _ = io::stderr().write_all(CLEAR_LINE.as_bytes());
+        let _ = to.write_all(CLEAR_LINE.as_bytes());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn drawn(patience: Duration) -> String {
+        let ((sender, names), mut screen) = (mpsc::channel(), Vec::new());
+        ["cse", "simplify"].into_iter().for_each(|name| sender.send(name.into()).unwrap());
+        drop(sender);
+        draw(&names, 7, patience, &mut screen);
+        String::from_utf8(screen).unwrap()
+    }
+
+    #[test]
+    fn only_a_long_compilation_is_shown_and_then_erased() {
+        assert!(drawn(Duration::ZERO).ends_with(&format!("step 2 of 7, simplify{CLEAR_LINE}")));
+        assert_eq!(drawn(Duration::MAX), "");
     }
 }

@@ -4,6 +4,7 @@
 use super::{
     Module,
     byte_counts::ByteCounts,
+    flow,
     heap::{self, Heap},
     layout::Place,
     placement,
@@ -14,8 +15,8 @@ use crate::{
     pointers::{address, bytes_at, pointer_at, trap_if},
     symbols::Names,
 };
-use polyhex_ir::prelude::*;
-use std::collections::HashMap;
+use polyhex_ir::{AttributeKey, prelude::*};
+use std::{collections::HashMap, iter};
 
 /// A linker that drops unused sections can then do without an allocator.
 const HEAP_SECTION: &str = ".text.polyhex_heap";
@@ -96,8 +97,17 @@ fn measure<'c>(
     module: &Module<'c>,
 ) -> Result<(Value<'c>, HashMap<Op<'c>, Place<'c>>)> {
     let (counts, mut places) = (ByteCounts { b, index_bits: module.index_bits }, HashMap::new());
+    let first = flow::owner(b.index(0));
     let sizes = plan.slice.build(b, (plan.function, arguments), &plan.requests, module);
     let aligned = plan.layout.build(counts, (&plan.requests, &sizes), module, &mut places)?;
+    let last = flow::owner(b.index(0));
+    // The layers of a model have few different sizes.
+    let built = iter::successors(first.next(), |op| op.next()).take_while(|&op| op != last);
+    let merged = merge_equal(built.collect());
+    let aligned = merged.get(aligned);
+    for place in places.values_mut() {
+        *place = Place { offset: merged.get(place.offset), bytes: merged.get(place.bytes) };
+    }
     let (zero, padded) = (b.index(0), counts.sum(aligned, b.index(module.alignment as i64 - 1)));
     if counts.fixed(padded).is_some() {
         return Ok((if counts.fixed(aligned) == Some(0) { zero } else { padded }, places));
@@ -105,6 +115,26 @@ fn measure<'c>(
     // As on the heap, half of the address space is the most.
     let total = b.select(b.cmpi(Predicate::Slt, padded, zero), counts.too_many(), padded);
     Ok((b.select(b.cmpi(Predicate::Eq, aligned, zero), zero, total), places))
+}
+
+/// Erases each of these `ops` of a measurement that repeats an earlier one. Its calls have no effects.
+fn merge_equal(ops: Vec<Op<'_>>) -> Mapping<'_> {
+    let (mut earlier, mut merged) = (HashMap::new(), Mapping::default());
+    for op in ops.into_iter().filter(|op| op.region_count() == 0) {
+        if op.is_effect_free() || op.is("func.call") {
+            let (ctx, types) = (op.ctx(), op.result_types());
+            let facts =
+                [ctx.dictionary_attr(&op.attrs()), ctx.type_attr(ctx.function_type(&[], &types))];
+            let first = *earlier
+                .entry((op.name(), op.operands(), facts.map(AttributeKey::of)))
+                .or_insert(op);
+            if first != op {
+                merged.insert_all(&op.results(), &first.results());
+                op.replace(&first.results());
+            }
+        }
+    }
+    merged
 }
 
 /// Returns the size, if it is a constant.

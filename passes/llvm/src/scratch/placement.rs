@@ -9,8 +9,8 @@ use super::{
 };
 use crate::pointers::{address, pointer_at, trap_if};
 use indexmap::IndexSet;
-use polyhex_analysis::memory::root;
-use polyhex_ir::{MemRefTypeExt, prelude::*};
+use polyhex_analysis::memory::{root, view_source};
+use polyhex_ir::{MemRefTypeExt, deeper, prelude::*};
 use std::collections::{HashMap, HashSet};
 
 /// `arena` is the aligned scratch memory, as bytes.
@@ -54,8 +54,8 @@ fn buffer_at<'c>(
     module: &Module<'c>,
 ) -> Value<'c> {
     let (b, of, sizes) = (Builder::before(alloc), alloc.result(0).ty(), alloc.operands());
-    if !sizes.is_empty() {
-        // A negative size may have been reserved as none.
+    if !sizes.is_empty() && module.options.scratch {
+        // A negative size may have been reserved as none, where a bound stood for it or its op might not run.
         let bytes = ByteCounts { b, index_bits: module.index_bits }.of_buffer(of, &sizes);
         trap_if(b, b.cmpi(Predicate::Ugt, bytes, place.bytes));
     }
@@ -64,8 +64,20 @@ fn buffer_at<'c>(
         arena = b.cast("memref.memory_space_cast", arena, in_space);
     }
     let view = b.op("memref.view").operands(&[arena, place.offset]).operands(&sizes).value(of);
+    // LLVM takes quadratic time on many assumptions about one address.
+    if is_only_passed_on(alloc.result(0)) {
+        return view;
+    }
     let alignment = b.ctx().i32_attr(module.alignment as i32);
     b.op("memref.assume_alignment").operands(&[view]).attr("alignment", alignment).value(of)
+}
+
+/// Whether only callees touch the buffer.
+fn is_only_passed_on(buffer: Value) -> bool {
+    buffer.users().into_iter().all(|user| match user.results()[..] {
+        [view] if view_source(view) == Some(buffer) => deeper(|| is_only_passed_on(view)),
+        _ => user.is("func.call") || user.is("memref.dim"),
+    })
 }
 
 /// Of the buffer's copies, which outnumber the `carriers`, one that none of them holds.
