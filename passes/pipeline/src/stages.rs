@@ -143,6 +143,7 @@ fn select(options: &Options) -> Vec<&'static str> {
             "inline-half-conversions",
             "cpu-inline-math",
             "cpu-split-carried",
+            "cpu-prefetch",
         ],
         (true, true) => vec!["hvx-select-floats", "hvx-select", "cse"],
     }
@@ -187,6 +188,7 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "lower-views",
         "affine-to-scf",
         "outline-long-blocks",
+        "mark-layers",
         "scf-to-cf",
         "export-c-abi",
         "hvx-to-llvm",
