@@ -28,7 +28,23 @@ from worker import aligned
 REPOSITORY, REVISION = "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 LAYERS, WIDTH, CACHE_HEADS, GROUP, HEAD, VOCABULARY = 30, 576, 3, 3, 64, 49152
 CACHE = 127  # the tokens before the present one
-PROMPT = "<|im_start|> user Ċ Tell Ġme Ġabout Ġthe Ġmoon . <|im_end|> Ċ <|im_start|> ass istant Ċ".split()
+PROMPT = [
+    "<|im_start|>",
+    "user",
+    "Ċ",
+    "Tell",
+    "Ġme",
+    "Ġabout",
+    "Ġthe",
+    "Ġmoon",
+    ".",
+    "<|im_end|>",
+    "Ċ",
+    "<|im_start|>",
+    "ass",
+    "istant",
+    "Ċ",
+]
 
 # From the token, its position, the mask and the caches, to the logits and a new row for each cache.
 Step = Callable[[list[Array]], list[Array]]
@@ -41,8 +57,10 @@ def download(file: str) -> Path:
 def load_weights() -> dict[str, Array]:
     """The bf16 weights as f32."""
     return {
-        name: (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32).reshape(tensor["shape"])
-        for name, tensor in safetensors.deserialize(download("model.safetensors").read_bytes())  # type: ignore[no-untyped-call]
+        name: (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16)
+        .view(np.float32)
+        .reshape(tensor["shape"])
+        for name, tensor in safetensors.deserialize(download("model.safetensors").read_bytes())
     }
 
 

@@ -156,8 +156,8 @@ func.func @scratch_row(%A: memref<400x400xi32> {llvm.noalias}, %row: memref<400x
 
 // Only their rows keep the strips apart, so each thread needs a rolling buffer of its own.
 // OMP-LABEL: func @strips
-// OMP: omp.loop_nest
-// OMP: llvm.call @aligned_alloc
+// OMP: omp.parallel
+// OMP: llvm.call @omp_get_thread_num
 // OMP: omp.yield
 func.func @strips(%in: memref<512x1024xi32>, %out: memref<512x1024xi32>) {
   %t = memref.alloc() : memref<512x1024xi32>
