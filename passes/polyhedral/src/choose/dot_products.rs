@@ -98,9 +98,13 @@ impl Planner<'_, '_> {
         let is_large = bytes > self.machine.cache_bytes(2) / 2;
 
         let source = &profile.accesses[load];
+        // Words of four bytes, side by side, are packed already.
+        let is_packed = tile.is_none()
+            && (products.terms.len(), packed.loads.len()) == (4, 1)
+            && (source.element_bytes, source.strides[column]) == (4, 1);
         let has_offsets = [ROW, COLUMN].map(|side| !products.offsets(side).is_empty());
         let pays = match source.strides[column] {
-            _ if tile.is_some() => true,
+            _ if tile.is_some() || is_packed => true,
             1 => rows >= FEWEST_ROWS && (products.bits == 8 || has_offsets.contains(&true)),
             _ => {
                 rows.saturating_mul(TERMS_PER_REDUCTION + terms)
@@ -117,7 +121,10 @@ impl Planner<'_, '_> {
             return Ok(false);
         }
 
-        let lanes = tile.map_or_else(|| self.lanes_for(columns), |tile| tile.lanes);
+        let lanes = tile.map_or_else(
+            || self.lanes_for(columns, ROW_REGISTERS + i64::from(is_packed)),
+            |tile| tile.lanes,
+        );
         let (mut place, name) = (levels[first].name.clone(), &levels[last].name);
         // The outermost loop from here on, and its iterations.
         let mut outermost = vec![(place.clone(), levels[first].trips)];
@@ -130,6 +137,9 @@ impl Planner<'_, '_> {
                 outermost.insert(0, (panels, ceiling(columns, lanes)));
                 Ok(true)
             })?;
+        }
+        if is_packed {
+            return self.run(format!("vectorize {name}={lanes}")).and_then(|()| self.is_legal());
         }
         if let Some(tile) = tile {
             self.share_packed_product(statement, tile, &outermost)?;
@@ -234,10 +244,10 @@ impl Planner<'_, '_> {
     }
 
     /// The lanes that cover the columns with the fewest idle registers, and then in the fewest steps.
-    fn lanes_for(&self, columns: i64) -> i64 {
+    fn lanes_for(&self, columns: i64, most_registers: i64) -> i64 {
         let each = self.machine.lanes((WORD_BITS / 8).into());
         let registers = ceiling(columns, each);
-        let widths = (registers.min(ROW_REGISTERS - 1)..=ROW_REGISTERS).rev();
+        let widths = (registers.min(ROW_REGISTERS - 1)..=most_registers).rev();
         each * widths
             .min_by_key(|&width| ceiling(registers, width) * width)
             .unwrap_or(ROW_REGISTERS)

@@ -44,6 +44,8 @@ pub struct Nest<'c> {
     /// Tensors that are computed anew in each iteration of the first `depth` loops.
     pub stages: Vec<TensorId>,
     pub depth: usize,
+    /// Whether its iterations are independent, and in an order that the scheduler is to leave alone.
+    pub is_settled: bool,
     pub location: Location<'c>,
 }
 
@@ -55,7 +57,14 @@ pub struct Store {
 
 impl<'c> Nest<'c> {
     pub fn new(loops: Vec<Id>, at: Vec<Id>, value: Id, location: Location<'c>) -> Self {
-        Self { loops, stores: vec![Store { at, value }], stages: Vec::new(), depth: 0, location }
+        Self {
+            loops,
+            stores: vec![Store { at, value }],
+            stages: Vec::new(),
+            depth: 0,
+            is_settled: false,
+            location,
+        }
     }
 
     /// What it stores. Only Winograd's transforms have more than one store.
@@ -92,6 +101,8 @@ pub struct Graph<'c> {
     pub bytes: HashMap<TensorId, Bytes<'c>>,
     /// The attributes of a new float op.
     pub float_flags: Attr<'c>,
+    /// Whether layers were cut in a way that the scheduler must not undo.
+    pub keeps_layers_apart: bool,
 }
 
 impl<'c> Index<TensorId> for Graph<'c> {
@@ -126,6 +137,7 @@ impl<'c> Graph<'c> {
             tensors: Vec::new(),
             results: Vec::new(),
             bytes: HashMap::new(),
+            keeps_layers_apart: false,
             float_flags: Attr(ctx.dictionary_attr(options.fast_math.then(fast).as_slice())),
         }
     }
