@@ -150,7 +150,8 @@ fn in_words<'c>(
         let narrow = graph.resize(shifted, field.bits, true);
         let (data, weight) =
             (graph.substitute(wide, &[along], &[position]), graph.resize(narrow, 32, true));
-        graph.multiply(data, weight)
+        // The word is loaded first, so that nothing comes between the bytes that LLVM is to load as one.
+        graph.multiply(weight, data)
     };
     let terms: Vec<_> = (0..).zip(&positions).map(term).collect();
     let mut initial = correction(graph, nest, product, zero);

@@ -11,6 +11,7 @@ use super::{
     product::Product,
 };
 use crate::shape::Size;
+use polyhex_ir::TypeExt;
 
 pub fn pack(graph: &mut Graph) {
     // Where a multiplication takes its weights from scalar registers, the scheduler packs.
@@ -54,6 +55,10 @@ fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
     {
         return None;
     }
+    // A plain matrix is one that the scheduler packs as well.
+    if is_late && is_compact(graph, weights, &[&product.reduce.loops[..], &[column]].concat()) {
+        return None;
+    }
     let columns = graph.extent(column).extent()?;
     let (groups, rows): (Vec<_>, Vec<_>) = outer.iter().partition(|&&it| graph.uses(weights, it));
     let depth =
@@ -78,11 +83,8 @@ fn panels<'c>(graph: &mut Graph<'c>, nest: &Nest<'c>) -> Option<Vec<Nest<'c>>> {
         if !loads.iter().all(is_tabular) {
             return None;
         }
-        let in_panel = |&it: &Id| {
-            let is_there = is_late && width == columns && is_compact(graph, it, &order);
-            if is_there { it } else { graph.stored(&order, it, nest.location) }
-        };
-        let packed: Vec<_> = loads.iter().map(in_panel).collect();
+        let packed: Vec<_> =
+            loads.iter().map(|&it| graph.stored(&order, it, nest.location)).collect();
         nest.map(|root| {
             let root = graph.substitute(root, &[column], &[subscript]);
             graph.substitute(root, &loads, &packed)
@@ -119,6 +121,9 @@ fn panel_width(graph: &Graph, product: &Product, columns: i64, depth: f64) -> i6
     };
     // A panel that comes from the second cache shares that with the next, so it is best narrow.
     let is_near = depth * (most * lanes) as f64 <= target.caches.bytes[0] as f64;
-    let rank = |registers: &i64| (waste(registers), if is_near { -registers } else { *registers });
+    // A tile of dot products, or of a run-time number of rows, has too few rows for that.
+    let is_open = graph.free(product.id).iter().any(|&it| graph.extent(it).extent().is_none());
+    let is_wide = is_near || is_open || graph.ty(product.id).is_int();
+    let rank = |registers: &i64| (waste(registers), if is_wide { -registers } else { *registers });
     lanes * (2..=most).filter(fits).min_by_key(rank).unwrap_or(2)
 }
