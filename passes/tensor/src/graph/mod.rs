@@ -25,6 +25,7 @@ mod layout;
 mod lift;
 mod masks;
 mod model;
+mod narrow_rows;
 mod outline;
 mod pack;
 mod product;
@@ -100,6 +101,7 @@ fn optimize(graph: &mut Graph) {
     fuse::fuse(graph);
     algebra::simplify(graph);
     winograd::transform(graph);
+    narrow_rows::fill_vectors(graph);
     pack::pack(graph);
     constants::tabulate(graph);
     rows::share_rows(graph);

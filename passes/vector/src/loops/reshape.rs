@@ -3,7 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::dependence::Dependences;
-use super::model::{Graph, Loop, Memory, MemoryId, Opcode, Rewriter, Stmt, redirect};
+use super::model::{Access, Graph, Loop, Memory, MemoryId, Opcode, Rewriter, Stmt, redirect};
+
+/// Fewer are as well loaded again.
+const FEWEST_TABLES: usize = 2;
 
 /// The only child of `outer`, if the two form a rectangle and pass their carried values straight
 /// through. Loads ahead of the child move into it.
@@ -31,16 +34,52 @@ pub fn interchange(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
     if !outer.inits.is_empty() || !Dependences::of(graph, outer).allow_interchange(graph, &inner) {
         return None;
     }
+    Some(swapped(graph, outer, &inner))
+}
+
+fn swapped(graph: &mut Graph, outer: &Loop, inner: &Loop) -> Loop {
     let plain = |graph: &mut Graph, old: &Loop| Loop {
         marks: old.marks.only_trips(),
         ..old.like(graph, Vec::new())
     };
-    let (mut new_outer, mut new_inner) = (plain(graph, &inner), plain(graph, outer));
+    let (mut new_outer, mut new_inner) = (plain(graph, inner), plain(graph, outer));
     let mut rewriter = Rewriter::iteration(outer, new_inner.induction, &[]);
     rewriter.bind(inner.induction, new_outer.induction);
     new_inner.body = rewriter.block(graph, &inner.body);
     new_outer.body.push_loop(new_inner);
-    Some(new_outer)
+    new_outer
+}
+
+/// In a perfect nest of independent loops, moves outermost the one that runs through its tables, so that
+/// those can stay in registers. Tables of two loops need them collapsed.
+pub fn tables_first(graph: &mut Graph, outer: &Loop) -> Option<Loop> {
+    let is_free = |graph: &mut Graph, nest: &Loop| {
+        nest.inits.is_empty() && Dependences::of(graph, nest).is_independent(graph)
+    };
+    let inner = only_child(graph, outer)?;
+    let uses = |graph: &Graph, access: &Access, nest: &Loop| {
+        graph.depends(&access.subscripts, &[nest.induction].into())
+    };
+    let accesses = inner.body.accesses();
+    let tables: Vec<_> = accesses.iter().filter(|it| !it.1 && !uses(graph, it.0, outer)).collect();
+    let columns = match tables.iter().filter(|it| uses(graph, it.0, &inner)).count() {
+        _ if tables.len() < FEWEST_TABLES || !is_free(graph, outer) => return None,
+        0 => tables_first(graph, &inner)?,
+        FEWEST_TABLES.. if is_free(graph, &inner) => match only_child(graph, &inner) {
+            None if inner.is_innermost() => inner.clone(),
+            child => child
+                .filter(|it| it.is_innermost() && is_free(graph, it))
+                .and_then(|_| collapse(graph, &inner))?,
+        },
+        _ => return None,
+    };
+    // The columns of a deeper nest have not been seen by `only_child`.
+    if graph.depends(&[columns.lower, columns.upper], &outer.variables()) {
+        return None;
+    }
+    let mut strips = swapped(graph, outer, &columns);
+    strips.marks.independent = true;
+    Some(strips)
 }
 
 /// One loop over all rows, where every access goes on at the next row's start just as it would
