@@ -12,12 +12,13 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", ORT_DISABLE_TELEMETRY="1")  # read w
 
 import core
 import machine
+import others
 import report
 from importer import imported
 from measure import Options, measure
 
 POLYHEX = os.environ.get("POLYHEX", str(Path(__file__).parents[2] / "target/release/polyhex"))
-SETS = {"core": core.MODELS, "dynamic": [core.minilm_dynamic]}
+SETS = {"core": core.MODELS, "dynamic": [core.minilm_dynamic], "others": others.MODELS}
 MODELS = {make.__name__: make for models in SETS.values() for make in models}
 
 
