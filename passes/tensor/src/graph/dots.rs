@@ -169,7 +169,8 @@ fn in_words<'c>(
             graph.substitute(wide, &[along], &[position]),
             graph.resize(narrow, 32, signs_weights),
         );
-        graph.multiply(data, weight)
+        // The word is loaded first, so that nothing comes between the bytes that LLVM is to load as one.
+        if by_scalars { graph.multiply(data, weight) } else { graph.multiply(weight, data) }
     };
     let terms: Vec<_> = (0..).zip(&positions).map(term).collect();
     let mut initial = correction(graph, nest, product, zero);
