@@ -1,23 +1,14 @@
 // What compiling a module needs beyond MLIR's and LLVM's C APIs. Declared where it is used.
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
-#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Remarks.h"
-#include "mlir/Parser/Parser.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/RuntimeLibcalls.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/SourceMgr.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace mlir;
-
-// Text or bytecode, with `name` in its locations.
-extern "C" MlirModule polyhexParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(source), unwrap(name)), {});
-  return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release());
-}
 
 using RemarkCallback = void (*)(void *, bool done, MlirLocation, MlirStringRef);
 
@@ -45,6 +36,17 @@ extern "C" void polyhexStreamRemarks(MlirContext context, RemarkCallback report,
 extern "C" bool polyhexSetLlvmOption(MlirStringRef name, MlirStringRef value) {
   auto *option = llvm::cl::getRegisteredOptions().lookup(unwrap(name));
   return option && !option->addOccurrence(0, unwrap(name), unwrap(value));
+}
+
+// Keeps a global that nothing uses.
+extern "C" void polyhexKeepGlobal(LLVMValueRef global) {
+  auto *value = llvm::unwrap<llvm::GlobalValue>(global);
+  llvm::appendToCompilerUsed(*value->getParent(), {value});
+}
+
+// Makes code reach a global at any distance.
+extern "C" void polyhexSetLargeCodeModel(LLVMValueRef global) {
+  llvm::unwrap<llvm::GlobalVariable>(global)->setCodeModel(llvm::CodeModel::Large);
 }
 
 // Whether LLVM's optimizer or a code generator knows a function by the name of `symbol`.

@@ -7,12 +7,14 @@ mod c_abi;
 mod check;
 mod conditions;
 mod dispatch;
+pub mod layers;
 pub mod library_names;
 mod outline;
 mod pointers;
 mod powers;
 mod scratch;
 mod signed_zeros;
+mod splats;
 mod stack;
 pub mod symbols;
 mod views;
@@ -20,7 +22,7 @@ mod workarounds;
 
 pub use c_abi::has_c_signature;
 pub use dispatch::PARALLEL_FOR;
-pub use scratch::{scratch_entry_name, scratch_size_name};
+pub use scratch::{DESTRUCTOR, TypedEntries, scratch_entry_name, scratch_size_name};
 
 use polyhex_ir::Registrar;
 
@@ -31,11 +33,14 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<check::CheckLowered>();
     registrar.add::<conditions::DefineConditions>();
     registrar.add::<dispatch::DispatchTasks>();
+    registrar.add::<layers::MarkLayers>();
     registrar.add::<library_names::FreeLibraryNames>();
     registrar.add::<outline::OutlineLongBlocks>();
     registrar.add::<powers::ExpandPowers>();
+    registrar.add::<scratch::PassResultsIn>();
     registrar.add::<scratch::PlanScratch>();
     registrar.add::<signed_zeros::OrderSignedZeros>();
+    registrar.add::<splats::FillSplatGlobals>();
     registrar.add::<stack::LimitStack>();
     registrar.add::<views::LowerViews>();
     registrar.add::<workarounds::AttachLoopAnnotations>();

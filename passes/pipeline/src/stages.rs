@@ -26,12 +26,13 @@ pub fn pipeline_flag(options: &Options) -> String {
 /// The passes from the input to the LLVM dialect, in the syntax of `--pass-pipeline`.
 pub fn passes(options: &Options) -> Vec<String> {
     let stages = [
-        ("tensor", to_buffers()),
+        ("tensor", to_buffers(options.optimize)),
         ("normalize", normalize(options)),
         ("polyhedral", [schedule(options), vec!["outline-tasks"]].concat()),
         ("vector", [vectorize(options), select(options), legalize(options)].concat()),
     ];
     let mut passes = vec![configuration(options)];
+    passes.extend(import_passes(options.optimize).into_iter().map(String::from));
     for (stage, steps) in stages {
         passes.extend(steps.into_iter().map(String::from));
         passes.extend(cfg!(debug_assertions).then(|| format!("check-contract{{stage={stage}}}")));
@@ -42,8 +43,19 @@ pub fn passes(options: &Options) -> Vec<String> {
 
 /// The passes that make each scalar access of the input check its bounds. The pipeline can follow.
 pub fn bounds_check_passes(options: &Options) -> Vec<String> {
-    let steps = to_buffers().into_iter().chain(["poly-to-scf", "affine-to-scf", "check-bounds"]);
+    let steps =
+        to_buffers(false).into_iter().chain(["poly-to-scf", "affine-to-scf", "check-bounds"]);
+    let steps = import_passes(false).into_iter().chain(steps);
     [configuration(options)].into_iter().chain(steps.map(String::from)).collect()
+}
+
+/// `quant` and `tosa` become `linalg`. Without `optimize` they are lowered as upstream does, which is
+/// what the interpreter runs.
+pub fn import_passes(optimize: bool) -> Vec<&'static str> {
+    let mut passes = vec!["lower-quant", "infer-tosa-shapes", "prepare-tosa"];
+    passes.extend(optimize.then_some("narrow-rescales"));
+    passes.extend(["lower-tosa", "expand-apply-scale", "finish-tosa"]);
+    passes
 }
 
 fn configuration(options: &Options) -> String {
@@ -51,8 +63,8 @@ fn configuration(options: &Options) -> String {
 }
 
 /// Refuses what cannot be compiled. Tensors become buffers, and `linalg` and `ctl` become `scf`.
-fn to_buffers() -> Vec<&'static str> {
-    vec![
+fn to_buffers(optimizes_graphs: bool) -> Vec<&'static str> {
+    let mut passes = vec![
         "erase-unreachable-blocks",
         "check-types",
         "lower-index",
@@ -61,9 +73,11 @@ fn to_buffers() -> Vec<&'static str> {
         "check-tensors",
         "lower-affine-on-tensors",
         "decompose-tensors",
-        "bufferize-tensors",
-        "generic-to-loops",
-    ]
+    ];
+    passes.extend(optimizes_graphs.then_some("optimize-graphs"));
+    passes.extend(["bufferize-tensors", "generic-to-loops"]);
+    passes.extend(optimizes_graphs.then_some("finish-layers"));
+    passes
 }
 
 /// The spellings of one computation get one form.
@@ -159,6 +173,7 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "math-to-libm-calls",
         "expand-powers",
         "prepare-vectors-for-llvm",
+        "fill-splat-globals",
         "prepare-for-llvm",
         "order-signed-zeros",
     ];
@@ -166,12 +181,14 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
     passes.extend(options.target.is_hexagon().then_some("inline-half-conversions"));
     passes.extend([
         "limit-stack",
+        "pass-results-in",
         "plan-scratch",
         "dispatch-tasks",
         "check-allocations",
         "lower-views",
         "affine-to-scf",
         "outline-long-blocks",
+        "mark-layers",
         "scf-to-cf",
         "export-c-abi",
         "hvx-to-llvm",

@@ -8,16 +8,21 @@ mod check;
 mod decompose;
 mod generic;
 mod globals;
+mod graph;
 mod loops;
 mod shape;
+mod tosa;
 
 pub use bufferize::allocate_like;
 use polyhex_ir::Registrar;
 
 pub fn register(registrar: &mut Registrar) {
+    tosa::register(registrar);
     registrar.add::<check::CheckTensors>();
     registrar.add::<affine::LowerAffineOnTensors>();
     registrar.add::<decompose::DecomposeTensors>();
+    registrar.add::<graph::OptimizeGraphs>();
     registrar.add::<bufferize::BufferizeTensors>();
+    registrar.add::<graph::FinishLayers>();
     registrar.add::<loops::GenericToLoops>();
 }

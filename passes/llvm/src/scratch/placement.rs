@@ -9,9 +9,9 @@ use super::{
 };
 use crate::pointers::{address, pointer_at, trap_if};
 use indexmap::IndexSet;
-use polyhex_analysis::memory::root;
-use polyhex_ir::{MemRefTypeExt, prelude::*};
-use std::collections::HashMap;
+use polyhex_analysis::memory::{root, view_source};
+use polyhex_ir::{MemRefTypeExt, deeper, prelude::*};
+use std::collections::{HashMap, HashSet};
 
 /// `arena` is the aligned scratch memory, as bytes.
 pub fn apply<'c>(
@@ -20,7 +20,8 @@ pub fn apply<'c>(
     places: &HashMap<Op<'c>, Place<'c>>,
     module: &Module<'c>,
 ) -> Result<()> {
-    plan.frees.iter().for_each(|&free| drop_free(free, arena));
+    let planned = plan.requests.iter().map(|request| request.op).collect();
+    plan.frees.iter().for_each(|&free| drop_free(free, arena, &planned));
     let mut replacements = Vec::new();
     for request in plan.requests.iter().filter(|request| !matches!(request.kind, Kind::Team)) {
         let (op, b) = (request.op, Builder::before(request.op));
@@ -53,8 +54,8 @@ fn buffer_at<'c>(
     module: &Module<'c>,
 ) -> Value<'c> {
     let (b, of, sizes) = (Builder::before(alloc), alloc.result(0).ty(), alloc.operands());
-    if !sizes.is_empty() {
-        // A negative size may have been reserved as none.
+    if !sizes.is_empty() && module.options.scratch {
+        // A negative size may have been reserved as none, where a bound stood for it or its op might not run.
         let bytes = ByteCounts { b, index_bits: module.index_bits }.of_buffer(of, &sizes);
         trap_if(b, b.cmpi(Predicate::Ugt, bytes, place.bytes));
     }
@@ -63,8 +64,20 @@ fn buffer_at<'c>(
         arena = b.cast("memref.memory_space_cast", arena, in_space);
     }
     let view = b.op("memref.view").operands(&[arena, place.offset]).operands(&sizes).value(of);
+    // LLVM takes quadratic time on many assumptions about one address.
+    if is_only_passed_on(alloc.result(0)) {
+        return view;
+    }
     let alignment = b.ctx().i32_attr(module.alignment as i32);
     b.op("memref.assume_alignment").operands(&[view]).attr("alignment", alignment).value(of)
+}
+
+/// Whether only callees touch the buffer.
+fn is_only_passed_on(buffer: Value) -> bool {
+    buffer.users().into_iter().all(|user| match user.results()[..] {
+        [view] if view_source(view) == Some(buffer) => deeper(|| is_only_passed_on(view)),
+        _ => user.is("func.call") || user.is("memref.dim"),
+    })
 }
 
 /// Of the buffer's copies, which outnumber the `carriers`, one that none of them holds.
@@ -89,10 +102,10 @@ fn lies_in<'c>(b: Builder<'c>, buffer: Value<'c>, arena: Value<'c>, place: Place
     b.cmpi(Predicate::Ult, b.subi(address(b, buffer), start), place.bytes)
 }
 
-/// Keeps a `memref.dealloc` only for a buffer that came from outside the function.
-fn drop_free<'c>(free: Op<'c>, arena: Value<'c>) {
+/// Keeps a `memref.dealloc` only for a buffer that came from outside the function, or stays on the heap.
+fn drop_free<'c>(free: Op<'c>, arena: Value<'c>, planned: &HashSet<Op<'c>>) {
     let (b, buffer) = (Builder::before(free), free.operand(0));
-    if may_be_foreign(buffer) {
+    if may_be_foreign(buffer, planned) {
         // An empty buffer may lie at the very end.
         let whole = Place { offset: b.index(0), bytes: b.addi(b.dim(arena, 0), b.index(1)) };
         b.if_then(b.not(lies_in(b, buffer, arena, whole)), |b| _ = b.dealloc(buffer));
@@ -100,12 +113,13 @@ fn drop_free<'c>(free: Op<'c>, arena: Value<'c>) {
     free.erase();
 }
 
-fn may_be_foreign(buffer: Value) -> bool {
+fn may_be_foreign<'c>(buffer: Value<'c>, planned: &HashSet<Op<'c>>) -> bool {
     let (mut origins, mut next) = (IndexSet::from([root(buffer)]), 0);
     while let Some(&origin) = origins.get_index(next) {
         let owner = flow::owner(origin);
         let earlier = match owner.name() {
-            "memref.alloc" | "ub.poison" => vec![],
+            "memref.alloc" if planned.contains(&owner) => vec![],
+            "ub.poison" => vec![],
             "arith.select" => owner.operands()[1..].into(),
             _ if flow::controls(owner).is_some() => flow::senders(origin),
             _ => return true,

@@ -20,7 +20,7 @@ use super::{
     dot_products::unroll_dot_products,
     model::{Access, Block, Graph, Id, Loop, Opcode, Source, Stmt, map_loops},
     recurrences::carry_stored,
-    reshape::{collapse, interchange},
+    reshape::{collapse, interchange, tables_first},
     reuse::{carry_vectors, settle_loads, slide_results},
     searches::jam_searches,
     short_rows::group_short_rows,
@@ -42,6 +42,8 @@ const MARGIN: f64 = 0.98;
 const STRIP_MARGIN: f64 = 0.8;
 /// Strips that do are long loops of short bodies, which fill their packets best.
 const CARRYING_STRIP_MARGIN: f64 = 1.15;
+/// Selection also takes the permutes of a strip's tables out of its loops, which the estimate cannot see.
+const TABLE_STRIP_MARGIN: f64 = 1.5;
 /// Lanes along a reduction of unknown length are idle if it is short, as a filter's taps are. Lanes
 /// along the loop round it are never idle, so they may cost this much more.
 const BET_MARGIN: f64 = 2.0;
@@ -306,6 +308,14 @@ impl<'a> Planner<'a> {
             if plan.cost < best.cost * if carries { CARRYING_STRIP_MARGIN } else { STRIP_MARGIN } {
                 best = plan.noting(nest.source, "moved inside, to walk down strips of columns");
             }
+        }
+        if self.reuses_in_registers()
+            && !self.is_frugal
+            && let Some(strips) = tables_first(graph, nest)
+            && let Ok(plan) = self.widened(graph, &strips)
+            && plan.cost < best.cost * TABLE_STRIP_MARGIN
+        {
+            best = plan.noting(nest.source, "moved inside, so that tables stay in registers");
         }
         if self.target.has_short_vectors { best } else { short_spans(graph, self, nest, best) }
     }

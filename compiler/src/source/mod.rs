@@ -1,17 +1,21 @@
-//! Reads MLIR text or bytecode.
+//! Parses MLIR text or bytecode.
+
+mod literals;
+mod read;
 
 use crate::{Diagnostic, Error, Result, Severity, argument_names, diagnostics, ffi::string_ref};
+use literals::Literal;
 use melior::{Context, ir::Module};
+use memmap2::Mmap;
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
 use polyhex_ir::{LocationExt, Op, SourcePosition, with_module};
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-};
+use std::{ffi::c_void, fmt, sync::Arc};
 
 /// The largest input, in bytes.
-pub const LARGEST_INPUT: u64 = 256 << 20;
+pub const LARGEST_INPUT: u64 = 16 << 30;
+
+/// The largest text in bytes, without its long hexadecimal constants.
+pub const LARGEST_TEXT: u64 = 256 << 20;
 
 /// How deeply brackets of any kind may nest in text, and ops in bytecode. MLIR's parser and printer recurse.
 pub const DEEPEST_NESTING: usize = 5000;
@@ -40,7 +44,12 @@ unsafe extern "C" {
     fn polyhexParseModule(
         context: MlirContext,
         source: MlirStringRef,
+        is_mapped: bool,
         name: MlirStringRef,
+        literals: *const MlirStringRef,
+        literal_count: usize,
+        owner: *const c_void,
+        release: unsafe extern "C" fn(*const c_void),
     ) -> MlirModule;
 }
 
@@ -49,7 +58,30 @@ unsafe extern "C" {
 pub struct Source {
     /// The file's name in diagnostics.
     pub name: String,
+    /// [`Source::read`] leaves large data out: the long hexadecimal strings of text, and all of a
+    /// large file of bytecode but its first bytes.
     pub bytes: Vec<u8>,
+    /// That data, once it has been looked for. Each parsed module shares it.
+    data: Option<Arc<Data>>,
+}
+
+#[derive(Default)]
+struct Data {
+    literals: Vec<Literal>,
+    bytecode: Option<Mmap>,
+}
+
+impl fmt::Debug for Data {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Data").finish_non_exhaustive()
+    }
+}
+
+/// # Safety
+///
+/// `data` must come from `Arc::<Data>::into_raw`, and is given away.
+unsafe extern "C" fn release(data: *const c_void) {
+    drop(unsafe { Arc::from_raw(data.cast::<Data>()) });
 }
 
 impl Source {
@@ -58,36 +90,32 @@ impl Source {
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
         }
-        Self { name: name.into(), bytes }
-    }
-
-    /// Reads a file, or standard input for `-`.
-    pub fn read(path: &Path) -> Result<Self> {
-        let from_stdin = path == Path::new("-");
-        let name = if from_stdin { "<stdin>".into() } else { path.display().to_string() };
-        let read = || {
-            let input: Box<dyn Read> =
-                if from_stdin { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-            let mut bytes = Vec::new();
-            input.take(LARGEST_INPUT + 1).read_to_end(&mut bytes).map(|_| bytes)
-        };
-        let bytes = read().map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
-        if bytes.len() as u64 > LARGEST_INPUT {
-            return Err(Error::new(format!(
-                "{name} is larger than the limit of {} MiB",
-                LARGEST_INPUT >> 20
-            )));
-        }
-        Ok(Self::new(name, bytes))
+        Self { name: name.into(), bytes, data: None }
     }
 
     /// Parses and verifies the source.
     pub fn parse<'c>(&self, context: &'c Context) -> Result<Module<'c>> {
+        if self.data.is_none() && !self.is_bytecode() {
+            let apart = Self::of_text(&self.name, &self.bytes[..]);
+            return apart.map_err(|failure| read::explain(failure, &self.name))?.parse(context);
+        }
         self.check_nesting()?;
-        let [bytes, name] = [&self.bytes, self.name.as_bytes()].map(string_ref);
-        // SAFETY: the parser copies both strings, and gives away a module of `context`, or null.
+        let data = self.data.clone().unwrap_or_default();
+        let literals: Vec<_> = data.literals.iter().map(|it| string_ref(&it.0)).collect();
+        let bytes = string_ref(data.bytecode.as_deref().unwrap_or(&self.bytes));
+        // SAFETY: the parser copies what is not in `data`, and keeps that until it calls `release`.
+        // It gives away a module of `context`, or null.
         let parsed = diagnostics::collect(context, || unsafe {
-            Module::from_option_raw(polyhexParseModule(context.to_raw(), bytes, name))
+            Module::from_option_raw(polyhexParseModule(
+                context.to_raw(),
+                bytes,
+                data.bytecode.is_some(),
+                string_ref(self.name.as_bytes()),
+                literals.as_ptr(),
+                literals.len(),
+                Arc::into_raw(Arc::clone(&data)).cast(),
+                release,
+            ))
         });
         let (mut module, _) = parsed.map_err(|error| self.with_syntax_hint(error))?;
         if self.is_bytecode() {
