@@ -101,3 +101,33 @@ func.func @decided_before(%a: memref<300xi8>, %k: memref<?xi32>, %c: i1) -> inde
   }
   return %r : index
 }
+
+// The subscript is inside the table only where the test before it holds.
+func.func @guarded_lookup(%a: memref<300xi16>, %tab: memref<32768xi64>) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 299 : index
+  %z = arith.constant 0 : i64
+  %k = arith.constant 16384 : i16
+  %m = arith.constant 32767 : i16
+  %false = arith.constant false
+  %r = scf.while (%i = %c0) : (index) -> index {
+    %v0 = memref.load %a[%i] : memref<300xi16>
+    %v = arith.andi %v0, %m : i16
+    %t = arith.cmpi slt, %v, %k : i16
+    %in = arith.cmpi slt, %i, %n : index
+    %u = arith.andi %t, %in : i1
+    %w = scf.if %u -> i1 {
+      %d = arith.addi %v, %k overflow<nsw> : i16
+      %di = arith.index_cast %d : i16 to index
+      %x = memref.load %tab[%di] : memref<32768xi64>
+      %e = arith.cmpi ne, %x, %z : i64
+      scf.yield %e : i1
+    } else { scf.yield %false : i1 }
+    scf.condition(%w) %i : index
+  } do { ^bb0(%i: index):
+    %j = arith.addi %i, %c1 : index
+    scf.yield %j : index
+  }
+  return %r : index
+}

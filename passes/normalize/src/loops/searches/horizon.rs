@@ -1,7 +1,9 @@
 //! How far the tests of a search can be evaluated ahead of their iterations.
 
 use indexmap::IndexSet;
-use polyhex_analysis::{Range, Ranges, lifetime::is_live_in, memory::may_alias_in};
+use polyhex_analysis::{
+    Range, Ranges, flags::has_overflow, lifetime::is_live_in, memory::may_alias_in,
+};
 use polyhex_ir::{EffectKind, deeper, prelude::*};
 
 /// A longer stride is no use to vectors.
@@ -74,14 +76,24 @@ impl<'c> Horizon<'c> {
     }
 }
 
+/// Whether `op` is defined for any operands, once [`evaluate`] has taken its flags off.
+fn can_run_ahead(op: Op) -> bool {
+    let makes_poison = match op.name() {
+        "arith.shli" | "arith.shrsi" | "arith.shrui" => op.operand(1).constant_int().is_none(),
+        name => name.starts_with("arith.fpto"),
+    };
+    op.region_count() == 0
+        && (op.is_pure() || op.is("memref.load"))
+        && !makes_poison
+        && !op.has_attr("isExact")
+}
+
 /// The ops of `nest` that `values` need, in order, unless one of them cannot run ahead.
 fn slice<'c>(nest: For<'c>, values: &[Value<'c>]) -> Option<Vec<Op<'c>>> {
     let (mut pending, mut needed) = (values.to_vec(), IndexSet::new());
     while let Some(value) = pending.pop() {
         if value != nest.induction() && value.is_defined_in(nest.op()) {
-            let op = value
-                .definer()
-                .filter(|op| op.region_count() == 0 && (op.is_pure() || op.is("memref.load")))?;
+            let op = value.definer().filter(|&op| can_run_ahead(op))?;
             if needed.insert(op) {
                 pending.extend(op.operands());
             }
@@ -208,10 +220,10 @@ impl<'c> Limits<'_, 'c> {
     fn subscript(&mut self, memref: Value<'c>, axis: usize, subscript: Value<'c>) -> Option<bool> {
         let Some(step) = self.step(subscript) else {
             let size = memref.ty().shape()[axis]?;
-            return self
-                .ranges
-                .of(subscript)
-                .within(Range::new(0, i128::from(size) - 1))
+            // A range relies on flags, which hold only for the iterations that the source reaches.
+            let promises = |op: Op| ["nsw", "nuw"].into_iter().any(|flag| has_overflow(op, flag));
+            let fits = self.ranges.of(subscript).within(Range::new(0, i128::from(size) - 1));
+            return (fits && !slice(self.nest, &[subscript])?.into_iter().any(promises))
                 .then_some(false);
         };
         let (b, size, first) = (self.b, self.b.dim(memref, axis), self.first(subscript));

@@ -7,7 +7,9 @@
 //!
 //! Two such steps make one of the same form, so each lane composes its own with those before it. In
 //! the second form an integer might wrap, so the result is only a guess, and is checked against the source.
+//! Floats are computed again in order if they meet a NaN, or if the composed `a` is not finite.
 
+use polyhex_ir::prelude::FloatTest;
 use std::collections::HashMap;
 
 use super::{Refusal, body::Widener, scan::independent_slice};
@@ -192,7 +194,8 @@ impl AffineScan {
             graph.shuffle(first, vector, lanes - by..2 * lanes - by)
         };
 
-        let (mut a, mut t) = (where_live(graph, parts[0], one), where_live(graph, parts[1], zero));
+        let term = where_live(graph, parts[1], zero);
+        let (mut a, mut t) = (where_live(graph, parts[0], one), term);
         for by in std::iter::successors(Some(1), |by| Some(2 * by)).take_while(|&by| by < lanes) {
             let earlier = [shifted(graph, one, a, by), shifted(graph, zero, t, by)];
             let [product, carried] = earlier.map(|earlier| ring.times(graph, a, earlier));
@@ -206,7 +209,7 @@ impl AffineScan {
         let carried = ring.times(graph, a, state);
         let mut after = ring.plus(graph, carried, t);
 
-        if ring != SumOfProducts && !ty.is_float() {
+        if ring != SumOfProducts || ty.is_float() {
             let exact = probe.vector(graph, self.next)?;
             let exact = where_live(graph, exact, before);
             // If the first lanes of a guess are right, one more of this is.
@@ -215,9 +218,18 @@ impl AffineScan {
                 rewriter.bind(before, shifted(graph, state, guess, 1));
                 rewriter.value(graph, exact)
             };
-            let (checked, bounds) = (improved(graph, after), [0, lanes].map(|it| graph.index(it)));
-            let differs = graph.compare(Predicate::Ne, checked, after);
-            let is_wrong = graph.op(Opcode::Reduce(Combiner::Or), &[differs], Ty::BOOL);
+            let doubts = if ty.is_float() {
+                let nought = number(graph, ty, 0.0);
+                let nan_unless_finite = SumOfProducts.times(graph, a, nought);
+                let [of_steps, of_values] = [[nan_unless_finite, term], [state, after]]
+                    .map(|[x, y]| graph.compare_floats(FloatTest::Unordered, x, y));
+                graph.binary(Opcode::Combine(Combiner::Or), of_steps, of_values)
+            } else {
+                let checked = improved(graph, after);
+                graph.compare(Predicate::Ne, checked, after)
+            };
+            let is_wrong = graph.op(Opcode::Reduce(Combiner::Or), &[doubts], Ty::BOOL);
+            let bounds = [0, lanes].map(|it| graph.index(it));
             let mut repair =
                 Loop::new(graph, bounds[0], bounds[1], 1, vec![after], widener.nest.source);
             repair.body.yields = vec![improved(graph, repair.arguments[0])];
