@@ -98,7 +98,8 @@ impl<'c> Graph<'c> {
 
     /// All lanes of a small constant expression, in no special order.
     pub fn lanes_of(&mut self, id: Id, location: Location<'c>) -> Option<Vec<u64>> {
-        let tensor = self.tabulated(&self.free(id).to_vec(), id, location);
+        let loops = self.free(id).to_vec();
+        let tensor = self.tabulated(&loops, id, location);
         let number = Number::of(self.ty(id), &self.options).filter(|_| self[tensor].is_constant)?;
         let mut lanes: Vec<_> = (0..self.elements(tensor) as u64).collect();
         gather(&self.evaluate(tensor), bytes_of(self.ty(id)) as usize, number, &mut lanes);

@@ -178,7 +178,6 @@ impl<'a, 'c> Emitter<'a, 'c> {
     }
 
     /// Loops that carry one value. Before each, computes what it can of `hoisted`.
-    #[expect(clippy::type_complexity)]
     fn loops(
         &mut self,
         b: Builder<'c>,

@@ -216,16 +216,16 @@ impl<'c> Lifter<'c> {
         fill: Id,
     ) -> Vec<Nest<'c>> {
         let (mut rest, mut boxes) = (Slice::prefix(shape.to_vec()), Vec::new());
-        for at in 0..shape.len() {
+        for (at, &whole) in shape.iter().enumerate() {
             let (offset, size) = (slice.offsets[at], slice.sizes[at]);
             if slice.steps[at].known() != Some(1) {
                 boxes.push(rest);
                 break;
             }
             let end = offset.plus(b, size);
-            let after = match shape[at].equals(end) {
+            let after = match whole.equals(end) {
                 true => Size::Static(0),
-                false => shape[at].plus(b, end.times(b, Size::Static(-1))),
+                false => whole.plus(b, end.times(b, Size::Static(-1))),
             };
             for part in [(Size::Static(0), offset), (end, after), (offset, size)] {
                 (rest.offsets[at], rest.sizes[at]) = part;
