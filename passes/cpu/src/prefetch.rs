@@ -32,7 +32,8 @@ impl Pass for Prefetch {
             if served.insert((load.parent(), load.operand(0)))
                 && let Some(reuse) = Reuse::of(load, &target)
             {
-                reuse.prefetch(Builder::before(load), &target);
+                // Between the loads of neighbouring bytes, it would keep LLVM from joining them.
+                reuse.prefetch(Builder::at_start(load.block(), load.location()), &target);
             }
         }
         Ok(())
