@@ -11,8 +11,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 CLANG = str(Path(os.environ.get("LLVM_PREFIX", "/usr/lib/llvm-22")) / "bin/clang")
 POLYHEX = os.environ.get("POLYHEX", str(HERE.parents[1] / "target/release/polyhex"))
-UNARY = "exp exp2 expm1 sinh cosh tanh log log2 log10 log1p asinh acosh atanh sin cos tan asin acos atan".split()
-UNARY += ["erf", "erfc", "cbrt", "rsqrt"]
+UNARY = ["exp", "exp2", "expm1", "sinh", "cosh", "tanh", "log", "log2", "log10", "log1p", "asinh", "acosh", "atanh"]
+UNARY += ["sin", "cos", "tan", "asin", "acos", "atan", "erf", "erfc", "cbrt", "rsqrt"]
 BINARY = ["pow", "atan2"]
 
 

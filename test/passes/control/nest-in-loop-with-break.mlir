@@ -7,7 +7,7 @@
 
 // CHECK:   ctl.for
 // CHECK:   can leave it early
-// CPU-DAG:   done tiled by
+// CPU-DAG:   done its sums stay in registers
 // CHECK-DAG: done vectorized
 func.func @accumulate(%a: memref<64x64xi32>, %b: memref<64x128xi32>, %c: memref<64x128xi32>) -> index {
   %c0 = arith.constant 0 : index

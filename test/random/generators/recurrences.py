@@ -27,10 +27,11 @@ def best_floats(f: Function, rows: int, count: int) -> None:
                 key = f.op(f"math.trunc {key} : {of}")
             left, right = rng.sample([key, best], 2)
             test = f.op(f"arith.cmpf {rng.choice(ORDERS)}, {left}, {right} : {of}")
-            order = rng.choice([1, -1])
-            kept = f.select(test, *[key, best][::order], of)
+            takes_key = f.chance(0.5)
+            kept = f.select(test, key, best, of) if takes_key else f.select(test, best, key, of)
             word = f.op(f"arith.index_cast {at} : index to i32")
-            found = f.select(test, *[word, place][:: -order if f.chance(0.1) else order], "i32")
+            then, otherwise = (word, place) if takes_key != f.chance(0.1) else (place, word)
+            found = f.select(test, then, otherwise, "i32")
             f.line(f"affine.yield {kept}, {found} : {of}, i32")
         if f.chance(0.8):
             f.line(f"affine.store {result}#0, {bests.name}[{row}] : {bests.type}")
@@ -58,7 +59,8 @@ def linear(f: Function, rows: int, count: int) -> None:
             term = f.resize(
                 f.op(f"affine.load {source.name}[{row}, {at}] : {source.type}"), narrow, bits, f.chance(0.5)
             )
-            new = f.arith(outer, *rng.sample([f.arith(inner, old, factor, of), term], 2), of)
+            left, right = rng.sample([f.arith(inner, old, factor, of), term], 2)
+            new = f.arith(outer, left, right, of)
             if f.chance(0.3):
                 new = f.arith(outer, new, f.const(0, of), of)
             f.line(f"affine.store {new}, {out.name}[{row}, {at} + 1] : {out.type}")
