@@ -67,7 +67,7 @@ func.func @wavefront(%a: memref<40x300xi32>) {
   return
 }
 
-// CHECK: :[[@LINE+2]]:10: {{.*}}vectorized with 64 lanes
+// CHECK: :[[@LINE+2]]:10: {{.*}}vectorized with 16 lanes
 func.func @prefix_sum(%a: memref<400xi32>, %start: i32) {
   %sum = affine.for %i = 0 to 400 iter_args(%partial = %start) -> i32 {
     %v = affine.load %a[%i] : memref<400xi32>

@@ -9,7 +9,7 @@
 // CHECK-NOT: vector.load
 // CHECK-NOT: vector.store
 // CHECK:     scf.yield
-// CHECK: vector.maskedstore
+// CHECK: scf.for {{.*}} -> (vector<4xf64>, vector<4xf64>)
 func.func @tile(%c: memref<2x40xf64> {llvm.noalias}, %a: memref<2x30xf64> {llvm.noalias},
                 %b: memref<30x40xf64> {llvm.noalias}) {
   %c0 = arith.constant 0 : index
