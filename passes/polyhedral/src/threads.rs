@@ -11,6 +11,7 @@ mod tasks;
 
 pub use tasks::OutlineTasks;
 
+use itertools::Itertools;
 use polyhex_analysis::attributes::THREADS;
 use polyhex_analysis::{Options, TARGET_OPTIONS, options_of};
 use polyhex_ir::{deeper, prelude::*};
@@ -20,6 +21,8 @@ use polyhex_target::{Cost, DATA_DEPENDENT_TRIP_COUNT};
 const OPERATION: Cost = Cost::cycles(1.0);
 /// Threads take this many chunks between them, which evens out triangular loops.
 const CHUNKS: i64 = 32;
+/// Threads are woken once for the loops of a function, so up to this many share that cost.
+const MOST_SHARES: usize = 4;
 
 pub struct ThreadsToOmp;
 
@@ -30,11 +33,17 @@ impl Pass for ThreadsToOmp {
 
     fn run(root: Op, given: &PassOptions) -> Result<()> {
         let options = options_of(root, given)?;
-        for op in root.descendants().into_iter().filter(|op| op.has_attr(THREADS)) {
+        let marked =
+            Vec::from_iter(root.descendants().into_iter().filter(|op| op.has_attr(THREADS)));
+        let function =
+            |op: Op<'_>| op.ancestors().find_map(Function::of).map(|it| it.symbol().to_owned());
+        let loops = marked.iter().map(|&op| function(op)).counts();
+        for op in marked {
+            let shares = loops[&function(op)].min(MOST_SHARES) as f64;
             let is_nested = op.ancestors().any(|outer| outer.is("omp.parallel"));
             let has_openmp = options.target.has_threads && options.threads != 1;
             match For::of(op).filter(|&marked| is_plain(marked)) {
-                Some(marked) if has_openmp && !is_nested => lower(marked, &options),
+                Some(marked) if has_openmp && !is_nested => lower(marked, &options, shares),
                 _ => op.remove_attr(THREADS),
             }
         }
@@ -46,21 +55,22 @@ fn is_plain(marked: For) -> bool {
     marked.result_count() == 0 && marked.induction().ty().is_index() && !marked.is_unsigned()
 }
 
-/// Builds, before the loop, the test that it has enough work.
-fn pays_for_threads<'c>(marked: For<'c>, options: &Options) -> Value<'c> {
+/// Builds, before the loop, the test that it has enough work for its share of waking the threads.
+fn pays_for_threads<'c>(marked: For<'c>, options: &Options, shares: f64) -> Value<'c> {
     let (b, register_bits) = (Builder::before(marked.op()), 8 * options.target.vector_bytes);
     let work = Estimate { b, outermost: marked.op(), middle: Mapping::default(), register_bits }
         .of_loop(marked);
     let is_repeated =
         marked.op().ancestors().skip(1).any(|op| op.is("scf.for") || op.is("scf.while"));
     let costs = options.target.costs;
-    let fork = if is_repeated { costs.repeated_fork } else { costs.fork };
+    let fork = if is_repeated { costs.repeated_fork } else { costs.fork * shares.recip() };
     b.cmpi(Predicate::Sge, work, b.index((fork / OPERATION) as i64))
 }
 
-fn lower(marked: For, options: &Options) {
+fn lower(marked: For, options: &Options, shares: f64) {
     let (b, location) = (Builder::before(marked.op()), marked.op().location());
-    let (ctx, threads, pays) = (b.ctx(), options.threads, pays_for_threads(marked, options));
+    let (ctx, threads, pays) =
+        (b.ctx(), options.threads, pays_for_threads(marked, options, shares));
     let count: Vec<_> =
         (threads > 0).then(|| b.int(ctx.int_type(32), threads.into())).into_iter().collect();
     let trips = trips(b, marked.lower(), marked.upper(), marked.step());

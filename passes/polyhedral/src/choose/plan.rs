@@ -85,12 +85,13 @@ impl Planner<'_, '_> {
             } else {
                 let stage = Stage { outer: self.outer_loop(&component, &earlier)?, statements };
                 stages.push(stage);
-                // A consumer may be all that links two producers.
+                // A consumer may be all that links two producers. Threads meet after each stage.
+                let goes_back = self.line_buffers || !self.order_only && self.wants_threads(nest);
                 while let [.., last, next] = &mut stages[..]
                     && self.fuse(nest, last, next)?
                 {
                     stages.pop();
-                    if !self.line_buffers {
+                    if !goes_back {
                         break;
                     }
                 }

@@ -194,7 +194,7 @@ fn call_in_bands<'c>(
     options: &Options,
 ) {
     let most = i64::from(if options.threads == 0 { DEFAULT_TASKS } else { options.threads });
-    let (b, pays) = (Builder::before(marked.op()), pays_for_threads(marked, options));
+    let (b, pays) = (Builder::before(marked.op()), pays_for_threads(marked, options, 1.0));
     let [zero, one, threads] = [0, 1, most].map(|number| b.index(number));
     let trips = trips(b, marked.lower(), marked.upper(), marked.step());
     let grains = b.binary("arith.ceildivui", trips, b.index(grain));
