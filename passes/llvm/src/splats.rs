@@ -63,8 +63,9 @@ fn fill_at_first_use<'c>(
         .descendants()
         .into_iter()
         .filter(|op| op.is("memref.get_global") && op.str_attr("name") == Some(name));
-    let users: IndexSet<_> =
-        gets.filter_map(|get| get.ancestors().find_map(Function::of)).collect();
+    let users: Option<IndexSet<_>> =
+        gets.map(|get| get.ancestors().find_map(Function::of)).collect();
+    let Some(users) = users else { return };
     global.remove_attr("constant");
     global.set_attr("initial_value", ctx.unit_attr());
     let (flag, word) = (names.fresh(&format!("{name}.filled")), ctx.int_type(32));

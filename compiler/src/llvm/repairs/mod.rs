@@ -17,6 +17,7 @@ mod bit_products;
 mod byte_abs;
 mod byte_permutes;
 mod byte_shuffles;
+mod copied_lines;
 mod dynamic_frames;
 mod float_tests;
 mod hvx_lanes;
@@ -93,6 +94,9 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
         module.rewrite(|builder, shift| shift_amounts::pin(module, builder, shift));
         module.rewrite(|builder, test| float_tests::to_intrinsics(module, builder, test));
         module.rewrite(|builder, op| wide_helpers::order(module, builder, op));
+        module.rewrite(|builder, store| {
+            copied_lines::hide_address(builder, store, target.vector_bytes as u64)
+        });
     }
 }
 

@@ -34,7 +34,7 @@ pub fn apply<'c>(
         }
         let place = Place { offset, bytes };
         if let Kind::Buffer { carriers, .. } = &request.kind {
-            let place = unheld_copy(b, arena, place, carriers);
+            let place = unheld_copy(b, arena, place, carriers, module.index_bits);
             replacements.push((op, vec![buffer_at(op, arena, place, module)]));
         } else if let Some(callee) = module.callee(op) {
             let start = pointer_at(b, b.addi(address(b, arena), offset), module.index_bits);
@@ -86,20 +86,28 @@ fn unheld_copy<'c>(
     arena: Value<'c>,
     first: Place<'c>,
     carriers: &[Value<'c>],
+    index_bits: u32,
 ) -> Place<'c> {
+    // A carrier may start as poison.
+    let frozen = |&carrier: &Value<'c>| {
+        let word = b.ctx().int_type(index_bits);
+        let held = b.cast("llvm.freeze", b.resize(address(b, carrier), word, true), word);
+        b.resize(held, b.ctx().index_type(), true)
+    };
+    let held = Vec::from_iter(carriers.iter().map(frozen));
     let (mut chosen, mut candidate) = (first.offset, first.offset);
     for _ in carriers {
         candidate = b.addi(candidate, first.bytes);
         let place = Place { offset: candidate, ..first };
-        let holds = carriers.iter().map(|&carrier| lies_in(b, carrier, arena, place));
+        let holds = held.iter().map(|&at| lies_in(b, at, arena, place));
         chosen = b.select(holds.fold(b.bool(false), |any, it| b.ori(any, it)), chosen, candidate);
     }
     Place { offset: chosen, ..first }
 }
 
-fn lies_in<'c>(b: Builder<'c>, buffer: Value<'c>, arena: Value<'c>, place: Place<'c>) -> Value<'c> {
+fn lies_in<'c>(b: Builder<'c>, at: Value<'c>, arena: Value<'c>, place: Place<'c>) -> Value<'c> {
     let start = b.addi(address(b, arena), place.offset);
-    b.cmpi(Predicate::Ult, b.subi(address(b, buffer), start), place.bytes)
+    b.cmpi(Predicate::Ult, b.subi(at, start), place.bytes)
 }
 
 /// Keeps a `memref.dealloc` only for a buffer that came from outside the function, or stays on the heap.
@@ -108,7 +116,7 @@ fn drop_free<'c>(free: Op<'c>, arena: Value<'c>, planned: &HashSet<Op<'c>>) {
     if may_be_foreign(buffer, planned) {
         // An empty buffer may lie at the very end.
         let whole = Place { offset: b.index(0), bytes: b.addi(b.dim(arena, 0), b.index(1)) };
-        b.if_then(b.not(lies_in(b, buffer, arena, whole)), |b| _ = b.dealloc(buffer));
+        b.if_then(b.not(lies_in(b, address(b, buffer), arena, whole)), |b| _ = b.dealloc(buffer));
     }
     free.erase();
 }

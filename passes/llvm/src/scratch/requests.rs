@@ -130,7 +130,12 @@ fn is_foreseeable<'c>(op: Op<'c>, known: &Known<'c>, module: &Module<'c>) -> boo
             && holder.is_none_or(|it| flow::is_branch(it) && known.contains(it.operand(0)))
     };
     let mut levels = op.ancestors().take_while(|&it| Function::of(it).is_none());
+    let is_counted = |team: Op<'c>| {
+        team.has_attr(TASKS)
+            || team.operand_groups()[3].iter().all(|it| it.constant_int().is_some())
+    };
     inputs.into_iter().all(|input| known.contains(input))
+        && teams_round(op).all(is_counted)
         && (is_always_reserved(op, module) || levels.all(runs_as_foreseen))
 }
 

@@ -17,7 +17,7 @@ use crate::{
     pointers::address,
 };
 use itertools::Itertools;
-use polyhex_analysis::attributes::{NEW_BUFFER, TENSOR_RESULTS};
+use polyhex_analysis::attributes::{NEW_BUFFER, TENSOR_RESULTS, UPDATED_ARGUMENT};
 use polyhex_ir::{ShapedExt, prelude::*};
 use std::collections::HashSet;
 
@@ -127,7 +127,10 @@ impl<'c> Entry<'_, 'c> {
 
     /// Copies the `results` that are not `in_place` to the caller, if all fit. Returns whether they do.
     fn deliver(&self, b: Builder<'c>, results: &[Value<'c>], in_place: &[usize]) -> Value<'c> {
-        let rest = (0..results.len()).filter(|number| !in_place.contains(number)).collect_vec();
+        // Another copy may overwrite an argument, so its update goes first.
+        let rest = (0..results.len()).filter(|number| !in_place.contains(number));
+        let rest =
+            rest.sorted_by_key(|&at| self.body.results[at].1 != UPDATED_ARGUMENT).collect_vec();
         let fit = rest.iter().map(|&at| self.report_sizes(b, results[at], self.destinations[at]));
         let fits = fit.fold(b.bool(true), |all, one| b.andi(all, one));
         b.if_then(fits, |b| {

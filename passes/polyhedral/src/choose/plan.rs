@@ -161,13 +161,12 @@ impl Planner<'_, '_> {
             if self.attempt(|this| this.overlap_tiles(nest, outer, name, &windows))? {
                 return Ok(());
             }
-        } else if !self.order_only && self.plan_tile_loop(nest, outer, name)? {
-            return self.slide(&windows, false);
         } else if !self.order_only
-            && self.tile_in(nest).is_none_or(|(part, tile)| !part.open.contains(&tile.column))
-            && inside.depth() == 1
-            && (self.attempt(|this| this.jam(nest, outer, name, &inside))?
-                || self.attempt(|this| this.share_round_pivot(nest, outer, name))?)
+            && (self.plan_tile_loop(nest, outer, name)?
+                || self.tile_in(nest).is_none_or(|(part, tile)| !part.open.contains(&tile.column))
+                    && inside.depth() == 1
+                    && (self.attempt(|this| this.jam(nest, outer, name, &inside))?
+                        || self.attempt(|this| this.share_round_pivot(nest, outer, name))?))
         {
             return self.slide(&windows, false);
         }

@@ -1,6 +1,7 @@
 //! Cheaper forms of what fusion brings together in one expression.
 
 use super::{
+    arithmetic::Number,
     expr::{Id, Reduce},
     model::Graph,
     quantized::small_integer,
@@ -13,7 +14,7 @@ const ROUNDER: f64 = (3 << 22) as f64;
 
 pub fn simplify(graph: &mut Graph) {
     graph.replace_nests(|graph, mut nest| {
-        let lane = nest.loops.last().copied();
+        let (lane, location) = (nest.loops.last().copied(), nest.location);
         nest.stores[0].value = graph.rewrite(nest.value(), &mut |graph, id| {
             let exact = [
                 undo_widening,
@@ -27,7 +28,7 @@ pub fn simplify(graph: &mut Graph) {
                 return new;
             }
             let product = reciprocal(graph, id, lane);
-            merge_scales(graph, product.unwrap_or(id)).or(product)
+            merge_scales(graph, product.unwrap_or(id), location).or(product)
         });
         vec![nest]
     });
@@ -137,6 +138,14 @@ fn extreme_of_bits(graph: &mut Graph, id: Id) -> Option<Id> {
     Some(graph.apply("arith.bitcast", &[bits], float))
 }
 
+/// Whether all elements of a constant are. One that has overflowed would make NaNs of finite results.
+fn is_finite<'c>(graph: &mut Graph<'c>, id: Id, location: Location<'c>) -> bool {
+    let number = Number::of(graph.ty(id), &graph.options);
+    number
+        .zip(graph.lanes_of(id, location))
+        .is_some_and(|(number, all)| all.iter().all(|&it| number.decode(it).is_finite()))
+}
+
 /// `x / y = x * (1 / y)`, if `y` changes less often.
 fn reciprocal(graph: &mut Graph, id: Id, lane: Option<Id>) -> Option<Id> {
     let [dividend, divisor] =
@@ -159,15 +168,14 @@ fn with_constant(graph: &Graph, id: Id, name: &str) -> Option<[Id; 2]> {
 }
 
 /// `(x * a + b) * c = x * (a * c) + b * c`, for constants `a`, `b` and `c`.
-fn merge_scales(graph: &mut Graph, id: Id) -> Option<Id> {
+fn merge_scales<'c>(graph: &mut Graph<'c>, id: Id, location: Location<'c>) -> Option<Id> {
     let [inner, c] =
         with_constant(graph, id, "arith.mulf").filter(|_| graph.ty(id).bits() >= Some(32))?;
     let sum = with_constant(graph, inner, "arith.addf");
     let [x, a] = with_constant(graph, sum.map_or(inner, |it| it[0]), "arith.mulf")?;
     let scale = graph.multiply(a, c);
+    let offset = sum.map(|[_, b]| graph.multiply(b, c));
+    [scale].into_iter().chain(offset).all(|it| is_finite(graph, it, location)).then_some(())?;
     let scaled = graph.multiply(x, scale);
-    Some(sum.map_or(scaled, |[_, b]| {
-        let offset = graph.multiply(b, c);
-        graph.add(scaled, offset)
-    }))
+    Some(offset.map_or(scaled, |it| graph.add(scaled, it)))
 }

@@ -53,6 +53,13 @@ pub fn fuse(graph: &mut Graph) {
         if graph[tensor].is_result || graph.formula(tensor).is_none() {
             continue;
         }
+        // What reads it could then leave a loop that may not run at all.
+        let nest = &graph[tensor].nests[0];
+        let is_ignored =
+            |&it: &Id| graph.extent(it).extent().is_none() && !graph.uses(nest.value(), it);
+        if nest.loops.iter().any(is_ignored) {
+            continue;
+        }
         let mut own = users.remove(&tensor).unwrap_or_default();
         let mut found = sites(graph, tensor, &own);
         let is_epilogue = epilogues.contains(&tensor);

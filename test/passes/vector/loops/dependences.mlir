@@ -78,7 +78,7 @@ func.func @prefix_sum(%a: memref<400xi32>, %start: i32) {
   return
 }
 
-// CHECK: :[[@LINE+2]]:11: {{.*}}not vectorized: a carried value is not a reduction
+// CHECK: :[[@LINE+2]]:11: {{.*}}vectorized with 16 lanes
 func.func @horner(%a: memref<400xi32>, %x: i32) -> i32 {
   %last = affine.for %i = 0 to 400 iter_args(%partial = %x) -> i32 {
     %v = affine.load %a[%i] : memref<400xi32>

@@ -51,6 +51,20 @@ impl<'c> Lifter<'c> {
                 Some(view) => self.element(view, &generic.maps[at].results, &loops),
                 None => Some(self.graph.outer(operands[at])),
             };
+            // Such a load is valid only if the loops run, so it must not leave one.
+            let is_unchecked = view.is_some()
+                && std::iter::zip(&generic.maps[at].results, operands[at].ty().shape())
+                    .any(|(it, extent)| extent.is_none() && !matches!(it, AffineExpr::Operand(_)));
+            if is_unchecked
+                && let Some(load) = element.filter(|&it| self.graph.as_load(it).is_some())
+            {
+                let escapes = |&it: &Id| {
+                    self.graph.extent(it).extent().is_none() && !self.graph.uses(load, it)
+                };
+                if loops.iter().flatten().any(escapes) {
+                    return None;
+                }
+            }
             let argument = body.argument(at);
             if at < generic.inputs {
                 scalars.insert(argument, element?);

@@ -255,7 +255,7 @@ impl<'c> Lifter<'c> {
             "linalg.generic" => {}
             _ => return None,
         }
-        if source.is_none() && self.graph.free(element).is_empty() {
+        if self.graph.loads(&[element]).is_empty() && self.graph.free(element).is_empty() {
             let shape = view.dims.iter().map(|dim| self.length(b, dim)).collect();
             return Some(Replacement::Splat(element, shape));
         }
