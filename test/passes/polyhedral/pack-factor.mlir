@@ -8,7 +8,7 @@
 // RUN:   polyhex-opt %t --poly-transform="function=product script='$script'" -o %t.mlir && \
 // RUN:   polyhex check %t.mlir --against %s --function product --threads 2 --size 19 --rounds 3 || exit 1; done
 
-// RUN: for script in 'pack-factor i S0.load2' 'pack-factor i S0.load2 signed j=32' 'pack-factor i S0.load1 j=32' \
+// RUN: for script in 'pack-factor i S0.load2' 'pack-factor i S0.load2 wide j=32' 'pack-factor i S0.load1 j=32' \
 // RUN:     'pack-factor j S0.load1 i=32' 'interchange k j; pack-factor i S0.load2 j=32' \
 // RUN:     'pack-factor i S0.load2 j=32; pack-factor i S0.load2 j=32' 'pack-factor i S0.load2 j=32; reverse k'; do \
 // RUN:   not polyhex-opt %t --poly-transform="function=product script='$script'"; done 2>&1 \
@@ -16,7 +16,7 @@
 // RUN: not polyhex-opt %t --poly-transform="function=updated script='pack-factor i S0.load2 j=32'" 2>&1 \
 // RUN:   | FileCheck %s --check-prefix UPDATED
 
-// REFUSED-COUNT-2: write 'pack-factor LOOP LOAD [unsigned] COLUMN=LANES'
+// REFUSED-COUNT-2: write 'pack-factor LOOP LOAD [unsigned|signed|pairs] COLUMN=LANES'
 // REFUSED-NEXT: only the factors with 'S0.load1' vary with 'j'
 // REFUSED-NEXT: 'i' must be 'j' or inside it
 // REFUSED-NEXT: inside 'j', S0 must be alone in loops that add to one element

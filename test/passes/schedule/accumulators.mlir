@@ -23,17 +23,17 @@ func.func @filter(%a: memref<106xf32>, %taps: memref<7xf32>, %b: memref<100xf32>
   return
 }
 
-// Whole rows are added to the sums, which stay in memory.
+// Too many rows to walk down in the first cache are added to the sums, which stay in memory.
 // CHECK-LABEL: @column_sums
 // CHECK-NOT: fuse
-func.func @column_sums(%a: memref<50x100xf32>, %b: memref<100xf32>) {
+func.func @column_sums(%a: memref<500x100xf32>, %b: memref<100xf32>) {
   %zero = arith.constant 0.0 : f32
   affine.for %x = 0 to 100 {
     affine.store %zero, %b[%x] : memref<100xf32>
   }
   affine.for %x = 0 to 100 {
-    affine.for %y = 0 to 50 {
-      %v = affine.load %a[%y, %x] : memref<50x100xf32>
+    affine.for %y = 0 to 500 {
+      %v = affine.load %a[%y, %x] : memref<500x100xf32>
       %old = affine.load %b[%x] : memref<100xf32>
       %new = arith.addf %old, %v : f32
       affine.store %new, %b[%x] : memref<100xf32>

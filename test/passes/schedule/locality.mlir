@@ -44,10 +44,10 @@ func.func @transpose(%out: memref<601x703xi32> {llvm.noalias}, %in: memref<703x6
   return
 }
 
-// Too little work for threads. The loop along the rows moves inside.
+// Too little work for threads. The loop along the rows gets the lanes.
 // CHECK-LABEL: func @columns
 // CHECK: scf.for
-// CHECK: polyhex.vectorize = 0
+// CHECK: polyhex.vectorize = 24
 // THREADS-LABEL: define void @columns(
 // THREADS-NOT: __kmpc_fork_call
 // THREADS: ret void

@@ -124,7 +124,7 @@ func.func @stages(%out: memref<198x300xi32> {llvm.noalias}, %in: memref<200x300x
 // CHECK:      "scop 0
 // CHECK-NEXT: "interchange j i"
 // CHECK-NEXT: "scop 1
-// CHECK:      "jam i1"
+// CHECK:      "vectorize j1=
 func.func @two_scops(%A: memref<40x50xi32> {llvm.noalias}, %sums: memref<50xi32> {llvm.noalias}) {
   affine.for %x = 0 to 50 {
     affine.for %y = 0 to 40 {
