@@ -115,7 +115,8 @@ fn define<'c>(module: Op<'c>, model: Real<'c>) -> String {
         as_float(bits) * 2f64.powi((lowest + 1 - WIDTH) as i32)
     };
     // An infinity becomes a NaN.
-    let (r, sign) = (piece(0) + piece(1) + piece(2) + (x - x), x.like(1.0).copysign(x));
+    let nan_unless_finite = x + -x;
+    let (r, sign) = (piece(0) + piece(1) + piece(2) + nan_unless_finite, x.like(1.0).copysign(x));
     b.func_return(&[(r * sign).value, (as_float(nearest) * sign).value]);
     name
 }
