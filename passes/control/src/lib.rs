@@ -7,6 +7,7 @@ mod induction;
 mod invariants;
 pub mod parallel;
 pub mod promote;
+pub mod runtime;
 mod scf_to_cf;
 
 use polyhex_ir::Registrar;

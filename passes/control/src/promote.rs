@@ -26,6 +26,8 @@ pub struct Promotion<'c> {
     roles: HashMap<Op<'c>, Role>,
     /// For an op with regions, the cells from outside that it may read before it writes them.
     exposed: HashMap<Op<'c>, Cells>,
+    /// For a branch, the cells that it writes on both sides.
+    overwritten: HashMap<Op<'c>, Cells>,
     /// For an op with regions, the cells from outside that it writes. `drop_dead` drops the dead ones.
     carried: HashMap<Op<'c>, Cells>,
     /// The cells of which only the last value leaves a `for`.
@@ -86,7 +88,10 @@ impl<'c> Promotion<'c> {
             Some(Role::Allocates(cells)) => cells.iter().for_each(|cell| _ = live.remove(cell)),
             Some(Role::Loads(cell)) => _ = live.insert(*cell),
             Some(Role::Stores(cell)) => _ = live.remove(cell),
-            _ => live.extend(self.exposed.get(&op).into_iter().flatten()),
+            _ => {
+                self.overwritten.get(&op).into_iter().flatten().for_each(|it| _ = live.remove(it));
+                live.extend(self.exposed.get(&op).into_iter().flatten())
+            }
         }
     }
 
@@ -97,9 +102,23 @@ impl<'c> Promotion<'c> {
                 let exposed = deeper(|| self.find_exposed(inner));
                 self.exposed.entry(op).or_default().extend(exposed);
             }
+            if op.name().ends_with(".if")
+                && let [then, otherwise] = Vec::from_iter(blocks_of(op))[..]
+            {
+                let both = &self.always_written(then) & &self.always_written(otherwise);
+                self.overwritten.insert(op, both);
+            }
             self.step_back(op, &mut live);
         }
         live
+    }
+
+    fn always_written(&self, block: Block<'c>) -> Cells {
+        let written = |op| match self.roles.get(&op) {
+            Some(&Role::Stores(cell)) => Cells::from([cell]),
+            _ => self.overwritten.get(&op).cloned().unwrap_or_default(),
+        };
+        block.ops().flat_map(written).collect()
     }
 
     fn drop_dead(&mut self, block: Block<'c>, mut live: Cells) {

@@ -1,31 +1,13 @@
-//! Declaring and renaming a module's symbols, and who uses its functions.
+//! Defining and renaming a module's symbols, and who uses its functions.
 
 use indexmap::IndexMap;
 pub use polyhex_analysis::symbols::Names;
+pub use polyhex_control::runtime::declare;
 use polyhex_ir::prelude::*;
 use std::collections::HashMap;
 
 /// LLVM lets no module define a name that starts so.
 pub const INTRINSIC_PREFIX: &str = "llvm.";
-
-/// Declares a function of a runtime, unless the module has done so.
-pub fn declare<'c>(
-    module: Op<'c>,
-    name: &str,
-    inputs: &[Type<'c>],
-    results: &[Type<'c>],
-) -> Result<()> {
-    let Some(existing) = module.children().find(|op| op.str_attr("sym_name") == Some(name)) else {
-        Builder::at_start(module.body(), module.location()).declare_function(name, inputs, results);
-        return Ok(());
-    };
-    match Function::of(existing).map(Function::signature) {
-        Some(own) if own.0 == inputs && own.1 == results => Ok(()),
-        _ => Err(existing.location().error(format!(
-            "@{name} hides the function that runs threads, or tells of them: rename it"
-        ))),
-    }
-}
 
 /// Defines a private variable of one integer, which starts as 0.
 pub fn add_zeroed_word<'c>(b: Builder<'c>, name: &str, word: Type<'c>) {

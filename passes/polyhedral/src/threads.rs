@@ -7,6 +7,7 @@
 //!
 //! The scheduler has to guess run-time sizes, so the work is estimated again when they are known.
 
+mod estimate;
 mod tasks;
 
 pub use tasks::OutlineTasks;
@@ -14,13 +15,17 @@ pub use tasks::OutlineTasks;
 use itertools::Itertools;
 use polyhex_analysis::attributes::THREADS;
 use polyhex_analysis::{Options, TARGET_OPTIONS, options_of};
-use polyhex_ir::{deeper, prelude::*};
-use polyhex_target::{Cost, DATA_DEPENDENT_TRIP_COUNT};
+use polyhex_control::runtime::ask_openmp;
+use polyhex_ir::prelude::*;
+use polyhex_target::{Cost, Target};
 
 /// The guess for a load, a store or an operation on one vector register.
 const OPERATION: Cost = Cost::cycles(1.0);
-/// Threads take this many chunks between them, which evens out triangular loops.
-const CHUNKS: i64 = 32;
+/// The least work of a chunk of equal iterations. OpenMP takes some 1,500 cycles to hand one out.
+const CHUNK_WORK: Cost = Cost::cycles(400_000.0);
+/// Each thread takes at least so many chunks of unequal iterations, as of a triangular loop.
+const FEWEST_UNEVEN_CHUNKS: i64 = 4;
+const MOST_CHUNKS: i64 = 16;
 /// Threads are woken once for the loops of a function, so up to this many share that cost.
 const MOST_SHARES: usize = 4;
 
@@ -43,7 +48,7 @@ impl Pass for ThreadsToOmp {
             let is_nested = op.ancestors().any(|outer| outer.is("omp.parallel"));
             let has_openmp = options.target.has_threads && options.threads != 1;
             match For::of(op).filter(|&marked| is_plain(marked)) {
-                Some(marked) if has_openmp && !is_nested => lower(marked, &options, shares),
+                Some(marked) if has_openmp && !is_nested => lower(marked, &options, shares)?,
                 _ => op.remove_attr(THREADS),
             }
         }
@@ -56,10 +61,13 @@ fn is_plain(marked: For) -> bool {
 }
 
 /// Builds, before the loop, the test that it has enough work for its share of waking the threads.
-fn pays_for_threads<'c>(marked: For<'c>, options: &Options, shares: f64) -> Value<'c> {
-    let (b, register_bits) = (Builder::before(marked.op()), 8 * options.target.vector_bytes);
-    let work = Estimate { b, outermost: marked.op(), middle: Mapping::default(), register_bits }
-        .of_loop(marked);
+fn pays_for_threads<'c>(
+    marked: For<'c>,
+    work: Value<'c>,
+    options: &Options,
+    shares: f64,
+) -> Value<'c> {
+    let b = Builder::before(marked.op());
     let is_repeated =
         marked.op().ancestors().skip(1).any(|op| op.is("scf.for") || op.is("scf.while"));
     let costs = options.target.costs;
@@ -67,14 +75,38 @@ fn pays_for_threads<'c>(marked: For<'c>, options: &Options, shares: f64) -> Valu
     b.cmpi(Predicate::Sge, work, b.index((fork / OPERATION) as i64))
 }
 
-fn lower(marked: For, options: &Options, shares: f64) {
-    let (b, location) = (Builder::before(marked.op()), marked.op().location());
-    let (ctx, threads, pays) =
-        (b.ctx(), options.threads, pays_for_threads(marked, options, shares));
-    let count: Vec<_> =
-        (threads > 0).then(|| b.int(ctx.int_type(32), threads.into())).into_iter().collect();
+/// The iterations that a thread takes at a time, such that each gets as many chunks.
+fn chunk_size<'c>(
+    marked: For<'c>,
+    work: Value<'c>,
+    threads: Value<'c>,
+    target: &Target,
+) -> Value<'c> {
+    let b = Builder::before(marked.op());
+    let least = b.muli(threads, b.index((CHUNK_WORK / OPERATION) as i64));
+    let each = b.binary("arith.ceildivui", work, least);
+    let fewest = b.select(
+        estimate::is_even(marked, work, target),
+        b.index(1),
+        b.index(FEWEST_UNEVEN_CHUNKS),
+    );
+    let each = b.maxsi(b.binary("arith.minui", each, b.index(MOST_CHUNKS)), fewest);
     let trips = trips(b, marked.lower(), marked.upper(), marked.step());
-    let chunk = b.addi(b.binary("arith.divui", trips, b.index(CHUNKS)), b.index(1));
+    b.maxsi(b.binary("arith.ceildivui", trips, b.muli(each, threads)), b.index(1))
+}
+
+fn lower(marked: For, options: &Options, shares: f64) -> Result<()> {
+    let (b, location) = (Builder::before(marked.op()), marked.op().location());
+    let (ctx, work) = (b.ctx(), estimate::work(marked, &options.target));
+    let pays = pays_for_threads(marked, work, options, shares);
+    let (threads, count) = match options.threads.into() {
+        0 => {
+            let module = marked.ancestors().find(|op| op.is("builtin.module")).expect("the root");
+            (ask_openmp(b, "omp_get_max_threads", module)?, Vec::new())
+        }
+        threads => (b.index(threads), vec![b.int(ctx.int_type(32), threads)]),
+    };
+    let chunk = chunk_size(marked, work, threads, &options.target);
 
     let team = b.op("omp.parallel").operand_groups(&[&[], &[], &[pays], &count, &[], &[]]);
     let b = Builder::at_end(team.regions(1).build().region(0).add_block(&[]), location);
@@ -98,86 +130,10 @@ fn lower(marked: For, options: &Options, shares: f64) {
     b.inline(marked.body(), &body.arguments());
     b.op("memref.alloca_scope.return").build();
     marked.op().erase();
+    Ok(())
 }
 
 fn trips<'c>(b: Builder<'c>, lower: Value<'c>, upper: Value<'c>, step: Value<'c>) -> Value<'c> {
     let span = b.binary("arith.maxsi", b.subi(upper, lower), b.index(0));
     b.binary("arith.ceildivui", span, step)
-}
-
-/// Counts the accesses and vector operations of a loop, as if each iteration were like the middle one.
-struct Estimate<'c> {
-    /// Before the outermost loop.
-    b: Builder<'c>,
-    outermost: Op<'c>,
-    /// Copies of index computations, for the middle iteration of each loop.
-    middle: Mapping<'c>,
-    register_bits: usize,
-}
-
-impl<'c> Estimate<'c> {
-    fn is_known(&self, value: Value<'c>) -> bool {
-        self.middle.contains(value) || !value.is_defined_in(self.outermost)
-    }
-
-    /// The registers that the widest vector of `op` fills.
-    fn registers(&self, op: Op<'c>) -> i64 {
-        let bits = |ty: Type| Some(ty.lanes()? * ty.element().bits()? as usize);
-        let widest = op
-            .operands()
-            .into_iter()
-            .chain(op.results())
-            .filter_map(|value| bits(value.ty()))
-            .max();
-        widest.unwrap_or(0).div_ceil(self.register_bits) as i64
-    }
-
-    fn of_loop(&mut self, counted: For<'c>) -> Value<'c> {
-        let b = self.b;
-        let bounds = [counted.lower(), counted.upper(), counted.step()];
-        // An inner loop may never run, and so may have any step unless that is a constant.
-        let has_step = counted.op() == self.outermost || counted.step().constant_int() > Some(0);
-        if !has_step || !bounds.iter().all(|&bound| bound.ty().is_index() && self.is_known(bound)) {
-            return self.of_unknown_loop(counted.op());
-        }
-        let [lower, upper, step] = bounds.map(|bound| self.middle.get(bound));
-        let trips = trips(b, lower, upper, step);
-        let half = b.muli(b.binary("arith.shrui", trips, b.index(1)), step);
-        self.middle.insert(counted.induction(), b.addi(lower, half));
-        b.muli(trips, self.of_blocks(counted.op()))
-    }
-
-    fn of_unknown_loop(&mut self, op: Op<'c>) -> Value<'c> {
-        self.b.muli(self.of_blocks(op), self.b.index(DATA_DEPENDENT_TRIP_COUNT))
-    }
-
-    fn of_blocks(&mut self, parent: Op<'c>) -> Value<'c> {
-        let (mut own, mut nested) = (0, self.b.index(0));
-        for op in parent.children() {
-            if op.region_count() > 0 {
-                let work = deeper(|| match For::of(op) {
-                    Some(inner) => self.of_loop(inner),
-                    None if op.is("scf.while") => self.of_unknown_loop(op),
-                    None => self.of_blocks(op),
-                });
-                nested = self.b.addi(nested, work);
-            } else if !op.is_effect_free() {
-                own += self.registers(op).max(1);
-            } else if let registers @ 1.. = self.registers(op) {
-                let computes = op.dialect() != "vector" && !op.is_terminator();
-                own += if computes { registers } else { 0 };
-            } else if op.is_pure()
-                && (op.dialect() == "arith" || op.is("llvm.freeze"))
-                && op.operands().into_iter().all(|operand| self.is_known(operand))
-                && op.result_types().into_iter().all(TypeExt::is_int_or_index)
-            {
-                // The guessed iteration need not be one that runs, so it may overflow.
-                let copy = self.b.copy(op, &mut self.middle);
-                if copy.has_attr("overflowFlags") {
-                    copy.set_attr("overflowFlags", copy.ctx().parse_attr("#arith.overflow<none>"));
-                }
-            }
-        }
-        self.b.addi(nested, self.b.index(own))
-    }
 }

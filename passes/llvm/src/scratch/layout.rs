@@ -10,9 +10,9 @@ use super::{
     lifetime::overlap,
     requests::{Kind, Request, likely_bytes},
 };
-use crate::symbols;
 use itertools::Itertools;
 use polyhex_analysis::attributes::TASKS;
+use polyhex_control::runtime::ask_openmp;
 use polyhex_ir::prelude::*;
 use std::{cmp::Reverse, collections::HashMap};
 
@@ -135,7 +135,7 @@ fn thread_count<'c>(b: Builder<'c>, team: Op<'c>, module: &Module<'c>) -> Result
     match team.operand_groups()[3].first().map(|count| count.constant_int()) {
         Some(Some(count)) => Ok(b.index(count)),
         Some(None) => Err(team.error("allocates in a number of threads that is not constant")),
-        None => ask_openmp(b, "omp_get_max_threads", module),
+        None => ask_openmp(b, "omp_get_max_threads", module.op),
     }
 }
 
@@ -143,12 +143,6 @@ fn thread_count<'c>(b: Builder<'c>, team: Op<'c>, module: &Module<'c>) -> Result
 pub fn thread_number<'c>(b: Builder<'c>, team: Op<'c>, module: &Module<'c>) -> Result<Value<'c>> {
     match For::of(team) {
         Some(tasks) => Ok(tasks.induction()),
-        None => ask_openmp(b, "omp_get_thread_num", module),
+        None => ask_openmp(b, "omp_get_thread_num", module.op),
     }
-}
-
-fn ask_openmp<'c>(b: Builder<'c>, name: &str, module: &Module<'c>) -> Result<Value<'c>> {
-    let int = b.ctx().int_type(32);
-    symbols::declare(module.op, name, &[], &[int])?;
-    Ok(b.resize(b.call(name, &[], &[int]).result(0), b.ctx().index_type(), true))
 }

@@ -22,6 +22,7 @@ mod register_tile;
 mod serial_lanes;
 mod stencil;
 mod sum_tiles;
+mod threads;
 mod tile_shapes;
 mod windows;
 
@@ -91,8 +92,14 @@ fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tr
         let nest = Nest::new(&scop.ctx, &domains, &dependences.all()?)?;
         let (profiles, draft) = (&Profile::of_each(scop, &scop.tree)?, Draft::new(editor.clone()));
         let (order_only, line_buffers) = (!(in_full && has_cache), in_full && !has_cache);
-        let tile = |own| (!order_only).then(|| SumTile::choose(scop, machine, profiles, own))?;
-        let tiles = &Vec::from_iter((0..profiles.len()).map(tile));
+        let tile = |own| match (!order_only).then(|| SumTile::choose(scop, machine, profiles, own))
+        {
+            Some(Some(tile)) if tile.has_serial_user(&nest, profiles, own)? => {
+                Ok(Some(SumTile { rows: Vec::new(), ..tile }))
+            }
+            tile => Ok(tile.flatten()),
+        };
+        let tiles = &(0..profiles.len()).map(tile).collect::<isl::Result<Vec<_>>>()?;
         let mut planner =
             Planner { scop, machine, profiles, tiles, order_only, line_buffers, draft };
         planner.plan(&nest)?;

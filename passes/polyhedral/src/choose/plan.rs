@@ -14,12 +14,6 @@ use crate::apply::hyperplane::Hyperplane;
 use crate::model::Scop;
 use itertools::Itertools;
 use polyhex_isl::{Dim, Result};
-use polyhex_target::Cost;
-
-/// The guess for one instance of a statement, most of which run in vectors.
-const INSTANCE: Cost = Cost::cycles(0.5);
-/// Iterations of a light innermost loop that a thread takes at a time.
-const THREAD_CHUNK: i64 = 4096;
 
 pub struct Planner<'a, 'c> {
     pub scop: &'a Scop<'c>,
@@ -161,21 +155,34 @@ impl Planner<'_, '_> {
             if self.attempt(|this| this.overlap_tiles(nest, outer, name, &windows))? {
                 return Ok(());
             }
-        } else if !self.order_only
-            && (self.plan_tile_loop(nest, outer, name)?
-                || self.tile_in(nest).is_none_or(|(part, tile)| !part.open.contains(&tile.column))
-                    && inside.depth() == 1
-                    && (self.attempt(|this| this.jam(nest, outer, name, &inside))?
-                        || self.attempt(|this| this.share_round_pivot(nest, outer, name))?))
-        {
+        } else if !self.order_only && self.plan_in_strips(nest, outer, name, &inside)? {
             return self.slide(&windows, false);
         }
         let is_shared = self.takes_threads(nest, &outer.level, self.trips(&outer.axis))?;
         if is_shared {
-            self.share_among_threads(name)?;
+            self.share_outer(outer, name, &inside)?;
         }
         self.plan(&Nest { threaded: nest.threaded || is_shared, ..inside })?;
         self.slide(&windows, false)
+    }
+
+    /// Whether several iterations of `outer` have come to run together: in a tile of sums, or jammed.
+    fn plan_in_strips(
+        &mut self,
+        nest: &Nest,
+        outer: &Loop,
+        name: &str,
+        inside: &Nest,
+    ) -> Result<bool> {
+        if self.plan_tile_loop(nest, outer, name)? {
+            return Ok(true);
+        }
+        let awaits_column =
+            self.tile_in(nest).is_some_and(|(part, tile)| part.open.contains(&tile.column));
+        Ok(!awaits_column
+            && inside.depth() == 1
+            && (self.attempt(|this| this.jam(nest, outer, name, inside))?
+                || self.attempt(|this| this.share_round_pivot(nest, outer, name))?))
     }
 
     fn plan_innermost(&mut self, nest: &Nest, only: &Loop, name: &str) -> Result<()> {
@@ -186,48 +193,8 @@ impl Planner<'_, '_> {
         if self.is_short(&only.axis) {
             return Ok(());
         }
-        let weight: i64 = nest.parts.iter().map(|part| self.profile(part).weight).sum();
-        let chunk = (THREAD_CHUNK >> weight.ilog2().min(6)).max(1);
-        let chunks = if self.is_open_ended(nest) {
-            chunk * self.machine.threads
-        } else {
-            self.trips(&only.axis) / chunk
-        };
-        if self.takes_threads(nest, &only.level.tile(chunk)?, chunks)? {
-            let chunks = self.strip_mine(name, chunk)?;
-            self.share_among_threads(&chunks)?;
-        }
+        self.share_innermost(nest, only, name)?;
         if self.order_only { Ok(()) } else { self.run(format!("vectorize {name}")) }
-    }
-
-    /// The loop is parallel, divides evenly enough and has the work to pay for threads. Remarks on it.
-    pub fn takes_threads(&mut self, nest: &Nest, level: &Hyperplane, trips: i64) -> Result<bool> {
-        let pays = self.wants_threads(nest)
-            && self.machine.divides_evenly(trips)
-            && nest.is_parallel(level)?;
-        if pays {
-            self.remark_on_loop(nest, level, "runs on several threads")?;
-        }
-        Ok(pays)
-    }
-
-    pub fn wants_threads(&self, nest: &Nest) -> bool {
-        let weighted = |part| self.work(part).saturating_mul(self.profile(part).weight);
-        let work = nest.parts.iter().map(weighted).fold(0, i64::saturating_add);
-        !nest.threaded
-            && !nest.tiled
-            && self.pays_for_threads(if self.is_open_ended(nest) { i64::MAX } else { work })
-    }
-
-    /// Whether the nest runs once, at sizes that are not known. OpenMP's loops test their work at run time.
-    fn is_open_ended(&self, nest: &Nest) -> bool {
-        let is_open =
-            |part: &Part| part.outer.is_empty() && self.profile(part).bounds.contains(&None);
-        self.machine.target.has_threads && nest.parts.iter().any(is_open)
-    }
-
-    pub fn pays_for_threads(&self, instances: i64) -> bool {
-        self.machine.threads > 1 && INSTANCE * instances as f64 >= self.machine.target.costs.fork
     }
 
     pub fn profile(&self, part: &Part) -> &Profile {

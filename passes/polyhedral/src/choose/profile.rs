@@ -5,16 +5,18 @@
 use crate::apply::hyperplane::{linear_coefficients, range};
 use crate::model::{Access, AccessKind, Scop, Statement};
 use crate::tree::{Node, Tree};
+use polyhex_analysis::ElementAccess;
 use polyhex_ir::prelude::TypeExt;
 use polyhex_isl::{Dim, Result, UnionSet};
 use polyhex_target::ASSUMED_TRIP_COUNT;
 
 /// The coefficient of an iterator in a subscript that depends on data.
 const SCATTERED: i64 = 1000;
-/// The ops in a plain update, and those that a math function and a loop inside a statement count for.
+/// The ops in a plain update, and those that an access, a math function and a loop inside a statement count for.
 const PLAIN_OPS: i64 = 16;
+const ACCESS_OPS: i64 = 2;
 const FUNCTION_OPS: i64 = 16;
-const INNER_LOOP_OPS: i64 = 256;
+const INNER_LOOP_OPS: i64 = 1024;
 
 pub struct Profile {
     /// Per iterator, how many values it takes at most, if that is known.
@@ -102,9 +104,10 @@ impl Profile {
             _ if op.is_loop() => INNER_LOOP_OPS,
             "arith.divf" => FUNCTION_OPS,
             _ if op.dialect() == "math" => FUNCTION_OPS,
+            _ if ElementAccess::of(op).is_some() => ACCESS_OPS,
             _ => 1,
         });
-        let weight = (ops.sum::<i64>() / PLAIN_OPS).max(1);
+        let weight = ((ops.sum::<i64>() + PLAIN_OPS / 2) / PLAIN_OPS).max(1);
         Ok(Self { bounds, extents, loops: vec![None; depth], accesses, weight })
     }
 

@@ -10,9 +10,41 @@
 
 use super::nest::{Loop, Nest, Part};
 use super::plan::Planner;
+use super::profile::Profile;
 use super::tile_shapes::SumTile;
 use itertools::Itertools;
 use polyhex_isl::Result;
+
+impl SumTile {
+    /// Whether a statement that shares the sums of `statement` takes their columns one after the
+    /// other, as the search for the least of them does. The vectorizer then has to find other lanes,
+    /// and rows would only be in its way.
+    pub fn has_serial_user(
+        &self,
+        nest: &Nest,
+        profiles: &[Profile],
+        statement: usize,
+    ) -> Result<bool> {
+        let own = &profiles[statement];
+        let is_sum = |array| own.accesses.iter().any(|it| it.writes && it.array == array);
+        for part in &nest.parts {
+            let profile = &profiles[part.statement];
+            let column = profile.loops.iter().position(|&it| it == own.loops[self.column]);
+            let Some(column) =
+                column.filter(|_| profile.accesses.iter().any(|it| is_sum(it.array)))
+            else {
+                continue;
+            };
+            let level = |iterator| nest.hyperplane(&[(part.statement, iterator)].into());
+            let alone = nest.only(&[part.statement]);
+            let row = (0..column).try_fold(alone, |row, outer| row.within(&level(outer)))?;
+            if part.statement != statement && !row.is_parallel(&level(column))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
 
 impl Planner<'_, '_> {
     /// The statement that decides the order of the nest's loops, if it has a tile.
@@ -61,8 +93,7 @@ impl Planner<'_, '_> {
         let is_shared =
             !tile.packs && self.takes_threads(nest, &outer.level.tile(size)?, strips)?;
         if is_shared {
-            let strips = self.strip_mine(name, size)?;
-            self.share_among_threads(&strips)?;
+            self.share_strips(name, size)?;
         }
         let inside = Nest { threaded: nest.threaded || is_shared, ..nest.inside(outer, name)? };
         if !is_column {

@@ -47,6 +47,13 @@ fn privatize(op: Op) -> isl::Result<()> {
             }
         }
     }
+    let is_useful = |private: &Private| {
+        let frees =
+            || scop.ctx.with_budget(budget::PRIVATIZE, || private.frees_its_loop(&scop, &found));
+        !private.is_oversized || frees() == Ok(true)
+    };
+    let mut useful = Vec::from_iter(found.iter().map(is_useful)).into_iter();
+    found.retain(|_| useful.next() == Some(true));
     if found.is_empty() {
         return Ok(());
     }

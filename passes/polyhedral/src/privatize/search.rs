@@ -20,6 +20,36 @@ pub struct Private {
     /// The last statement in the loop, and its position in the loop's body.
     pub last_statement: usize,
     pub last_position: i32,
+    /// Expanded, the array would have more dimensions than any that the scop has anyway.
+    pub is_oversized: bool,
+}
+
+impl Private {
+    /// Whether iterations of the outermost loop would then write nothing in common, given all that
+    /// is to be `private`. Only that is worth an oversized array.
+    pub fn frees_its_loop(&self, scop: &Scop, private: &[Private]) -> Result<bool> {
+        let mut writes = UnionMap::empty_ctx(&scop.ctx)?;
+        for (number, statement) in scop.statements.iter().enumerate() {
+            if positions(statement)?.first() != self.positions.first() {
+                continue;
+            }
+            let is_private = |array: usize| {
+                scop.arrays[array].temporary
+                    || private.iter().any(|it| it.array == array && it.statements.contains(&number))
+            };
+            for access in
+                statement.accesses.iter().filter(|it| it.is_write() && !is_private(it.array))
+            {
+                let inner = access.relation.dim(Dim::In)? - 1;
+                let by_iteration = access
+                    .relation
+                    .intersect_domain(&statement.domain)?
+                    .project_out(Dim::In, 1, inner)?;
+                writes = writes.add_map(&by_iteration.reset_tuple_id(Dim::In)?)?;
+            }
+        }
+        writes.is_injective()
+    }
 }
 
 /// A quick test: some memref is both loaded and stored, and is stored with fewer subscripts that
@@ -68,7 +98,10 @@ pub fn search(scop: &Scop, array: usize) -> Result<Vec<Private>> {
         .map(|array| array.shape.len())
         .max()
         .unwrap_or(0);
-    let max_depth = if is_small { usize::MAX } else { most_dimensions.saturating_sub(shape.len()) };
+    let affordable =
+        if is_small { usize::MAX } else { most_dimensions.saturating_sub(shape.len()) };
+    let max_depth =
+        affordable.max(usize::from(memory::origin(memref) == memory::Origin::Allocation));
     if scop.arrays[array].temporary
         || !is_simple
         || !is_scratch
@@ -113,7 +146,12 @@ pub fn search(scop: &Scop, array: usize) -> Result<Vec<Private>> {
         .iter()
         .positions(|statement| statement.accesses.iter().any(|access| access.array == array));
     search.in_loop(&users.collect_vec(), 0)?;
-    Ok(search.found)
+    Ok(Vec::from_iter(
+        search
+            .found
+            .into_iter()
+            .map(|it| Private { is_oversized: it.positions.len() > affordable, ..it }),
+    ))
 }
 
 /// Whether anything may read the array after the scop. `reads_old_values` says that the scop would
@@ -249,6 +287,7 @@ impl Search<'_, '_> {
             survivors,
             last_statement,
             last_position,
+            is_oversized: false,
         }))
     }
 }

@@ -9,7 +9,7 @@
 //! It runs before the vectorizer. Later passes see an ordinary function, so the stack buffers that they
 //! add are each task's own. Its arguments say what was known of their overlap and alignment.
 
-use super::{is_plain, pays_for_threads, trips};
+use super::{estimate, is_plain, pays_for_threads, trips};
 use indexmap::IndexSet;
 use polyhex_analysis::attributes::{AS_WRITTEN, TASK, TASKS, THREADS};
 use polyhex_analysis::memory::{self, Buffer};
@@ -194,7 +194,8 @@ fn call_in_bands<'c>(
     options: &Options,
 ) {
     let most = i64::from(if options.threads == 0 { DEFAULT_TASKS } else { options.threads });
-    let (b, pays) = (Builder::before(marked.op()), pays_for_threads(marked, options, 1.0));
+    let (b, work) = (Builder::before(marked.op()), estimate::work(marked, &options.target));
+    let pays = pays_for_threads(marked, work, options, 1.0);
     let [zero, one, threads] = [0, 1, most].map(|number| b.index(number));
     let trips = trips(b, marked.lower(), marked.upper(), marked.step());
     let grains = b.binary("arith.ceildivui", trips, b.index(grain));
