@@ -92,7 +92,7 @@ fn chunk_size<'c>(
     );
     let each = b.maxsi(b.binary("arith.minui", each, b.index(MOST_CHUNKS)), fewest);
     let trips = trips(b, marked.lower(), marked.upper(), marked.step());
-    b.maxsi(b.binary("arith.ceildivui", trips, b.muli(each, threads)), b.index(1))
+    b.maxsi(b.binary("arith.divui", trips, b.muli(each, threads)), b.index(1))
 }
 
 fn lower(marked: For, options: &Options, shares: f64) -> Result<()> {

@@ -134,7 +134,7 @@ impl Editor {
             let order = if is_contiguous {
                 [&steps[..], &panel, &lane]
             } else {
-                [&panel[..], &lane, &steps]
+                [&panel[..], &steps, &lane]
             };
             ([&panel[..], &steps, &lane].concat(), order.concat(), width)
         } else {
@@ -159,8 +159,10 @@ impl Editor {
                 "the packed operand would have more than {MAX_ELEMENTS} elements"
             )));
         }
-        let (place, lanes) =
-            (self.member(path).name.clone(), if is_contiguous { lanes as u32 } else { 1 });
+        let (place, lanes) = (
+            self.member(path).name.clone(),
+            if is_contiguous { lanes as u32 } else { u32::from(!is_vector) },
+        );
         Ok(Pack { operand: operand.clone(), place, subscripts, shape, order, lanes })
     }
 }

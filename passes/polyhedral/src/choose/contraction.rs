@@ -44,7 +44,7 @@ impl Contraction {
 }
 
 impl Kernel {
-    fn find(planner: &Planner, part: &Part) -> Option<Self> {
+    pub fn find(planner: &Planner, part: &Part) -> Option<Self> {
         let profile = planner.profile(part);
         let result = profile.write()?;
         if part.open.len() < 3 || !profile.accesses.iter().all(|access| access.regular) {

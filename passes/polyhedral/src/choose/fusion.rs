@@ -47,6 +47,8 @@ impl Planner<'_, '_> {
         let affordable = nest.parts.iter().map(real_bytes).max().unwrap_or(0).saturating_mul(2);
         let real = arrays.iter().filter(|array| !array.temporary);
         let most_dimensions = real.map(|array| array.shape.len()).max().unwrap_or(0);
+        let passing =
+            Vec::from_iter(nest.parts.iter().filter_map(|part| self.passing_result(nest, part)));
         let bond = |array: usize| {
             let mut users = Vec::new();
             let (mut bytes, mut is_reused, mut is_updated) = (0, false, false);
@@ -68,8 +70,11 @@ impl Planner<'_, '_> {
             // Copies of a scratch array are worth less than copies of a scalar, which lanes can use.
             let is_oversized =
                 arrays[array].shape.len() > most_dimensions && !self.is_scalar(array);
-            let is_large =
-                bytes > affordable.max(self.machine.cache_bytes(if is_oversized { 1 } else { 2 }));
+            let is_large = bytes
+                > affordable
+                    .max(self.machine.cache_bytes(if is_oversized { 1 } else { 2 }))
+                    .max(self.block_bytes)
+                || passing.contains(&array);
             // An accumulator stays in a register as long as its users have a loop in common.
             let is_accumulator = is_updated && !self.shared_loops(&nest.only(&users)).is_empty();
             (is_large || (in_one_body && !is_reused) || is_accumulator).then_some(users)

@@ -1,7 +1,8 @@
 //! Unroll-and-jam of the loop around the innermost one.
 //!
 //! An innermost loop that is a chain of dependent steps waits on their latency, so several rows run
-//! side by side, each trailing the one above if it needs its results. A loop that adds every row
+//! side by side, each trailing the one above if it needs its results. Independent rows that only
+//! load become lanes, since the vectorizer transposes their loads. A loop that adds every row
 //! into the same vector, or whose rows read each other's neighbours, loads them once per strip.
 
 use super::nest::{Axis, Loop, Nest, Part};
@@ -12,6 +13,8 @@ use polyhex_isl::{MultiAff, Result};
 /// Independent chains that keep a core's arithmetic units busy.
 const CHAINS: usize = 8;
 pub const ROWS_SHARING_LOADS: i64 = 4;
+/// Wider elements are loaded as fast one by one as they are transposed.
+const TRANSPOSED_BYTES: i64 = 4;
 const MAX_SKEW: i64 = 4;
 /// This far behind, and a vector and a half, a wide load never has to wait for a narrow store of
 /// the row above.
@@ -23,6 +26,8 @@ const MIN_ROW: i64 = 16;
 enum Gain {
     None,
     Traffic,
+    /// As `Latency`, where the rows can be the lanes of a vector.
+    Lanes,
     Latency,
 }
 
@@ -32,7 +37,14 @@ impl Planner<'_, '_> {
         let mut groups = Vec::new();
         for stage in self.stages(row)? {
             let gain = match &stage.outer {
-                Some(inner) => self.gain(&row.only(&stage.statements), outer, inner)?,
+                Some(inner) => match self.gain(&row.only(&stage.statements), outer, inner)? {
+                    Gain::Latency
+                        if self.transposes(&nest.only(&stage.statements), outer, inner)? =>
+                    {
+                        Gain::Lanes
+                    }
+                    gain => gain,
+                },
                 None => Gain::None,
             };
             groups.push((stage.statements, gain));
@@ -46,6 +58,7 @@ impl Planner<'_, '_> {
         {
             Some(1) => CHAINS as i64,
             Some(2..=CHAINS) => CHAINS as i64 / 2,
+            None if groups.iter().any(|(_, gain)| *gain == Gain::Lanes) => self.row_lanes(),
             _ if groups.iter().any(|(_, gain)| *gain == Gain::Traffic) => ROWS_SHARING_LOADS,
             _ => return Ok(false),
         };
@@ -72,7 +85,13 @@ impl Planner<'_, '_> {
             let gain = own.map(|(_, gain)| *gain).max().unwrap_or(Gain::None);
             let (part, first) = (strip.only(&statements), statements[0]);
             let name = self.loop_over(&part, first, outer.axis[&first])?;
-            if gain != Gain::None
+            if gain == Gain::Lanes
+                && rows == self.row_lanes()
+                && self.try_to(format!("vectorize {name}={rows}"))?
+            {
+                self.remark(&part, format!("{rows} rows run side by side, in lanes"));
+                jammed_any = true;
+            } else if gain != Gain::None
                 && self.attempt(|this| this.jam_strip(&part, outer, &name, rows, gain))?
             {
                 jammed_any = true;
@@ -81,6 +100,28 @@ impl Planner<'_, '_> {
             }
         }
         Ok(jammed_any)
+    }
+
+    fn row_lanes(&self) -> i64 {
+        self.machine.lanes(TRANSPOSED_BYTES).max(CHAINS as i64)
+    }
+
+    /// Whether the chains along `inner` are independent, keep their order, and only load along their rows.
+    fn transposes(&self, nest: &Nest, outer: &Loop, inner: &Loop) -> Result<bool> {
+        let loads_rows = |part: &Part| {
+            let column = inner.axis[&part.statement];
+            let mut moving = self.profile(part).accesses.iter().filter(|it| it.varies(column));
+            !self.is_reorderable_sum(part)
+                && moving.all(|it| {
+                    it.regular
+                        && !it.writes
+                        && it.strides[column] == 1
+                        && it.element_bytes <= TRANSPOSED_BYTES
+                })
+        };
+        Ok(nest.parts.iter().all(loads_rows)
+            && self.trips(&outer.axis) >= self.row_lanes()
+            && nest.is_parallel(&outer.level)?)
     }
 
     /// The vectorizer may run it in lanes although it is serial.

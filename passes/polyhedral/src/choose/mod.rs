@@ -19,6 +19,7 @@ mod plan;
 mod profile;
 mod reductions;
 mod register_tile;
+mod row_blocks;
 mod serial_lanes;
 mod stencil;
 mod sum_tiles;
@@ -100,8 +101,16 @@ fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tr
             tile => Ok(tile.flatten()),
         };
         let tiles = &(0..profiles.len()).map(tile).collect::<isl::Result<Vec<_>>>()?;
-        let mut planner =
-            Planner { scop, machine, profiles, tiles, order_only, line_buffers, draft };
+        let mut planner = Planner {
+            scop,
+            machine,
+            profiles,
+            tiles,
+            order_only,
+            line_buffers,
+            block_bytes: 0,
+            draft,
+        };
         planner.plan(&nest)?;
         planner.pack_dot_products()?;
         let mut tree = planner.draft.editor.assemble()?;

@@ -25,6 +25,8 @@ pub struct Planner<'a, 'c> {
     pub order_only: bool,
     /// Even so, fuse the stages of a pipeline over windows of rows.
     pub line_buffers: bool,
+    /// What a temporary may take in any case, inside a [block of rows](super::row_blocks).
+    pub block_bytes: i64,
     pub draft: Draft,
 }
 
@@ -98,6 +100,11 @@ impl Planner<'_, '_> {
     /// `None` if a strategy has planned the whole nest, or if it keeps its source order.
     fn outer_loop(&mut self, nest: &Nest, earlier: &[usize]) -> Result<Option<Loop>> {
         if !self.order_only && !nest.tiled && self.tile_in(nest).is_none() {
+            if nest.parts.iter().any(|part| self.passing_result(nest, part).is_some())
+                && self.attempt_apart(nest, earlier, |this| this.block_rows(nest))?
+            {
+                return Ok(None);
+            }
             if let Some(contraction) = Contraction::find(self, nest) {
                 if let Some(spare) = self.spare_loop(nest, &contraction)? {
                     return Ok(Some(spare));

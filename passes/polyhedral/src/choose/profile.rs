@@ -18,6 +18,7 @@ const ACCESS_OPS: i64 = 2;
 const FUNCTION_OPS: i64 = 16;
 const INNER_LOOP_OPS: i64 = 1024;
 
+#[derive(Clone)]
 pub struct Profile {
     /// Per iterator, how many values it takes at most, if that is known.
     pub bounds: Vec<Option<i64>>,

@@ -20,6 +20,7 @@ mod reshape;
 mod reuse;
 mod reverse;
 mod searches;
+mod segments;
 mod short_rows;
 mod shuffles;
 mod speculate;

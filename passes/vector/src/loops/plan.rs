@@ -23,6 +23,7 @@ use super::{
     reshape::{collapse, interchange, tables_first},
     reuse::{carry_vectors, settle_loads, slide_results},
     searches::jam_searches,
+    segments::{jam_to_segments, unroll_to_segments},
     short_rows::group_short_rows,
     shuffles::gathers_to_shuffles,
     speculate::speculate_loads,
@@ -62,6 +63,7 @@ const FEW_FUNCTIONS: usize = 2;
 
 /// A loop round so many others is collapsed with its child whenever it can be.
 const DEEP_NEST: usize = 4;
+const TRANSPOSED: &str = "has its gathers replaced by short loads and transpositions";
 const COLLAPSED: &str = "collapsed with its inner loop into one long row";
 
 /// A rewrite that makes subscripts linear: whether it applies, the rewrite, and its remark.
@@ -266,6 +268,15 @@ impl<'a> Planner<'a> {
                 self.jam(graph, nest, &scalar, notes, &mut best);
             }
         }
+        if elaborate
+            && self.target.has_short_vectors
+            && !self.is_frugal
+            && let Some(jammed) = jam_to_segments(graph, nest)
+        {
+            let plan =
+                self.each_loop(graph, &jammed, |graph, rows| self.frugal().nest(graph, &rows));
+            best.consider(plan.noting(nest.source, TRANSPOSED));
+        }
         // The rows round a scheduled loop may still be jammed, and collapsed to leave fewer over.
         if scheduled && !self.reuses_in_registers() {
             return best;
@@ -378,6 +389,12 @@ impl<'a> Planner<'a> {
             && let Ok(plan) = self.widened(graph, &phased)
         {
             best.consider(plan);
+        }
+        if self.target.has_short_vectors
+            && let (Ok(best), Some(unrolled)) = (&mut best, unroll_to_segments(graph, nest))
+            && let Ok(plan) = self.widened(graph, &unrolled)
+        {
+            best.consider(plan.noting(nest.source, TRANSPOSED));
         }
         let mut loops = nest.body.loops().len();
         // The taps of an unrolled filter have known alignments, which can pay for a longer body.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::{Refusal, blocks::BlockSum, clamps::Clamps, memory::Accesses, ramp, windows::Placed};
 use crate::loops::dependence::Dependences;
 use crate::loops::model::{
-    Block, Branch, Combiner, Graph, Id, Live, Loop, Node, Opcode, Rewriter, Stmt, Ty,
+    Access, Block, Branch, Combiner, Graph, Id, Live, Loop, Node, Opcode, Rewriter, Stmt, Ty,
 };
 
 /// A longer inner loop is skipped when no lane enters it.
@@ -21,6 +21,8 @@ pub struct Widener<'a> {
     pub start: Id,
     /// Whether a clamped load may reach the end of its row.
     pub is_at_end: bool,
+    /// Whether gathers of neighbouring elements become short loads.
+    pub transposes: bool,
     /// Gives a uniform value, or the first lane of one that depends only on the induction variable.
     pub first_lane: Rewriter,
     varying: HashMap<Id, bool>,
@@ -46,6 +48,7 @@ impl<'a> Widener<'a> {
             live,
             start,
             is_at_end: false,
+            transposes: false,
             first_lane,
             varying,
             vectors,
@@ -55,7 +58,7 @@ impl<'a> Widener<'a> {
     /// Another widener for the same iterations.
     pub fn probe(&self) -> Widener<'a> {
         let fresh = Widener::new(self.nest, self.lanes, self.clamps, self.start, self.live);
-        Widener { is_at_end: self.is_at_end, ..fresh }
+        Widener { is_at_end: self.is_at_end, transposes: self.transposes, ..fresh }
     }
 
     pub fn bind(&mut self, variable: Id, vector: Id) {
@@ -65,6 +68,14 @@ impl<'a> Widener<'a> {
 
     fn bind_all(&mut self, variables: &[Id], vectors: &[Id]) {
         variables.iter().zip(vectors).for_each(|(&variable, &vector)| self.bind(variable, vector));
+    }
+
+    /// Whether the subscripts differ between the lanes only by multiples of the induction variable.
+    pub fn is_linear(&mut self, graph: &Graph, access: &Access) -> bool {
+        let induction = self.nest.induction;
+        let mut others =
+            access.subscripts.iter().flat_map(|&id| graph.linear(id).without(induction).terms);
+        !others.any(|term| self.varies(graph, term.0))
     }
 
     pub fn varies(&mut self, graph: &Graph, root: Id) -> bool {

@@ -3,13 +3,13 @@
 //! An access with a small constant stride touches a contiguous *window* of `stride * lanes`
 //! elements, in which it has a *phase*. Loads of one window share a wide load and shuffle their
 //! phase out of it; stores to one window wait for each other and are interleaved into a wide
-//! store. Any other access becomes a gather or a scatter.
+//! store. Any other access becomes a gather or a scatter, unless several can be [transposed](transposes).
 
 use std::collections::BTreeMap;
 
 use polyhex_analysis::Range;
 
-use super::{Refusal, body::Widener, clamps::Pixels, ramp};
+use super::{Refusal, body::Widener, clamps::Pixels, ramp, transposes};
 use crate::loops::model::{
     Access, Block, Combiner, Graph, Id, Linear, Live, Loop, Opcode, Place, Scalar, Spread, Stmt, Ty,
 };
@@ -26,6 +26,19 @@ pub fn lane_stride(graph: &mut Graph, nest: &Loop, access: &Access) -> Option<i6
     let stride = offset.factor(nest.induction).checked_mul(nest.step)?;
     let others: Vec<Id> = offset.without(nest.induction).terms.iter().map(|term| term.0).collect();
     (!graph.postorder(&others, |_| false).contains(&nest.induction)).then_some(stride)
+}
+
+/// Whether the lanes of an access are a short constant distance apart.
+pub fn has_window(graph: &mut Graph, nest: &Loop, access: &Access) -> bool {
+    // Only in a dense memory may a window run from one row into the next.
+    let mut rows = access.subscripts.iter().rev().skip(1);
+    let is_flat = graph.memory(access.memory).dense
+        || rows.all(|&row| graph.linear(row).factor(nest.induction) == 0);
+    let widest =
+        if graph.element_bytes(access.memory) == 1 { WIDEST_BYTE_STRIDE } else { WIDEST_STRIDE };
+    is_flat
+        && lane_stride(graph, nest, access)
+            .is_some_and(|stride| (-widest..=widest).contains(&stride))
 }
 
 /// Stores that wait for the other phases of their window.
@@ -70,24 +83,9 @@ impl Accesses {
         access: &Access,
         mask: Option<Id>,
     ) -> Option<i64> {
-        let induction = widener.nest.induction;
-        let others =
-            access.subscripts.iter().flat_map(|&id| graph.linear(id).without(induction).terms);
-        let stride =
-            match others.collect::<Vec<_>>().iter().any(|term| widener.varies(graph, term.0)) {
-                true => None,
-                false => lane_stride(graph, widener.nest, access),
-            };
-        // Only in a dense memory may a window run from one row into the next.
-        let mut rows = access.subscripts.iter().rev().skip(1);
-        if !graph.memory(access.memory).dense
-            && rows.any(|&row| graph.linear(row).factor(induction) != 0)
-        {
-            return None;
-        }
-        let is_byte = graph.element_bytes(access.memory) == 1;
-        let widest = if is_byte { WIDEST_BYTE_STRIDE } else { WIDEST_STRIDE };
-        stride.filter(|&stride| stride == 1 || mask.is_none() && stride.abs() <= widest)
+        let stride = has_window(graph, widener.nest, access) && widener.is_linear(graph, access);
+        let stride = stride.then(|| lane_stride(graph, widener.nest, access))?;
+        stride.filter(|&stride| stride == 1 || mask.is_none())
     }
 
     pub fn load(
@@ -112,6 +110,14 @@ impl Accesses {
         }
         check_layout(graph, access)?;
         let Some(stride) = stride else {
+            if widener.transposes
+                && self.mask.is_none()
+                && let Some(vector) =
+                    transposes::load(graph, widener, access, &self.gaps(&place), out)
+            {
+                widener.bind(result, vector);
+                return Ok(());
+            }
             let lookup = widener.windows.map(|it| it.lookup(graph, widener, result)).transpose()?;
             let gather =
                 lookup.flatten().map_or_else(|| scattered(graph, widener, access, mask), Ok)?;
