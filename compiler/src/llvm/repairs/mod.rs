@@ -24,6 +24,7 @@ mod hvx_lanes;
 mod mask_casts;
 mod mask_extensions;
 mod mask_sums;
+mod mask_tests;
 mod packed_lanes;
 mod qfloats;
 mod scavenger_slots;
@@ -108,6 +109,7 @@ unsafe fn repair_x86(module: &Module, target: &Target) {
         module.rewrite(|builder, cast| bf16_signs::hide(builder, cast));
         if target.vector_bytes == 64 {
             module.rewrite(|builder, sum| mask_sums::to_select(builder, sum));
+            module.rewrite(|builder, test| mask_tests::pin(builder, test));
             module
                 .rewrite(|builder, access| mask_extensions::widen_access(module, builder, access));
             module.rewrite(|builder, shuffle| mask_extensions::to_assembly(builder, shuffle));
