@@ -22,6 +22,7 @@ pub struct Real<'c> {
     pub value: Value<'c>,
     pub has_fma: bool,
     pub has_avx512: bool,
+    pub has_avx: bool,
 }
 
 /// Another operand of an op: a value, or a constant of the first one's type.
@@ -78,8 +79,8 @@ impl Neg for Real<'_> {
 
 impl<'c> Real<'c> {
     pub fn new(b: Builder<'c>, target: &Target, value: Value<'c>) -> Self {
-        let has_avx512 = target.architecture == Architecture::X86 && target.vector_bytes == 64;
-        Self { b, value, has_fma: target.has_fma, has_avx512 }
+        let has = |bytes| target.architecture == Architecture::X86 && target.vector_bytes >= bytes;
+        Self { b, value, has_fma: target.has_fma, has_avx512: has(64), has_avx: has(32) }
     }
 
     pub fn with(self, value: Value<'c>) -> Self {
@@ -244,6 +245,13 @@ impl<'c> Real<'c> {
             (high, whole - high)
         });
         (product, a * b - product + a * b_low + a_low * b + a_low * b_low)
+    }
+
+    /// AVX's estimate of `1 / self`, of 11 bits. It takes a subnormal number for zero.
+    pub fn rough_reciprocal(self) -> Option<Self> {
+        let lanes = self.value.ty().lanes().filter(|all| self.has_avx && all % 8 == 0)?;
+        let estimate = |[it]: [Value<'c>; 1]| intrinsic(self.b, "llvm.x86.avx.rcp.ps.256", &[it], it.ty());
+        self.by_format(true, false).then(|| self.with(per_register(self.b, lanes / 8, [self.value], estimate)))
     }
 
     /// An instruction of AVX-512, if the target has it and the lanes fill whole registers. `name` has
