@@ -61,6 +61,9 @@ const RECENT_STORES: i64 = 8;
 /// A body with more math functions or divisions has chains enough for two registers.
 const FEW_FUNCTIONS: usize = 2;
 
+/// So many operations hide the latency of those functions, and a second register of each would spill.
+const WIDE_BODY: usize = 128;
+
 /// A loop round so many others is collapsed with its child whenever it can be.
 const DEEP_NEST: usize = 4;
 const TRANSPOSED: &str = "has its gathers replaced by short loads and transpositions";
@@ -489,7 +492,7 @@ impl<'a> Planner<'a> {
         let (narrow, wide) = natural_lanes(graph, target, nest);
         let carries =
             !nest.inits.is_empty() || nest.body.loops().iter().any(|inner| !inner.inits.is_empty());
-        let functions = count_functions(graph, nest);
+        let functions = if nest.body.size(graph) < WIDE_BODY { count_functions(graph, nest) } else { 0 };
         let (mut lanes, fewest) = match nest.marks.vectorize {
             Some(lanes) if lanes > 1 => (lanes, lanes.min(wide)),
             Some(1) => return Err(Refusal::Unprofitable),
