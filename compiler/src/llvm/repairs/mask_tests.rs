@@ -9,7 +9,9 @@ pub unsafe fn pin(builder: LLVMBuilderRef, test: LLVMValueRef) -> Option<LLVMVal
     unsafe {
         (LLVMGetInstructionOpcode(test) == LLVMOpcode::LLVMICmp).then_some(())?;
         let present = |found: LLVMUseRef| (!found.is_null()).then_some(found);
-        let uses = std::iter::successors(present(LLVMGetFirstUse(test)), |&it| present(LLVMGetNextUse(it)));
+        let uses = std::iter::successors(present(LLVMGetFirstUse(test)), |&it| {
+            present(LLVMGetNextUse(it))
+        });
         let is_distant_load = |user| {
             called_intrinsic(user) == Some(intrinsic("llvm.masked.load"))
                 && LLVMGetInstructionParent(user) != LLVMGetInstructionParent(test)

@@ -79,7 +79,9 @@ impl<'c> Real<'c> {
 
     /// An estimate of 14 bits, times the first terms of the series of `(1 - error)^(-1/2)`.
     pub fn rsqrt(self) -> Self {
-        let Some(rough) = self.avx512("rsqrt14.{}", [self], &[]) else { return self.sqrt().reciprocal_of_root() };
+        let Some(rough) = self.avx512("rsqrt14.{}", [self], &[]) else {
+            return self.sqrt().reciprocal_of_root();
+        };
         let error = (self * rough).mul_add(-rough, 1.0);
         let series = error.polynomial_of(self.by_format(&[0.5], &[0.5, 0.375, 0.3125][..]));
         (rough * series).mul_add(error, rough).unless(error.is_nan(), rough)
@@ -87,7 +89,9 @@ impl<'c> Real<'c> {
 
     /// The divider is busy with the root, so this takes a step of Newton's method. No root is subnormal.
     fn reciprocal_of_root(self) -> Self {
-        let Some(rough) = self.rough_reciprocal().filter(|_| self.has_fma) else { return 1.0 / self };
+        let Some(rough) = self.rough_reciprocal().filter(|_| self.has_fma) else {
+            return 1.0 / self;
+        };
         let error = self.mul_add(-rough, 1.0);
         // For zero and infinity the error is NaN, and any positive one keeps the estimate.
         rough.mul_add(error.like(1.0).unless(error.is_below(1.0), error), rough)

@@ -250,8 +250,10 @@ impl<'c> Real<'c> {
     /// AVX's estimate of `1 / self`, of 11 bits. It takes a subnormal number for zero.
     pub fn rough_reciprocal(self) -> Option<Self> {
         let lanes = self.value.ty().lanes().filter(|all| self.has_avx && all % 8 == 0)?;
-        let estimate = |[it]: [Value<'c>; 1]| intrinsic(self.b, "llvm.x86.avx.rcp.ps.256", &[it], it.ty());
-        self.by_format(true, false).then(|| self.with(per_register(self.b, lanes / 8, [self.value], estimate)))
+        let estimate =
+            |[it]: [Value<'c>; 1]| intrinsic(self.b, "llvm.x86.avx.rcp.ps.256", &[it], it.ty());
+        self.by_format(true, false)
+            .then(|| self.with(per_register(self.b, lanes / 8, [self.value], estimate)))
     }
 
     /// An instruction of AVX-512, if the target has it and the lanes fill whole registers. `name` has

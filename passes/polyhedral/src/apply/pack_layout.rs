@@ -119,11 +119,12 @@ impl Editor {
             block(own)?.map_or(Ok(own.value.clone()), |size| point(&own.value, size))
         };
         let steps = reductions.iter().map(|own| in_block(own)).collect::<Edit<Vec<Aff>>>()?;
-        let along = if is_vector { column } else { last };
-        let is_contiguous = operand
-            .loads
-            .iter()
-            .all(|&load| is_contiguous(&statement.accesses[load], along.iterator));
+        let is_contiguous_in = |iterator| {
+            operand.loads.iter().all(|&load| is_contiguous(&statement.accesses[load], iterator))
+        };
+        let is_contiguous = is_contiguous_in(if is_vector { column } else { last }.iterator);
+        // The vectorizer transposes rows that are contiguous along the sum.
+        let has_lanes = is_contiguous || is_vector && is_contiguous_in(last.iterator);
         let (layout, order, lanes) = if is_vector {
             let (width, mut panel) = (kernel.lanes, tile(&column.value, kernel.lanes)?);
             if let Some(size) = block(column)? {
@@ -133,8 +134,10 @@ impl Editor {
             let (panel, lane) = (vec![panel], vec![point(&column.value, width)?]);
             let order = if is_contiguous {
                 [&steps[..], &panel, &lane]
-            } else {
+            } else if has_lanes {
                 [&panel[..], &steps, &lane]
+            } else {
+                [&panel[..], &lane, &steps]
             };
             ([&panel[..], &steps, &lane].concat(), order.concat(), width)
         } else {
@@ -161,7 +164,7 @@ impl Editor {
         }
         let (place, lanes) = (
             self.member(path).name.clone(),
-            if is_contiguous { lanes as u32 } else { u32::from(!is_vector) },
+            if is_contiguous { lanes as u32 } else { u32::from(!has_lanes) },
         );
         Ok(Pack { operand: operand.clone(), place, subscripts, shape, order, lanes })
     }

@@ -4,6 +4,7 @@ use super::nest::{Loop, Nest, Part};
 use super::plan::{Planner, Stage};
 use crate::apply::hyperplane::Hyperplane;
 use crate::apply::window::is_local;
+use crate::privatize::{SMALL_ARRAY, most_dimensions};
 use polyhex_isl::{Dim, Result};
 
 /// The most iterations by which a consumer may trail its producer.
@@ -45,8 +46,6 @@ impl Planner<'_, '_> {
             real.map(|access| access.footprint(&all, &profile.extents)).max().unwrap_or(0)
         };
         let affordable = nest.parts.iter().map(real_bytes).max().unwrap_or(0).saturating_mul(2);
-        let real = arrays.iter().filter(|array| !array.temporary);
-        let most_dimensions = real.map(|array| array.shape.len()).max().unwrap_or(0);
         let passing =
             Vec::from_iter(nest.parts.iter().filter_map(|part| self.passing_result(nest, part)));
         let bond = |array: usize| {
@@ -67,19 +66,23 @@ impl Planner<'_, '_> {
             let innermost = |&statement: &usize| self.profiles[statement].loops.last();
             let in_one_body =
                 users.windows(2).all(|pair| innermost(&pair[0]) == innermost(&pair[1]));
-            // Copies of a scratch array are worth less than copies of a scalar, which lanes can use.
-            let is_oversized =
-                arrays[array].shape.len() > most_dimensions && !self.is_scalar(array);
             let is_large = bytes
-                > affordable
-                    .max(self.machine.cache_bytes(if is_oversized { 1 } else { 2 }))
-                    .max(self.block_bytes)
+                > affordable.max(self.machine.cache_bytes(2)).max(self.block_bytes)
+                || self.is_oversized(array)
                 || passing.contains(&array);
             // An accumulator stays in a register as long as its users have a loop in common.
             let is_accumulator = is_updated && !self.shared_loops(&nest.only(&users)).is_empty();
             (is_large || (in_one_body && !is_reused) || is_accumulator).then_some(users)
         };
         (0..arrays.len()).filter(|&array| arrays[array].temporary).filter_map(bond).collect()
+    }
+
+    /// Whether the array is a scratch array that was made private only so that threads can share its loop.
+    fn is_oversized(&self, array: usize) -> bool {
+        let shape = &self.scop.arrays[array].shape;
+        let known = shape.iter().flatten().copied().reduce(i64::saturating_mul);
+        shape.len() > most_dimensions(self.scop)
+            && known.map_or(!self.is_scalar(array), |it| it > SMALL_ARRAY)
     }
 
     /// Adds `next` to the loop of `stage`, if that is legal and pays.

@@ -11,6 +11,7 @@
 use super::contraction::{Kernel, ROWS_PER_PACKING};
 use super::nest::{Nest, Part};
 use super::plan::Planner;
+use crate::apply::accesses::accesses_to;
 use polyhex_isl::Result;
 
 /// Each block packs the other operand again.
@@ -41,6 +42,7 @@ impl Planner<'_, '_> {
             && part.open.first() == Some(&kernel.row)
             && profile.extents[kernel.row] >= 2 * FEWEST_ROWS
             && bytes > self.block_bytes.max(self.machine.cache_bytes(2) / 2)
+            && accesses_to(self.scop, result.array).all(|(user, ..)| nest.part(user).is_some())
             && !nest.parts.iter().any(is_stored);
         is_passing.then_some(result.array)
     }

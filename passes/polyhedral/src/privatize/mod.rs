@@ -13,6 +13,7 @@ use polyhex_analysis::{layout::doubtful_layout, memory};
 use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Dim, Map, MultiAff, Set};
 use search::Private;
+pub use search::{SMALL_ARRAY, most_dimensions};
 
 pub struct PolyPrivatize;
 

@@ -7,7 +7,17 @@ use polyhex_ir::prelude::{Op, TypeExt, Value};
 use polyhex_isl::{Dim, Map, Result, Set, UnionAccessInfo, UnionMap, UnionSet};
 
 /// An array of at most this many elements is as cheap to expand as a scalar.
-const SMALL_ARRAY: i64 = 64;
+pub const SMALL_ARRAY: i64 = 64;
+
+/// Of the source's arrays.
+pub fn most_dimensions(scop: &Scop) -> usize {
+    scop.arrays
+        .iter()
+        .filter(|array| !array.temporary)
+        .map(|array| array.shape.len())
+        .max()
+        .unwrap_or(0)
+}
 
 /// An array's accesses in one loop, which each iteration can have to itself.
 pub struct Private {
@@ -91,15 +101,8 @@ pub fn search(scop: &Scop, array: usize) -> Result<Vec<Private>> {
         .iter()
         .try_fold(1_i64, |length, &size| length.checked_mul(size?))
         .is_some_and(|length| length <= SMALL_ARRAY);
-    let most_dimensions = scop
-        .arrays
-        .iter()
-        .filter(|array| !array.temporary)
-        .map(|array| array.shape.len())
-        .max()
-        .unwrap_or(0);
     let affordable =
-        if is_small { usize::MAX } else { most_dimensions.saturating_sub(shape.len()) };
+        if is_small { usize::MAX } else { most_dimensions(scop).saturating_sub(shape.len()) };
     let max_depth =
         affordable.max(usize::from(memory::origin(memref) == memory::Origin::Allocation));
     if scop.arrays[array].temporary

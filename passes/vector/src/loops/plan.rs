@@ -492,7 +492,8 @@ impl<'a> Planner<'a> {
         let (narrow, wide) = natural_lanes(graph, target, nest);
         let carries =
             !nest.inits.is_empty() || nest.body.loops().iter().any(|inner| !inner.inits.is_empty());
-        let functions = if nest.body.size(graph) < WIDE_BODY { count_functions(graph, nest) } else { 0 };
+        let functions =
+            if nest.body.size(graph) < WIDE_BODY { count_functions(graph, nest) } else { 0 };
         let (mut lanes, fewest) = match nest.marks.vectorize {
             Some(lanes) if lanes > 1 => (lanes, lanes.min(wide)),
             Some(1) => return Err(Refusal::Unprofitable),
