@@ -184,6 +184,7 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "pass-results-in",
         "plan-scratch",
         "dispatch-tasks",
+        "deal-chunks",
         "check-allocations",
         "lower-views",
         "affine-to-scf",

@@ -31,6 +31,7 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<apply::PolyTransform>();
     registrar.add::<choose::PolySchedule>();
     registrar.add::<loop_bounds::SecureLoopBounds>();
+    registrar.add::<threads::DealChunks>();
     registrar.add::<threads::OutlineTasks>();
     registrar.add::<threads::ThreadsToOmp>();
     registrar.add::<codegen::PolyToScf>();

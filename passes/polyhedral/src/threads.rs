@@ -7,9 +7,11 @@
 //!
 //! The scheduler has to guess run-time sizes, so the work is estimated again when they are known.
 
+mod chunks;
 mod estimate;
 mod tasks;
 
+pub use chunks::DealChunks;
 pub use tasks::OutlineTasks;
 
 use itertools::Itertools;
@@ -21,7 +23,7 @@ use polyhex_target::{Cost, Target};
 
 /// The guess for a load, a store or an operation on one vector register.
 const OPERATION: Cost = Cost::cycles(1.0);
-/// The least work of a chunk of equal iterations. OpenMP takes some 1,500 cycles to hand one out.
+/// The least work of a chunk of equal iterations. Smaller ones would move between the cores' caches.
 const CHUNK_WORK: Cost = Cost::cycles(400_000.0);
 /// Each thread takes at least so many chunks of unequal iterations, as of a triangular loop.
 const FEWEST_UNEVEN_CHUNKS: i64 = 4;
@@ -115,6 +117,7 @@ fn lower(marked: For, options: &Options, shares: f64) -> Result<()> {
         .operand_groups(&[&[], &[], &[], &[], &[], &[], &[chunk]])
         .attr("schedule_kind", ctx.parse_attr("#omp<schedulekind dynamic>"))
         .attr("nowait", ctx.unit_attr())
+        .attr(THREADS, ctx.unit_attr())
         .regions(1)
         .build();
     b.op("omp.terminator").build();
