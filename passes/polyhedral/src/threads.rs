@@ -19,7 +19,7 @@ use polyhex_analysis::attributes::THREADS;
 use polyhex_analysis::{Options, TARGET_OPTIONS, options_of};
 use polyhex_control::runtime::ask_openmp;
 use polyhex_ir::prelude::*;
-use polyhex_target::{Cost, Target};
+use polyhex_target::Cost;
 
 /// The guess for a load, a store or an operation on one vector register.
 const OPERATION: Cost = Cost::cycles(1.0);
@@ -82,16 +82,12 @@ fn chunk_size<'c>(
     marked: For<'c>,
     work: Value<'c>,
     threads: Value<'c>,
-    target: &Target,
+    is_even: Value<'c>,
 ) -> Value<'c> {
     let b = Builder::before(marked.op());
     let least = b.muli(threads, b.index((CHUNK_WORK / OPERATION) as i64));
     let each = b.binary("arith.ceildivui", work, least);
-    let fewest = b.select(
-        estimate::is_even(marked, work, target),
-        b.index(1),
-        b.index(FEWEST_UNEVEN_CHUNKS),
-    );
+    let fewest = b.select(is_even, b.index(1), b.index(FEWEST_UNEVEN_CHUNKS));
     let each = b.maxsi(b.binary("arith.minui", each, b.index(MOST_CHUNKS)), fewest);
     let trips = trips(b, marked.lower(), marked.upper(), marked.step());
     b.maxsi(b.binary("arith.divui", trips, b.muli(each, threads)), b.index(1))
@@ -108,7 +104,10 @@ fn lower(marked: For, options: &Options, shares: f64) -> Result<()> {
         }
         threads => (b.index(threads), vec![b.int(ctx.int_type(32), threads)]),
     };
-    let chunk = chunk_size(marked, work, threads, &options.target);
+    let slope = estimate::slope(marked, work, &options.target);
+    let chunk = chunk_size(marked, work, threads, slope.is_even);
+    let last = b.subi(trips(b, marked.lower(), marked.upper(), marked.step()), b.index(1));
+    let last = b.addi(marked.lower(), b.muli(last, marked.step()));
 
     let team = b.op("omp.parallel").operand_groups(&[&[], &[], &[pays], &count, &[], &[]]);
     let b = Builder::at_end(team.regions(1).build().region(0).add_block(&[]), location);
@@ -130,7 +129,9 @@ fn lower(marked: For, options: &Options, shares: f64) -> Result<()> {
     let scope = b.op("memref.alloca_scope").regions(1).build();
     b.op("omp.yield").build();
     let b = Builder::at_end(scope.region(0).add_block(&[]), location);
-    b.inline(marked.body(), &body.arguments());
+    // The longest iterations go first, so that short ones are left to even out the end.
+    let mirrored = b.subi(last, b.subi(body.argument(0), marked.lower()));
+    b.inline(marked.body(), &[b.select(slope.is_rising, mirrored, body.argument(0))]);
     b.op("memref.alloca_scope.return").build();
     marked.op().erase();
     Ok(())

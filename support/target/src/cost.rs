@@ -77,7 +77,7 @@ pub struct Costs {
 
     /// The least work that pays for waking other threads.
     pub fork: Cost,
-    /// The same inside a serial loop, where the data also moves between the cores' caches each time.
+    /// The same for each time round a serial loop.
     pub repeated_fork: Cost,
 }
 

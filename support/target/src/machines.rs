@@ -28,7 +28,7 @@ const CPU_COSTS: Costs = Costs {
     emulated_masked_lane: Cost::cycles(4.0),
     new_cache_line: Cost::cycles(3.0),
     fork: Cost::cycles(50_000.0),
-    repeated_fork: Cost::cycles(500_000.0),
+    repeated_fork: Cost::cycles(50_000.0),
 };
 
 const HEXAGON_COSTS: Costs = Costs {
@@ -45,6 +45,7 @@ const HEXAGON_COSTS: Costs = Costs {
     emulated_lane: Cost::cycles(4.0),
     // Vectors come from the second cache, a whole line at a time, in any order.
     new_cache_line: Cost::ZERO,
+    repeated_fork: Cost::cycles(500_000.0),
     ..CPU_COSTS
 };
 

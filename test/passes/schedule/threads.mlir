@@ -158,7 +158,8 @@ func.func @scratch_row(%A: memref<400x400xi32> {llvm.noalias}, %row: memref<400x
 // OMP-LABEL: func @strips
 // OMP: omp.parallel
 // OMP: llvm.call @omp_get_thread_num
-// OMP: omp.yield
+// OMP: llvm.atomicrmw add
+// OMP: omp.terminator
 func.func @strips(%in: memref<512x1024xi32>, %out: memref<512x1024xi32>) {
   %t = memref.alloc() : memref<512x1024xi32>
   affine.for %b = 0 to 4 {

@@ -9,11 +9,19 @@ pub fn work<'c>(marked: For<'c>, target: &Target) -> Value<'c> {
     Estimate::new(marked, target, 2).of_loop(marked)
 }
 
-/// Whether all iterations seem to take as long as the middle one, of which `work` tells.
-pub fn is_even<'c>(marked: For<'c>, work: Value<'c>, target: &Target) -> Value<'c> {
+/// How the work changes from one iteration to the next.
+pub struct Slope<'c> {
+    pub is_even: Value<'c>,
+    pub is_rising: Value<'c>,
+}
+
+/// Compares `work` with that of an earlier iteration.
+pub fn slope<'c>(marked: For<'c>, work: Value<'c>, target: &Target) -> Slope<'c> {
     let mut early = Estimate::new(marked, target, 4);
     let (b, early_work) = (early.b, early.of_loop(marked));
-    if early.ends_on_data { b.bool(false) } else { b.cmpi(Predicate::Eq, work, early_work) }
+    let is_even =
+        if early.ends_on_data { b.bool(false) } else { b.cmpi(Predicate::Eq, work, early_work) };
+    Slope { is_even, is_rising: b.cmpi(Predicate::Sgt, work, early_work) }
 }
 
 struct Estimate<'c> {
