@@ -3,7 +3,7 @@
 from types import ModuleType
 
 from kernel import Kernel
-from kernels import core, field, field2, polybench, tensors
+from kernels import core, field, field2, field3, polybench, tensors
 
 
 def kernels_of(module: ModuleType) -> list[Kernel]:
@@ -17,6 +17,6 @@ NESTS = {
     "tensors": kernels_of(tensors),
 }
 # What users of Numba, JAX and Halide run, which also race against those.
-FIELD = {"field": kernels_of(field), "field2": kernels_of(field2)}
+FIELD = {"field": kernels_of(field), "field2": kernels_of(field2), "field3": kernels_of(field3)}
 SUITES = NESTS | FIELD
 KERNELS = [kernel for suite in SUITES.values() for kernel in suite]

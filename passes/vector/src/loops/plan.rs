@@ -64,8 +64,13 @@ const FEW_FUNCTIONS: usize = 2;
 /// So many operations hide the latency of those functions, and a second register of each would spill.
 const WIDE_BODY: usize = 128;
 
+/// So many elements of a local array fit the scalar registers.
+const FEW_SCALARS: i64 = 16;
+
 /// A loop round so many others is collapsed with its child whenever it can be.
 const DEEP_NEST: usize = 4;
+/// Each row needs an address, and more would spill.
+const TRANSPOSED_ROWS: u32 = 16;
 const TRANSPOSED: &str = "has its gathers replaced by short loads and transpositions";
 const COLLAPSED: &str = "collapsed with its inner loop into one long row";
 
@@ -120,11 +125,13 @@ pub struct Planner<'a> {
     is_frugal: bool,
     /// The copies that the interleaved loops outside will make of this code.
     copies: usize,
+    /// For a loop whose schedule leaves their number open.
+    most_lanes: u32,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(target: &'a Target) -> Self {
-        Planner { target, is_frugal: false, copies: 1 }
+        Planner { target, is_frugal: false, copies: 1, most_lanes: u32::MAX }
     }
 
     pub fn frugal(&self) -> Self {
@@ -285,8 +292,12 @@ impl<'a> Planner<'a> {
             return best;
         }
         if let Ok(plan) = vectorized {
-            let is_safer = bets_on_long_reduction(graph, nest, &best.block);
-            if plan.cost < best.cost * if is_safer { BET_MARGIN } else { MARGIN } {
+            let bets = bets_on_long_reduction(graph, nest, &best.block);
+            // Lanes that cross rows are idle if those are few, which is as likely.
+            let crosses_rows =
+                bets && self.target.has_short_vectors && unroll_to_segments(graph, nest).is_some();
+            let is_safer = bets && !crosses_rows;
+            if !crosses_rows && plan.cost < best.cost * if is_safer { BET_MARGIN } else { MARGIN } {
                 best = if is_safer { few_long_sums(graph, self, nest, best, plan) } else { plan };
             }
         }
@@ -395,7 +406,8 @@ impl<'a> Planner<'a> {
         }
         if self.target.has_short_vectors
             && let (Ok(best), Some(unrolled)) = (&mut best, unroll_to_segments(graph, nest))
-            && let Ok(plan) = self.widened(graph, &unrolled)
+            && let Ok(plan) =
+                (Planner { most_lanes: TRANSPOSED_ROWS, ..*self }).widened(graph, &unrolled)
         {
             best.consider(plan.noting(nest.source, TRANSPOSED));
         }
@@ -497,6 +509,9 @@ impl<'a> Planner<'a> {
         let (mut lanes, fewest) = match nest.marks.vectorize {
             Some(lanes) if lanes > 1 => (lanes, lanes.min(wide)),
             Some(1) => return Err(Refusal::Unprofitable),
+            _ if target.is_out_of_order && updates_few_scalars(graph, nest) => {
+                return Err(Refusal::Unprofitable);
+            }
             // A second vector fills the packets in which the first waits for the row above.
             _ if !target.is_out_of_order && has_recursive_rows(graph, nest) => (2 * narrow, narrow),
             _ if !target.has_short_vectors && wants_byte_lanes(graph, nest) => {
@@ -512,6 +527,9 @@ impl<'a> Planner<'a> {
             _ if functions > 0 => (narrow.clamp(2 * wide, 4 * wide), 2),
             _ => (narrow.min(4 * wide), 2),
         };
+        if nest.marks.vectorize.is_none_or(|lanes| lanes == 0) {
+            lanes = lanes.min(self.most_lanes);
+        }
         let limit = Dependences::of(graph, nest).in_lockstep(graph);
         let trips = nest.most_trips(graph).unwrap_or(i64::MAX);
         while lanes / 2 >= fewest
@@ -553,6 +571,21 @@ fn has_recursive_rows(graph: &mut Graph, nest: &Loop) -> bool {
     };
     rows.body.accesses().into_iter().filter(|(_, stores)| *stores).all(moves)
         && Dependences::of(graph, rows).in_any_order(graph).iterations <= 2
+}
+
+/// Whether the loop is a short fill or recurrence, on local arrays that LLVM will keep in registers once
+/// it has unrolled it. One vector access would make it keep them in a vector.
+fn updates_few_scalars(graph: &mut Graph, nest: &Loop) -> bool {
+    let mut stored =
+        nest.body.accesses().into_iter().filter(|it| it.1).map(|it| it.0.memory).peekable();
+    nest.constant_trips(graph).is_some_and(|trips| trips <= 4)
+        && nest.is_innermost()
+        && (!nest.inits.is_empty() || nest.body.accesses().iter().all(|it| it.1))
+        && stored.peek().is_some()
+        && stored.all(|memory| {
+            let count = graph.element_count(memory).and_then(|count| graph.as_int(count));
+            graph.memory(memory).local && count.is_some_and(|count| count <= FEW_SCALARS)
+        })
 }
 
 fn count_functions(graph: &Graph, nest: &Loop) -> usize {

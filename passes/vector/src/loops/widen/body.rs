@@ -21,8 +21,8 @@ pub struct Widener<'a> {
     pub start: Id,
     /// Whether a clamped load may reach the end of its row.
     pub is_at_end: bool,
-    /// Whether gathers of neighbouring elements become short loads.
-    pub transposes: bool,
+    /// The target's property. Shorter loads can then stand in for gathers.
+    pub has_short_vectors: bool,
     /// Gives a uniform value, or the first lane of one that depends only on the induction variable.
     pub first_lane: Rewriter,
     varying: HashMap<Id, bool>,
@@ -48,7 +48,7 @@ impl<'a> Widener<'a> {
             live,
             start,
             is_at_end: false,
-            transposes: false,
+            has_short_vectors: false,
             first_lane,
             varying,
             vectors,
@@ -58,7 +58,7 @@ impl<'a> Widener<'a> {
     /// Another widener for the same iterations.
     pub fn probe(&self) -> Widener<'a> {
         let fresh = Widener::new(self.nest, self.lanes, self.clamps, self.start, self.live);
-        Widener { is_at_end: self.is_at_end, transposes: self.transposes, ..fresh }
+        Widener { is_at_end: self.is_at_end, has_short_vectors: self.has_short_vectors, ..fresh }
     }
 
     pub fn bind(&mut self, variable: Id, vector: Id) {
@@ -123,6 +123,13 @@ impl<'a> Widener<'a> {
             self.vectors.insert(id, vector);
         }
         Ok(self.ready(graph, root))
+    }
+
+    /// Whether `mask` holds in a live lane.
+    pub fn has_any_lane(&self, graph: &mut Graph, mask: Id) -> Id {
+        let live = self.live.mask(graph, self.lanes);
+        let active = graph.both(live, mask);
+        graph.op(Opcode::Reduce(Combiner::Or), &[active], Ty::BOOL)
     }
 
     /// The lanes of a value that is uniform or already widened.
@@ -207,9 +214,7 @@ impl<'a> Widener<'a> {
         if let Some(mask) = mask.filter(|_| !is_open)
             && inner.most_trips(graph).is_none_or(|most| most > MOST_IDLE_TRIPS)
         {
-            let live = self.live.mask(graph, self.lanes);
-            let active = graph.both(live, mask);
-            let any = graph.op(Opcode::Reduce(Combiner::Or), &[active], Ty::BOOL);
+            let any = self.has_any_lane(graph, mask);
             upper = graph.select(any, upper, lower);
         }
         let mut inits = self.all_vectors(graph, &inner.inits)?;

@@ -109,8 +109,21 @@ impl Accesses {
             return Ok(());
         }
         check_layout(graph, access)?;
+        if let Some(mask) = mask.filter(|_| widener.has_short_vectors)
+            && !access.subscripts.iter().any(|&id| widener.varies(graph, id))
+        {
+            // One element for all lanes, which may exist only if one of them is on.
+            let (mut then, scalar) = (Block::default(), widener.first_lane.access(graph, access));
+            let loaded = then.load(graph, scalar);
+            then.yields.push(loaded);
+            let otherwise = Block::yielding(vec![graph.zero(graph.ty(loaded))]);
+            let any = widener.has_any_lane(graph, mask);
+            let element = out.branch(graph, any, then, otherwise)[0];
+            widener.bind(result, graph.broadcast(element, widener.lanes));
+            return Ok(());
+        }
         let Some(stride) = stride else {
-            if widener.transposes
+            if widener.has_short_vectors
                 && self.mask.is_none()
                 && let Some(vector) =
                     transposes::load(graph, widener, access, &self.gaps(&place), out)

@@ -163,7 +163,7 @@ impl Strip<'_> {
     ) -> Widener<'a> {
         let mut widener = Widener::new(self.nest, self.lanes, self.clamps, start, live);
         (widener.is_at_end, widener.windows) = (self.is_at_end, windows);
-        widener.transposes = self.target.has_short_vectors;
+        widener.has_short_vectors = self.target.has_short_vectors;
         widener
     }
 
