@@ -13,7 +13,7 @@ fn earlier(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
 }
 
 fn only_reads(op: Op) -> bool {
-    op.region_count() == 0
+    (op.region_count() == 0 || op.is("scf.if"))
         && op.effects().is_some_and(|all| all.iter().all(|it| it.kind == EffectKind::Read))
 }
 
