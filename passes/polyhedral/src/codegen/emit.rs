@@ -18,6 +18,8 @@ use polyhex_ir::{deeper, prelude::*};
 
 /// A larger buffer goes on the heap.
 const MAX_STACK_BYTES: i128 = 4096;
+/// On a thread's stack, LLVM can keep so small a buffer in registers.
+const MAX_THREAD_STACK_BYTES: i128 = 256;
 /// The widest vector of any target.
 const BUFFER_ALIGNMENT: u32 = 128;
 
@@ -287,12 +289,12 @@ impl<'c> Emitter<'_, 'c> {
             .map(|size| self.arithmetic.index(b, size))
             .collect();
         let bytes = storage.length().zip(element_bytes(array.element, self.scop.widths));
-        let buffer = match bytes
-            .is_some_and(|(length, each)| length.saturating_mul(each.into()) <= MAX_STACK_BYTES)
-            && site == 0
-        {
-            true => stack_builder(self.scop.op).alloca(of, &[], Some(BUFFER_ALIGNMENT)),
-            false => b.alloc(of, &dynamic, Some(BUFFER_ALIGNMENT)),
+        let buffer = match bytes.map(|(length, each)| length.saturating_mul(each.into())) {
+            Some(..=MAX_STACK_BYTES) if site == 0 => {
+                stack_builder(self.scop.op).alloca(of, &[], Some(BUFFER_ALIGNMENT))
+            }
+            Some(..=MAX_THREAD_STACK_BYTES) => b.alloca(of, &[], Some(BUFFER_ALIGNMENT)),
+            _ => b.alloc(of, &dynamic, Some(BUFFER_ALIGNMENT)),
         };
         buffer.definer().inspect(|op| op.set_flag(SCRATCH));
         self.scopes[site].memory.insert((number, Vec::new()), buffer);

@@ -104,7 +104,7 @@ impl<'c> Estimate<'c> {
                 let computes = op.dialect() != "vector" && !op.is_terminator();
                 own += if computes { registers } else { 0 };
             } else if op.is_pure()
-                && (op.dialect() == "arith" || op.is("llvm.freeze"))
+                && (op.dialect() == "arith" || matches!(op.name(), "llvm.freeze" | "memref.dim"))
                 && op.operands().into_iter().all(|operand| self.is_known(operand))
                 && op.result_types().into_iter().all(TypeExt::is_int_or_index)
             {
