@@ -144,10 +144,8 @@ pub fn explain(
                 let mut estimator = Estimator::new(module, &steps, target);
                 work.waiting = library::note_calls(module, &mut estimator, options, &mut loops);
                 drafts = ranking::draft(module, &mut estimator, &layers, &mut loops);
+                scalarized::note_back_end(module, target, &mut loops);
             })?,
-            "math-to-libm-calls" => {
-                read(module, |module| scalarized::note_back_end(module, target, &mut loops))?
-            }
             "scf-to-cf" => read(module, |module| instructions::list(module, target, &mut loops))?,
             _ => {}
         }

@@ -72,7 +72,11 @@ pub fn stack_builder(op: Op) -> Builder {
     };
     let outermost = op
         .ancestors()
-        .find(|op| !op.parent().is_some_and(|parent| is_sequential(&parent)))
+        .find(|op| {
+            !op.parent().is_some_and(|parent| {
+                is_sequential(&parent) && !parent.has_attr(crate::attributes::THREADS)
+            })
+        })
         .unwrap_or(op);
     Builder::at_start(outermost.block().region().entry(), op.location())
 }

@@ -3,6 +3,7 @@
 
 mod carried;
 mod dots;
+mod library_calls;
 mod lookups;
 mod math;
 mod prefetch;
@@ -13,6 +14,7 @@ use polyhex_ir::Registrar;
 pub fn register(registrar: &mut Registrar) {
     registrar.add::<carried::SplitCarried>();
     registrar.add::<dots::SelectDots>();
+    registrar.add::<library_calls::LoopCalls>();
     registrar.add::<lookups::SelectLookups>();
     registrar.add::<math::InlineMath>();
     registrar.add::<prefetch::Prefetch>();

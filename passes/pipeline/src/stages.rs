@@ -166,8 +166,9 @@ fn legalize(options: &Options) -> Vec<&'static str> {
 
 /// The last pass is the check of this stage, in every build.
 fn to_llvm(options: &Options) -> Vec<&'static str> {
-    let mut passes = vec![
-        "free-library-names",
+    let mut passes = vec!["free-library-names"];
+    passes.extend((options.optimize && !options.target.is_hexagon()).then_some("cpu-loop-calls"));
+    passes.extend([
         "define-conditions",
         "threads-to-omp",
         "math-to-libm-calls",
@@ -176,7 +177,7 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "fill-splat-globals",
         "prepare-for-llvm",
         "order-signed-zeros",
-    ];
+    ]);
     // Hexagon's scalar floats are known only once its vectors have been split.
     passes.extend(options.target.is_hexagon().then_some("inline-half-conversions"));
     passes.extend([
