@@ -41,20 +41,43 @@ pub struct Pieces<'c> {
 
 /// Runs passes, given as in `mlir-opt --pass-pipeline` without the `builtin.module(...)` round them.
 pub fn run_passes(module: &mut Module, passes: &str) -> Result<Vec<Diagnostic>> {
-    run_in_steps(module, &[passes.into()], |_| {})
+    run_in_steps(module, &[Step { passes: passes.into(), is_verified: true }], |_| {})
+}
+
+struct Step {
+    passes: String,
+    /// Whether MLIR's verifier runs after each of them.
+    is_verified: bool,
+}
+
+/// A step for each pass of the pipeline. To verify after all of them takes a fifth of a model's
+/// compilation, so a release build does that only in the first stage, where the input's own faults
+/// may still come to light. It verifies the other stages at their ends.
+fn pipeline_steps(options: &Options) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for (number, stage) in polyhex_pipeline::stages(options).into_iter().enumerate() {
+        let last = stage.len() - 1;
+        steps.extend(stage.into_iter().enumerate().map(|(position, passes)| Step {
+            passes,
+            is_verified: cfg!(debug_assertions) || number == 0 || position == last,
+        }));
+    }
+    steps
 }
 
 /// `begin` hears of each step before it runs.
 fn run_in_steps(
     module: &mut Module,
-    steps: &[String],
+    steps: &[Step],
     begin: impl Fn(&str),
 ) -> Result<Vec<Diagnostic>> {
     register_passes();
     let context = module.context();
     let context = ffi::borrow_context(&context);
-    let parse = |step| {
-        let (manager, passes) = (PassManager::new(context), format!("builtin.module({step})"));
+    let parse = |step: &Step| {
+        let manager = PassManager::new(context);
+        manager.enable_verifier(step.is_verified);
+        let passes = format!("builtin.module({})", step.passes);
         parse_pass_pipeline(manager.as_operation_pass_manager(), &passes).map_err(Error::new)?;
         Ok(manager)
     };
@@ -62,7 +85,7 @@ fn run_in_steps(
     let run = || {
         module.as_operation().verify().then_some(())?;
         steps.iter().zip(&managers).try_for_each(|(step, manager)| {
-            begin(step.split('{').next().unwrap_or(step));
+            begin(step.passes.split('{').next().unwrap_or_default());
             manager.run(module).ok()
         })
     };
@@ -100,9 +123,9 @@ fn pieces_with<'c>(
     emit: Emit,
 ) -> Result<Pieces<'c>> {
     options.check().map_err(Error::new)?;
-    let passes = polyhex_pipeline::passes(options);
-    let progress = Progress::of(passes.len() + 2);
-    let diagnostics = run_in_steps(module, &passes, |pass| progress.begin(pass))?;
+    let steps = pipeline_steps(options);
+    let progress = Progress::of(steps.len() + 2);
+    let diagnostics = run_in_steps(module, &steps, |pass| progress.begin(pass))?;
     if emit == Emit::Mlir {
         let text = module.as_operation().to_string();
         return Ok(Pieces { pieces: vec![text.into_bytes().into()], diagnostics });

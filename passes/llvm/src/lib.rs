@@ -7,6 +7,7 @@ mod c_abi;
 mod check;
 mod conditions;
 mod dispatch;
+mod large_loops;
 pub mod layers;
 pub mod library_names;
 mod outline;
@@ -33,6 +34,7 @@ pub fn register(registrar: &mut Registrar) {
     registrar.add::<check::CheckLowered>();
     registrar.add::<conditions::DefineConditions>();
     registrar.add::<dispatch::DispatchTasks>();
+    registrar.add::<large_loops::KeepLargeLoops>();
     registrar.add::<layers::MarkLayers>();
     registrar.add::<library_names::FreeLibraryNames>();
     registrar.add::<outline::OutlineLongBlocks>();

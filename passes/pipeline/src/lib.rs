@@ -4,7 +4,7 @@
 mod contracts;
 mod stages;
 
-pub use stages::{bounds_check_passes, import_passes, passes, pipeline_flag};
+pub use stages::{bounds_check_passes, import_passes, passes, pipeline_flag, stages};
 
 use polyhex_ir::{DialectHandle, Registrar};
 use std::sync::LazyLock;

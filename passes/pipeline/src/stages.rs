@@ -25,20 +25,24 @@ pub fn pipeline_flag(options: &Options) -> String {
 
 /// The passes from the input to the LLVM dialect, in the syntax of `--pass-pipeline`.
 pub fn passes(options: &Options) -> Vec<String> {
+    stages(options).concat()
+}
+
+/// The same passes, stage by stage.
+pub fn stages(options: &Options) -> Vec<Vec<String>> {
     let stages = [
-        ("tensor", to_buffers(options.optimize)),
+        ("tensor", [import_passes(options.optimize), to_buffers(options.optimize)].concat()),
         ("normalize", normalize(options)),
         ("polyhedral", [schedule(options), vec!["outline-tasks"]].concat()),
         ("vector", [vectorize(options), select(options), legalize(options)].concat()),
     ];
-    let mut passes = vec![configuration(options)];
-    passes.extend(import_passes(options.optimize).into_iter().map(String::from));
-    for (stage, steps) in stages {
-        passes.extend(steps.into_iter().map(String::from));
-        passes.extend(cfg!(debug_assertions).then(|| format!("check-contract{{stage={stage}}}")));
-    }
-    passes.extend(to_llvm(options).into_iter().map(String::from));
-    passes
+    let mut stages = Vec::from(stages.map(|(stage, passes)| {
+        let check = cfg!(debug_assertions).then(|| format!("check-contract{{stage={stage}}}"));
+        Vec::from_iter(passes.into_iter().map(String::from).chain(check))
+    }));
+    stages[0].insert(0, configuration(options));
+    stages.push(to_llvm(options).into_iter().map(String::from).collect());
+    stages
 }
 
 /// The passes that make each scalar access of the input check its bounds. The pipeline can follow.
@@ -190,6 +194,9 @@ fn to_llvm(options: &Options) -> Vec<&'static str> {
         "lower-views",
         "affine-to-scf",
         "outline-long-blocks",
+    ]);
+    passes.extend((options.optimize && !options.target.is_hexagon()).then_some("keep-large-loops"));
+    passes.extend([
         "mark-layers",
         "scf-to-cf",
         "export-c-abi",
