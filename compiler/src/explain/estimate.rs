@@ -11,6 +11,8 @@ use std::{collections::HashMap, iter::Sum};
 pub(super) const LIBRARY_CALL_CYCLES: f64 = 30.0;
 /// A division or a root of a vector takes as long as so many additions.
 const SLOW_VECTOR_OP: f64 = 30.0;
+/// The most ops between a byte and the word that it is part of.
+const WORD_STEPS: u32 = 8;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Time {
@@ -126,9 +128,17 @@ fn price(op: Op, target: &Target) -> Time {
             vector(costs.vector_op * (registers * if is_slow { SLOW_VECTOR_OP } else { 1.0 }))
         }
         ("arith", ..) if types().any(Type::is_index) => moving(costs.address),
+        ("arith", ..) if joins_broadcast_word(op, WORD_STEPS) => none,
         ("arith" | "math", ..) => {
             scalar(if is_slow { costs.scalar_division } else { costs.scalar_op })
         }
         _ => none,
     }
+}
+
+/// Whether `op` only helps to join the bytes that a dot product broadcasts. LLVM loads them as one word.
+fn joins_broadcast_word(op: Op, steps: u32) -> bool {
+    let goes_on = |user: Op| user.is("vector.broadcast") || joins_broadcast_word(user, steps - 1);
+    let names = ["arith.extsi", "arith.extui", "arith.trunci", "arith.shli", "arith.ori"];
+    steps > 0 && names.contains(&op.name()) && op.result(0).users().into_iter().all(goes_on)
 }
