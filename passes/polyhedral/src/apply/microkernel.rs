@@ -3,11 +3,12 @@
 //! ```text
 //! for i, for j, for k    =>    for i.before, for j.before (lanes), for k.before
 //!                              for j.full (lanes), for k.full, for i.full (unrolled)
+//!                              for j.narrow (fewer lanes), for k.narrow, for i.narrow (unrolled)
 //!                              for i.after, for j.after (lanes), for k.after
 //!                              for k.scalar, for i.scalar, for j.scalar
 //! ```
 //!
-//! `tile_parts` sorts the instances into these four nests. Every result keeps the order of its
+//! `tile_parts` sorts the instances into these five nests. Every result keeps the order of its
 //! updates, and in the vector nests nothing but those updates touches it.
 
 use super::accesses::{coefficients, varies};
@@ -67,8 +68,10 @@ impl Editor {
             let parts = tile_parts(scop, &tiling, statement)?
                 .ok_or_else(|| Refusal(format!("no tile of {name} is full")))?;
             rest.insert(statement, instances.subtract(&parts.vectorized)?);
-            let sets = [("before", parts.before), ("full", parts.full), ("after", parts.after)];
-            phases.extend(sets.map(|(kind, set)| (Some(kind), vec![set])));
+            phases.push(("before", tiling.columns, vec![parts.before]));
+            phases.push(("full", tiling.columns, vec![parts.full]));
+            phases.extend(parts.narrow.map(|(set, lanes)| ("narrow", lanes, vec![set])));
+            phases.push(("after", tiling.columns, vec![parts.after]));
             self.storage.microkernels.push(Microkernel {
                 statement,
                 instances: parts.vectorized,
@@ -87,29 +90,28 @@ impl Editor {
             )));
         }
 
-        phases.push((Some("scalar"), rest.into_values().collect()));
-        phases.retain(|(_, sets)| sets.iter().any(|set| set.is_empty() != Ok(true)));
-        let kinds = phases.iter().filter_map(|(kind, _)| *kind).collect_vec();
+        phases.push(("scalar", 1, rest.into_values().collect()));
+        phases.retain(|(.., sets)| sets.iter().any(|set| set.is_empty() != Ok(true)));
+        let (kinds, phases): (Vec<_>, Vec<_>) = phases
+            .into_iter()
+            .map(|(kind, lanes, sets)| ((kind, lanes), (Some(kind), sets)))
+            .unzip();
 
         // The first reduction dimension may or may not be cut into blocks.
         let is_cut = self.strip_length(&paths[2]).is_ok();
         names[..2 + usize::from(is_cut)].iter().try_for_each(|name| self.rebase(name))?;
         paths.iter().for_each(|path| *self.notes_at(path) = Notes::default());
         self.in_phases(&top, phases)?;
-        for (branch, kind) in self.branches(&top).iter().zip(&kinds) {
+        for (branch, &(kind, lanes)) in self.branches(&top).iter().zip(&kinds) {
             let copies = paths.iter().map(|path| [&branch[..], &path[top.len()..]].concat());
             let copies = copies.map(|path| self.member(&path).name.clone()).collect_vec();
-            self.shape_phase(
-                kind,
-                &copies.iter().map(String::as_str).collect_vec(),
-                tiling.columns,
-            )?;
+            self.shape_phase(kind, &copies.iter().map(String::as_str).collect_vec(), lanes)?;
         }
 
         // In a factorization, the scalar instances of a tile may have to come first.
         if !self.keeps_order(scop, tile_path)? {
             self.tree.at_mut(&top).children.rotate_right(usize::from(kinds.len() > 1));
-            if kinds.last() != Some(&"scalar") || !self.keeps_order(scop, tile_path)? {
+            if !matches!(kinds[..], [.., ("scalar", _)]) || !self.keeps_order(scop, tile_path)? {
                 return Err(Refusal("these tiles would break a dependence".into()));
             }
         }
@@ -174,14 +176,15 @@ impl Editor {
     /// Orders and marks the row, the column and the reduction dimensions of one nest.
     fn shape_phase(&mut self, kind: &str, loops: &[&str], lanes: i64) -> Edit {
         let (row, column, reductions) = (&loops[..1], &loops[1..2], &loops[2..]);
-        let (order, lanes) = match kind {
-            "full" => ([column, reductions, row], lanes),
+        let has_all_rows = matches!(kind, "full" | "narrow");
+        let order = match kind {
+            _ if has_all_rows => [column, reductions, row],
             // With the reduction outermost, successive instances update different results.
-            "scalar" => ([reductions, row, column], 1),
-            _ => ([row, column, reductions], lanes),
+            "scalar" => [reductions, row, column],
+            _ => [row, column, reductions],
         };
         self.interchange(&order.concat())?;
-        if kind == "full" {
+        if has_all_rows {
             self.set_option(row[0], AstLoopType::Unroll)?;
         }
         self.mark(column[0], LoopMark::Vectorize(lanes as u32).text())

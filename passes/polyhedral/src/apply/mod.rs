@@ -28,7 +28,7 @@ mod packing;
 pub mod script;
 pub mod splitting;
 mod storage;
-mod tile_parts;
+pub mod tile_parts;
 mod tile_sums;
 pub mod window;
 

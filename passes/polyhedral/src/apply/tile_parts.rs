@@ -5,7 +5,7 @@
 //! that are left, next to a diagonal, run one by one.
 
 use super::hyperplane::{
-    Hyperplane, image, mapped_into, point, preceding, tile, tuple, with_value,
+    Hyperplane, image, mapped_into, point, preceding, range, tile, tuple, with_value,
 };
 use super::operands::is_accumulator;
 use crate::model::Scop;
@@ -25,10 +25,12 @@ pub struct Tiling {
 }
 
 pub struct TileParts {
-    /// The union of the other three.
+    /// The union of the others.
     pub vectorized: Set,
     /// Steps that all rows of a tile take.
     pub full: Set,
+    /// Such steps in a last panel that needs fewer lanes, and those lanes.
+    pub narrow: Option<(Set, i64)>,
     /// Steps of single rows, before and after the full ones.
     pub before: Set,
     pub after: Set,
@@ -121,7 +123,29 @@ pub fn tile_parts(scop: &Scop, tiling: &Tiling, statement: usize) -> Result<Opti
     let edge = vectorized.subtract(&full)?.coalesce()?;
     let before = mapped_into(&edge, &lane_step, &preceding(&full_steps)?)?;
     let after = edge.subtract(&before)?.coalesce()?;
-    Ok(Some(TileParts { vectorized, full, before, after }))
+    let narrow = narrow_panel(&at, &full, tiling.columns)?;
+    let full = match &narrow {
+        Some((narrow, _)) => full.subtract(narrow)?.coalesce()?,
+        None => full,
+    };
+    Ok(Some(TileParts { vectorized, full, narrow, before, after }))
+}
+
+/// The lanes of a panel that has only `used` of a tile's `columns`.
+pub fn panel_lanes(used: i64, columns: i64) -> i64 {
+    ((used.max(2) as u64).next_power_of_two() as i64).min(columns)
+}
+
+/// The part of `full` in the last panel, with its lanes, if at all sizes those are fewer than `columns`.
+fn narrow_panel(at: &Coordinates, full: &Set, columns: i64) -> Result<Option<(Set, i64)>> {
+    let (_, last) = range(&image(full, &at.tuple(&[], &[&at.column])?)?, 0)?;
+    let Some(last) = last.filter(|&last| i32::try_from(last).is_ok()) else { return Ok(None) };
+    let lanes = panel_lanes(last.rem_euclid(columns) + 1, columns);
+    if lanes == columns {
+        return Ok(None);
+    }
+    let panel = with_value(full, &tile(&at.column, columns)?, last.div_euclid(columns))?;
+    Ok(full.params()?.is_subset(&panel.params()?)?.then_some((panel, lanes)))
 }
 
 /// The instances with an operand that some instance of the same register tile writes.

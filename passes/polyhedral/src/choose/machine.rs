@@ -1,5 +1,6 @@
 //! Sizes of register tiles and cache blocks, from the target's description.
 
+use crate::apply::tile_parts::panel_lanes;
 use polyhex_target::{Cost, Options, Target};
 
 const MAX_BLOCK_BYTES: i64 = 1 << 20;
@@ -87,9 +88,14 @@ impl Machine {
         };
         // Rows that fill no tile run one at a time, and so cost a step each.
         let cost = |&(rows, vectors): &(i64, i64)| {
-            let strips = step(rows, vectors) * (needs.rows / rows) as f64;
-            let left_over = step(1, vectors) * (needs.rows % rows) as f64;
-            (strips + left_over) * ceiling(needs.columns, vectors * lanes) as f64
+            let width = vectors * lanes;
+            let panels = ceiling(needs.columns, width);
+            // One wide panel is faster than two narrower ones, which each load the rows' scalars.
+            let rest = if panels > 2 { needs.columns - (panels - 1) * width } else { width };
+            let last = ceiling(panel_lanes(rest, width), lanes);
+            let strip = step(rows, vectors) * (panels - 1) as f64 + step(rows, last);
+            let single_row = step(1, vectors) * panels as f64;
+            strip * (needs.rows / rows) as f64 + single_row * (needs.rows % rows) as f64
         };
         // More than eight rows run out of address registers, and LLVM breaks up an accumulator of
         // three registers.
