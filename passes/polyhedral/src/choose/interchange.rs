@@ -58,6 +58,9 @@ impl Planner<'_, '_> {
                 }
             }
             let innermost = candidates.remove(best.1);
+            if self.share_columns(nest, &candidates, &innermost, earlier)? {
+                return Ok(None);
+            }
             if let Some(position) = self.crossing_loop(nest, &innermost, &candidates) {
                 let across = candidates.remove(position);
                 if candidates.is_empty()

@@ -5,6 +5,7 @@
 
 mod band;
 mod blocking;
+mod column_shares;
 mod commands;
 mod contraction;
 mod dot_products;
