@@ -1,4 +1,4 @@
-//! Calls of the runtimes that run threads.
+//! What code on threads needs: calls of their runtimes, and atomic updates.
 
 use polyhex_ir::prelude::*;
 
@@ -24,6 +24,29 @@ pub fn declare<'c>(
 /// Calls one of OpenMP's functions that return an `int`. The result is an `index`.
 pub fn ask_openmp<'c>(b: Builder<'c>, name: &str, module: Op<'c>) -> Result<Value<'c>> {
     let int = b.ctx().int_type(32);
-    declare(module, name, &[], &[int])?;
-    Ok(b.resize(b.call(name, &[], &[int]).result(0), b.ctx().index_type(), true))
+    let signature = b.ctx().type_attr(b.ctx().parse_type("!llvm.func<i32 ()>"));
+    let call = match module.look_up_symbol(name) {
+        Some(own) if own.is("llvm.func") && own.attr("function_type") == Some(signature) => b
+            .op("llvm.call")
+            .operand_groups(&[&[], &[]])
+            .attr("op_bundle_sizes", b.ctx().dense_i32_attr(&[]))
+            .attr("callee", b.ctx().symbol_attr(name))
+            .results(&[int])
+            .build(),
+        _ => declare(module, name, &[], &[int]).map(|()| b.call(name, &[], &[int]))?,
+    };
+    Ok(b.resize(call.result(0), b.ctx().index_type(), true))
+}
+
+/// Some of `arith::AtomicRMWKind`.
+#[derive(Clone, Copy)]
+pub enum Update {
+    Add = 1,
+    Assign = 3,
+}
+
+/// Updates a memref of rank 0 with acquire and release ordering, and returns what it held.
+pub fn atomic<'c>(b: Builder<'c>, update: Update, cell: Value<'c>, value: Value<'c>) -> Value<'c> {
+    let kind = b.ctx().i64_attr(update as i64);
+    b.op("memref.atomic_rmw").attr("kind", kind).operands(&[value, cell]).value(value.ty())
 }

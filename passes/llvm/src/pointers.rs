@@ -29,16 +29,3 @@ pub fn bytes_at<'c>(
 pub fn trap_if<'c>(b: Builder<'c>, condition: Value<'c>) {
     b.if_then(condition, |b| _ = b.op("llvm.intr.trap").build());
 }
-
-/// Some of `arith::AtomicRMWKind`.
-#[derive(Clone, Copy)]
-pub enum Update {
-    Add = 1,
-    Assign = 3,
-}
-
-/// Updates a memref of rank 0 with acquire and release ordering, and returns what it held.
-pub fn atomic<'c>(b: Builder<'c>, update: Update, cell: Value<'c>, value: Value<'c>) -> Value<'c> {
-    let kind = b.ctx().i64_attr(update as i64);
-    b.op("memref.atomic_rmw").attr("kind", kind).operands(&[value, cell]).value(value.ty())
-}

@@ -7,12 +7,10 @@
 //!
 //! Threads that fill it at the same time write the same values.
 
-use crate::{
-    pointers::{Update, atomic},
-    symbols::Names,
-};
+use crate::symbols::Names;
 use indexmap::IndexSet;
 use polyhex_analysis::bytes;
+use polyhex_control::runtime::{Update, atomic};
 use polyhex_ir::{MemRefTypeExt, constant_bytes, prelude::*};
 
 const SMALLEST_BYTES: u64 = 1 << 20;

@@ -15,7 +15,7 @@ pub use chunks::DealChunks;
 pub use tasks::OutlineTasks;
 
 use itertools::Itertools;
-use polyhex_analysis::attributes::THREADS;
+use polyhex_analysis::attributes::{LAYER, THREADS};
 use polyhex_analysis::{Options, TARGET_OPTIONS, options_of};
 use polyhex_control::runtime::ask_openmp;
 use polyhex_ir::prelude::*;
@@ -46,7 +46,10 @@ impl Pass for ThreadsToOmp {
             |op: Op<'_>| op.ancestors().find_map(Function::of).map(|it| it.symbol().to_owned());
         let loops = marked.iter().map(|&op| function(op)).counts();
         for op in marked {
-            let shares = loops[&function(op)].min(MOST_SHARES) as f64;
+            // A layer of a model has a function of its own, and runs among many others.
+            let is_layer = op.ancestors().any(|outer| outer.has_attr(LAYER));
+            let shares =
+                if is_layer { MOST_SHARES } else { loops[&function(op)].min(MOST_SHARES) } as f64;
             let is_nested = op.ancestors().any(|outer| outer.is("omp.parallel"));
             let has_openmp = options.target.has_threads && options.threads != 1;
             match For::of(op).filter(|&marked| is_plain(marked)) {

@@ -77,7 +77,7 @@ pub struct Costs {
 
     /// The least work that pays for waking other threads.
     pub fork: Cost,
-    /// The same for each time round a serial loop.
+    /// The least work that pays for threads in each iteration of a serial loop.
     pub repeated_fork: Cost,
 }
 

@@ -6,10 +6,11 @@
 
 use super::{Module, byte_counts::ByteCounts, requests::likely_bytes};
 use crate::{
-    pointers::{Update, address, atomic, bytes_at, pointer_at},
+    pointers::{address, bytes_at, pointer_at},
     symbols,
 };
 use polyhex_analysis::attributes::NO_DESTRUCTOR;
+use polyhex_control::runtime::{Update, atomic};
 use polyhex_ir::prelude::*;
 
 /// The function that must run when the object is unloaded, if the module has it.

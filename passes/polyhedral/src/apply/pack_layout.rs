@@ -162,10 +162,12 @@ impl Editor {
                 "the packed operand would have more than {MAX_ELEMENTS} elements"
             )));
         }
-        let (place, lanes) = (
-            self.member(path).name.clone(),
-            if is_contiguous { lanes as u32 } else { u32::from(!has_lanes) },
-        );
+        let lanes = match (is_contiguous, has_lanes) {
+            (true, _) => lanes as u32,
+            (false, true) => 0, // The vectorizer chooses.
+            (false, false) => 1,
+        };
+        let place = self.member(path).name.clone();
         Ok(Pack { operand: operand.clone(), place, subscripts, shape, order, lanes })
     }
 }

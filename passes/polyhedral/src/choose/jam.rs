@@ -8,6 +8,8 @@
 use super::nest::{Axis, Loop, Nest, Part};
 use super::plan::Planner;
 use crate::apply::hyperplane::Hyperplane;
+use polyhex_analysis::ElementAccess;
+use polyhex_ir::prelude::{Op, Type, TypeExt};
 use polyhex_isl::{MultiAff, Result};
 
 /// Independent chains that keep a core's arithmetic units busy.
@@ -112,6 +114,8 @@ impl Planner<'_, '_> {
             let column = inner.axis[&part.statement];
             let mut moving = self.profile(part).accesses.iter().filter(|it| it.varies(column));
             !self.is_reorderable_sum(part)
+                && part.domain.is_box() == Ok(true)
+                && self.scop.statements[part.statement].op.descendants().into_iter().all(has_lanes)
                 && moving.all(|it| {
                     it.regular
                         && !it.writes
@@ -237,6 +241,25 @@ impl Planner<'_, '_> {
         self.remark(&looped, format!("{rows} rows run side by side{trailing}"));
         Ok(true)
     }
+}
+
+/// Whether the op is sure to become cheap vector code.
+fn has_lanes(op: Op) -> bool {
+    let is_number = |of: Type| of.is_index() || matches!(of.bits(), Some(1 | 8 | 16 | 32 | 64));
+    let is_plain = match ElementAccess::of(op) {
+        Some(access) => {
+            let layout = access.memref.ty().strides_and_offset();
+            layout.is_some_and(|(strides, _)| strides.last().is_none_or(|&last| last == Some(1)))
+        }
+        None => {
+            let divides =
+                matches!(op.name(), "arith.divsi" | "arith.divui" | "arith.remsi" | "arith.remui");
+            op.is("scf.if")
+                || op.is_terminator()
+                || op.is_pure() && op.result_count() == 1 && !divides
+        }
+    };
+    is_plain && op.result_types().into_iter().all(is_number)
 }
 
 /// How many columns each row must trail the one above it. Chains must not wait for each other

@@ -17,6 +17,7 @@ use polyhex_isl::Result;
 /// Each block packs the other operand again.
 const FEWEST_ROWS: i64 = 2 * ROWS_PER_PACKING;
 const MOST_ROWS: i64 = 8 * ROWS_PER_PACKING;
+const SHARED_ROWS: i64 = 96 * ROWS_PER_PACKING;
 const MOST_BLOCK_BYTES: i64 = 16 << 20;
 
 impl Planner<'_, '_> {
@@ -50,7 +51,7 @@ impl Planner<'_, '_> {
     /// Plans all of `nest`, if it has a [passing result](Self::passing_result).
     pub fn block_rows(&mut self, nest: &Nest) -> Result<bool> {
         let Some(outer) = self.shared_loops(nest).into_iter().next() else { return Ok(false) };
-        let (trips, threads) = (self.trips(&outer.axis), self.machine.threads);
+        let trips = self.trips(&outer.axis);
         let row_bytes = self.largest_temporary(nest) / trips;
         let cached = self.machine.cache_bytes(2) / 2 / row_bytes.max(1);
         let rows = cached.min(trips / 2).clamp(FEWEST_ROWS, MOST_ROWS) / ROWS_PER_PACKING
@@ -59,18 +60,19 @@ impl Planner<'_, '_> {
             return Ok(false);
         }
         let name = self.make_outermost(nest, &outer)?;
+        // Rows of unknown number may fill just one block. So threads share the inside of longer ones.
+        let is_known = outer.axis.iter().all(|(&own, &it)| self.profiles[own].bounds[it].is_some());
+        let rows = if is_known || !self.wants_threads(nest) { rows } else { SHARED_ROWS };
         let (blocks, level) = (self.strip_mine(&name, rows)?, outer.level.tile(rows)?);
         self.run(format!("option {blocks} atomic"))?;
-        let is_known = outer.axis.iter().all(|(&s, &i)| self.profiles[s].bounds[i].is_some());
-        let is_shared =
-            self.takes_threads(nest, &level, if is_known { trips / rows } else { threads })?;
+        let is_shared = is_known && self.takes_threads(nest, &level, trips / rows)?;
         if is_shared {
             self.run(format!("parallel {blocks}"))?;
         }
         self.remark_on_loop(
             nest,
             &outer.level,
-            &format!("runs in blocks of {rows} rows, which stay in the cache"),
+            &format!("runs in blocks of {rows} rows, so that a temporary holds only those"),
         )?;
 
         let mut profiles = self.profiles.to_vec();

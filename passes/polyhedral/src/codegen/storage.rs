@@ -19,6 +19,9 @@ use polyhex_isl::{
 /// The most elements that are kept in SSA values.
 pub const MAX_REGISTERS: i128 = 256;
 
+/// A buffer of fewer rows keeps their constant number.
+const MANY_ROWS: i128 = 64;
+
 pub struct Storage {
     pub array: usize,
     /// Each iteration of the loops above this depth uses it afresh.
@@ -247,6 +250,17 @@ impl Search<'_, '_> {
                 dimensions.push(Dimension { position, size, offset });
             }
         }
+        // A block of long rows needs no more of them than there turn out to be.
+        if let [rows, rest @ ..] = &mut dimensions[..]
+            && let (Some(MANY_ROWS..), Some(offset)) = (rows.size.as_int(), &rows.offset)
+            && rest.iter().any(|it| it.size.as_int().is_none())
+        {
+            let values = outputs([&footprint].into_iter(), rows.position, 1)?
+                .as_map()?
+                .reset_tuple_id(Dim::Out)?;
+            let used = values.sum(&Map::from_pw_aff(&offset.neg()?)?)?.range()?;
+            rows.size = self.count_up_to(&used.dim_max(0)?)?;
+        }
         let declaration = self.scop.arrays[self.array].memref.definer();
         if let Some(multiple @ 1..) = declaration.and_then(|op| op.int_attr(ROW_MULTIPLE))
             && let Some(row) = dimensions.last_mut()
@@ -288,13 +302,18 @@ impl Search<'_, '_> {
         }
 
         let parameters = Set::universe(&all.get_space()?.params()?)?;
-        let one = PwAff::val_on_domain(&parameters, &Val::one(all.ctx())?)?;
         let first =
             if low.is_int()? { PwAff::val_on_domain(&parameters, &low)? } else { all.dim_min(0)? };
-        let size = all.dim_max(0)?.sub(&first)?.add(&one)?.union_max(&one)?.coalesce()?;
-        let size =
-            Expr::read(&AstBuild::from_context(&parameters)?.expr_from_pw_aff(&size)?, self.names)?;
+        let size = self.count_up_to(&all.dim_max(0)?.sub(&first)?)?;
         Ok((first.insert_domain(&iterations.get_space()?)?, size))
+    }
+
+    /// `last + 1` in terms of the parameters, and 1 where there is no last element.
+    fn count_up_to(&self, last: &PwAff) -> Result<Expr> {
+        let parameters = Set::universe(&last.get_space()?.params()?)?;
+        let one = PwAff::val_on_domain(&parameters, &Val::one(last.ctx())?)?;
+        let size = last.add(&one)?.union_max(&one)?.coalesce()?;
+        Expr::read(&AstBuild::from_context(&parameters)?.expr_from_pw_aff(&size)?, self.names)
     }
 }
 

@@ -9,7 +9,7 @@ mod search;
 
 use crate::budget;
 use crate::model::{Origin, Scop, Spelling, raised_scops, retarget};
-use polyhex_analysis::{layout::doubtful_layout, memory};
+use polyhex_analysis::{layout::doubtful_layout, memory, recorded_options};
 use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Dim, Map, MultiAff, Set};
 use search::Private;
@@ -39,22 +39,24 @@ fn privatize(op: Op) -> isl::Result<()> {
     if scop.origin != Origin::Raised {
         return Ok(());
     }
-    let mut found = Vec::new();
+    let (mut found, for_threads) =
+        (Vec::new(), recorded_options(op).is_ok_and(|it| it.threads != 1));
     for array in 0..scop.arrays.len() {
-        match scop.ctx.with_budget(budget::PRIVATIZE, || search::search(&scop, array)) {
+        match scop.ctx.with_budget(budget::PRIVATIZE, || search::search(&scop, array, for_threads))
+        {
             Ok(private) => found.extend(private),
             Err(error) => {
                 op.location().remark_missed(format!("a scratch array is not private: {error}"))
             }
         }
     }
-    let is_useful = |private: &Private| {
-        let frees =
-            || scop.ctx.with_budget(budget::PRIVATIZE, || private.frees_its_loop(&scop, &found));
-        !private.is_oversized || frees() == Ok(true)
+    let frees_its_loop = |private: &Private| {
+        scop.ctx.with_budget(budget::PRIVATIZE, || private.frees_its_loop(&scop, &found))
+            == Ok(true)
     };
-    let mut useful = Vec::from_iter(found.iter().map(is_useful)).into_iter();
-    found.retain(|_| useful.next() == Some(true));
+    let tied = found.iter().filter(|it| it.is_oversized && !frees_its_loop(it));
+    let tied = Vec::from_iter(tied.map(|it| it.positions.clone()));
+    found.retain(|it| !(it.is_oversized && tied.contains(&it.positions)));
     if found.is_empty() {
         return Ok(());
     }

@@ -9,7 +9,7 @@ use polyhex_isl::{Dim, Map, Result, Set, UnionAccessInfo, UnionMap, UnionSet};
 /// An array of at most this many elements is as cheap to expand as a scalar.
 pub const SMALL_ARRAY: i64 = 64;
 
-/// Of the source's arrays.
+/// The most dimensions that an array of the source has.
 pub fn most_dimensions(scop: &Scop) -> usize {
     scop.arrays
         .iter()
@@ -80,7 +80,8 @@ pub fn might_apply(scop: Op) -> bool {
     scop.descendants().into_iter().any(is_reused)
 }
 
-pub fn search(scop: &Scop, array: usize) -> Result<Vec<Private>> {
+/// `for_threads` allows an [oversized](Private::is_oversized) array.
+pub fn search(scop: &Scop, array: usize, for_threads: bool) -> Result<Vec<Private>> {
     let (memref, shape) = (scop.arrays[array].memref, &scop.arrays[array].shape);
     let accesses = || {
         scop.statements
@@ -96,15 +97,14 @@ pub fn search(scop: &Scop, array: usize) -> Result<Vec<Private>> {
     });
     let is_scratch =
         accesses().any(|access| access.is_write()) && accesses().any(|access| !access.is_write());
-    // An expanded array should be no larger than the data that the scop has anyway.
     let is_small = shape
         .iter()
         .try_fold(1_i64, |length, &size| length.checked_mul(size?))
         .is_some_and(|length| length <= SMALL_ARRAY);
     let affordable =
         if is_small { usize::MAX } else { most_dimensions(scop).saturating_sub(shape.len()) };
-    let max_depth =
-        affordable.max(usize::from(memory::origin(memref) == memory::Origin::Allocation));
+    let max_depth = affordable
+        .max(usize::from(for_threads && memory::origin(memref) == memory::Origin::Allocation));
     if scop.arrays[array].temporary
         || !is_simple
         || !is_scratch
@@ -136,6 +136,7 @@ pub fn search(scop: &Scop, array: usize) -> Result<Vec<Private>> {
     let mut search = Search {
         scop,
         array,
+        affordable,
         max_depth,
         positions,
         writes,
@@ -149,12 +150,7 @@ pub fn search(scop: &Scop, array: usize) -> Result<Vec<Private>> {
         .iter()
         .positions(|statement| statement.accesses.iter().any(|access| access.array == array));
     search.in_loop(&users.collect_vec(), 0)?;
-    Ok(Vec::from_iter(
-        search
-            .found
-            .into_iter()
-            .map(|it| Private { is_oversized: it.positions.len() > affordable, ..it }),
-    ))
+    Ok(search.found)
 }
 
 /// Whether anything may read the array after the scop. `reads_old_values` says that the scop would
@@ -188,6 +184,8 @@ fn positions(statement: &Statement) -> Result<Vec<i32>> {
 struct Search<'a, 'c> {
     scop: &'a Scop<'c>,
     array: usize,
+    /// The depth to which an expanded array is no larger than the data that the scop has anyway.
+    affordable: usize,
     max_depth: usize,
     positions: Vec<Vec<i32>>,
     writes: UnionMap,
@@ -290,7 +288,7 @@ impl Search<'_, '_> {
             survivors,
             last_statement,
             last_position,
-            is_oversized: false,
+            is_oversized: depth > self.affordable,
         }))
     }
 }

@@ -13,7 +13,7 @@
 
 use super::trips;
 use polyhex_analysis::{attributes::THREADS, lifetime::stack_builder};
-use polyhex_control::runtime::ask_openmp;
+use polyhex_control::runtime::{Update, ask_openmp, atomic};
 use polyhex_ir::prelude::*;
 
 pub struct DealChunks;
@@ -70,13 +70,9 @@ fn deal<'c>(module: Op<'c>, team: Op<'c>, nest: Op<'c>, chunk: Value<'c>) -> Res
         if !has_more {
             return vec![trips];
         }
-        let add = b.op("memref.atomic_rmw").attr("kind", b.ctx().i64_attr(ATOMIC_ADD));
-        let before = add.operands(&[b.resize(chunk, word, true), dealt]).value(word);
+        let before = atomic(b, Update::Add, dealt, b.resize(chunk, word, true));
         vec![b.addi(fixed, b.resize(before, index, true))]
     });
     b.scf_yield(&[next.result(0), chunk]);
     Ok(())
 }
-
-/// `arith::AtomicRMWKind::addi`
-const ATOMIC_ADD: i64 = 1;

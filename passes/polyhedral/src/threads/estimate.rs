@@ -31,7 +31,7 @@ struct Estimate<'c> {
     /// Copies of index computations, for the middle iteration of each loop.
     middle: Mapping<'c>,
     register_bits: usize,
-    /// The outermost loop's iteration is not the middle one, but its trips divided by this.
+    /// Which iteration of the outermost loop is looked at: 2 for the middle one, 4 for that a quarter in.
     divisor: i64,
     /// Some loop's trips are a guess.
     ends_on_data: bool,

@@ -112,8 +112,14 @@ impl<'c> Normalizer<'c, '_> {
         }
         let has_instruction =
             if access.is_store { self.target.has_scatter } else { self.target.has_gather };
-        // Known addresses are faster one by one, since no offset has to leave a vector.
-        let is_known = offsets.constant().is_some() && matches!(Mask::of(mask), Mask::Constant(_));
+        // Known or evenly spaced addresses are faster one by one, since no offset has to leave a vector.
+        let is_fixed =
+            |it: Value| it.constant().is_some() || it.defined_by("vector.broadcast").is_some();
+        let is_strided = offsets
+            .defined_by("arith.muli")
+            .is_some_and(|it| it.operands().into_iter().all(is_fixed));
+        let is_known = (offsets.constant().is_some() || is_strided)
+            && matches!(Mask::of(mask), Mask::Constant(_));
         let is_native = has_instruction && has_word_lanes(data) && !is_known;
         (!is_native).then(|| {
             self.per_lane.access(Builder::before(op), &access, Addressing::Indexed(offsets))

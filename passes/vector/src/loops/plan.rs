@@ -33,7 +33,9 @@ use super::{
         ELABORATE_SIZE, has_periods, interleave, unroll_and_jam, unroll_periods, unroll_small_loops,
     },
     versions::{few_long_sums, short_spans},
-    widen::{Refusal, has_scan, has_windows, natural_lanes, wants_byte_lanes, widen},
+    widen::{
+        Refusal, has_scan, has_windows, natural_lanes, segment_trips, wants_byte_lanes, widen,
+    },
 };
 
 /// A more elaborate plan has to be this much cheaper.
@@ -292,13 +294,10 @@ impl<'a> Planner<'a> {
             return best;
         }
         if let Ok(plan) = vectorized {
-            let bets = bets_on_long_reduction(graph, nest, &best.block);
-            // Lanes that cross rows are idle if those are few, which is as likely.
-            let crosses_rows =
-                bets && self.target.has_short_vectors && unroll_to_segments(graph, nest).is_some();
-            let is_safer = bets && !crosses_rows;
-            if !crosses_rows && plan.cost < best.cost * if is_safer { BET_MARGIN } else { MARGIN } {
-                best = if is_safer { few_long_sums(graph, self, nest, best, plan) } else { plan };
+            if !bets_on_long_reduction(graph, nest, &best.block) {
+                best.consider(plan);
+            } else if plan.cost < best.cost * BET_MARGIN && !self.crosses_rows(graph, nest) {
+                best = few_long_sums(graph, self, nest, best, plan);
             }
         }
         if !elaborate {
@@ -343,6 +342,16 @@ impl<'a> Planner<'a> {
             best = plan.noting(nest.source, "moved inside, so that tables stay in registers");
         }
         if self.target.has_short_vectors { best } else { short_spans(graph, self, nest, best) }
+    }
+
+    /// Whether lanes along `nest` would be transposed rows. Those are as likely to be few as short.
+    fn crosses_rows(&self, graph: &mut Graph, nest: &Loop) -> bool {
+        self.target.has_short_vectors
+            && nest
+                .body
+                .loops()
+                .iter()
+                .any(|along| segment_trips(graph, &along.body, nest, along).is_some())
     }
 
     /// Whether vector code has what the scheduler does not price: gathers, or loops that end on data.

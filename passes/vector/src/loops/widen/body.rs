@@ -21,7 +21,7 @@ pub struct Widener<'a> {
     pub start: Id,
     /// Whether a clamped load may reach the end of its row.
     pub is_at_end: bool,
-    /// The target's property. Shorter loads can then stand in for gathers.
+    /// Whether the target loads parts of a register cheaply, so that short loads can stand in for gathers.
     pub has_short_vectors: bool,
     /// Gives a uniform value, or the first lane of one that depends only on the induction variable.
     pub first_lane: Rewriter,

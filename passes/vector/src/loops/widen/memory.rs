@@ -83,8 +83,9 @@ impl Accesses {
         access: &Access,
         mask: Option<Id>,
     ) -> Option<i64> {
-        let stride = has_window(graph, widener.nest, access) && widener.is_linear(graph, access);
-        let stride = stride.then(|| lane_stride(graph, widener.nest, access))?;
+        (has_window(graph, widener.nest, access) && widener.is_linear(graph, access))
+            .then_some(())?;
+        let stride = lane_stride(graph, widener.nest, access);
         stride.filter(|&stride| stride == 1 || mask.is_none())
     }
 

@@ -52,7 +52,7 @@ pub fn load(
     let first = Access { spread, ..widener.first_lane.access(graph, access).moved(graph, back) };
     let (nest, live, last_live) = (widener.nest, widener.live, graph.offset(widener.live.end, -1));
     let segment = |lane| {
-        // An idle lane may have no row, so it reads that of a live one.
+        // An idle lane may have no row, so it reads that of a live one, of which there is always one.
         let lane = graph.with_constant(Opcode::MAX, live.start, lane);
         let lane = graph.binary(Opcode::MIN, lane, last_live);
         let subscripts =
