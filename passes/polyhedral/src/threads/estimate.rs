@@ -4,6 +4,9 @@ use super::trips;
 use polyhex_ir::{deeper, prelude::*};
 use polyhex_target::{DATA_DEPENDENT_TRIP_COUNT, Target};
 
+/// A shuffle and an operation for each halving of the lanes.
+const REDUCTION_STEPS: i64 = 8;
+
 /// The accesses and vector operations of `marked`, as if each iteration were like the middle one.
 pub fn work<'c>(marked: For<'c>, target: &Target) -> Value<'c> {
     Estimate::new(marked, target, 2).of_loop(marked)
@@ -31,6 +34,8 @@ struct Estimate<'c> {
     /// Copies of index computations, for the middle iteration of each loop.
     middle: Mapping<'c>,
     register_bits: usize,
+    /// What the store of a register counts for. A CPU first has to fetch its cache line.
+    store_steps: i64,
     /// Which iteration of the outermost loop is looked at: 2 for the middle one, 4 for that a quarter in.
     divisor: i64,
     /// Some loop's trips are a guess.
@@ -46,6 +51,11 @@ impl<'c> Estimate<'c> {
             outermost,
             middle,
             register_bits: 8 * target.vector_bytes,
+            store_steps: if target.caches.vectors_use_first {
+                (target.vector_bytes / 16) as i64
+            } else {
+                1
+            },
             divisor,
             ends_on_data: false,
         }
@@ -99,10 +109,13 @@ impl<'c> Estimate<'c> {
                 });
                 nested = self.b.addi(nested, work);
             } else if !op.is_effect_free() {
-                own += self.registers(op).max(1);
+                let each = if op.result_count() == 0 { self.store_steps } else { 1 };
+                own += (each * self.registers(op)).max(1);
             } else if let registers @ 1.. = self.registers(op) {
                 let computes = op.dialect() != "vector" && !op.is_terminator();
-                own += if computes { registers } else { 0 };
+                let steps_across_lanes =
+                    if op.is("vector.reduction") { REDUCTION_STEPS } else { 0 };
+                own += if computes { registers } else { steps_across_lanes };
             } else if op.is_pure()
                 && (op.dialect() == "arith" || matches!(op.name(), "llvm.freeze" | "memref.dim"))
                 && op.operands().into_iter().all(|operand| self.is_known(operand))

@@ -168,7 +168,8 @@ fn short_rows(
             return None;
         }
         let even = (LONE_VECTOR * f64::from(lanes) / speedup).clamp(2.0, f64::from(lanes) / 2.0);
-        let even = graph.index(even as i64);
+        // A whole vector that takes half the time of one scalar iteration wins on any row.
+        let even = graph.index(if speedup > 2.0 * f64::from(lanes) { 1 } else { even as i64 });
         short.tests.push(graph.compare(Predicate::Ult, trips, even));
     }
     (!short.tests.is_empty()).then_some(short)
