@@ -11,6 +11,7 @@ use super::profile::Profile;
 use super::tile_shapes::SumTile;
 use crate::apply::editor::Editor;
 use crate::apply::hyperplane::Hyperplane;
+use crate::apply::window::Window;
 use crate::model::Scop;
 use itertools::Itertools;
 use polyhex_isl::{Dim, Result};
@@ -162,7 +163,7 @@ impl Planner<'_, '_> {
             if self.attempt(|this| this.overlap_tiles(nest, outer, name, &windows))? {
                 return Ok(());
             }
-        } else if !self.order_only && self.plan_in_strips(nest, outer, name, &inside)? {
+        } else if !self.order_only && self.plan_in_strips(nest, outer, name, &inside, &windows)? {
             return self.slide(&windows, false);
         }
         let is_shared = self.takes_threads(nest, &outer.level, self.trips(&outer.axis))?;
@@ -180,8 +181,9 @@ impl Planner<'_, '_> {
         outer: &Loop,
         name: &str,
         inside: &Nest,
+        windows: &[Window],
     ) -> Result<bool> {
-        if self.plan_tile_loop(nest, outer, name)? {
+        if self.plan_tile_loop(nest, outer, name, windows)? {
             return Ok(true);
         }
         let awaits_column =

@@ -12,6 +12,7 @@ use super::nest::{Loop, Nest, Part};
 use super::plan::Planner;
 use super::profile::Profile;
 use super::tile_shapes::SumTile;
+use crate::apply::window::Window;
 use itertools::Itertools;
 use polyhex_isl::Result;
 
@@ -76,7 +77,13 @@ impl Planner<'_, '_> {
     }
 
     /// Plans `outer`, which is called `name`, if it is a row or the column of the nest's tile.
-    pub fn plan_tile_loop(&mut self, nest: &Nest, outer: &Loop, name: &str) -> Result<bool> {
+    pub fn plan_tile_loop(
+        &mut self,
+        nest: &Nest,
+        outer: &Loop,
+        name: &str,
+        windows: &[Window],
+    ) -> Result<bool> {
         let Some((part, tile)) = self.tile_in(nest).map(|(part, tile)| (part, tile.clone())) else {
             return Ok(false);
         };
@@ -94,6 +101,9 @@ impl Planner<'_, '_> {
             !tile.packs && self.takes_threads(nest, &outer.level.tile(size)?, strips)?;
         if is_shared {
             self.share_strips(name, size)?;
+        } else if !is_column && windows.iter().any(|window| !self.is_scalar(window.array)) {
+            // The rows of a tile run together, so a window holds one strip of them.
+            self.strip_mine(name, size)?;
         }
         let inside = Nest { threaded: nest.threaded || is_shared, ..nest.inside(outer, name)? };
         if !is_column {

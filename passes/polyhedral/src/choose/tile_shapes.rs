@@ -225,7 +225,7 @@ impl Candidate<'_> {
             let span = self.summed.iter().map(span).fold(1, i64::saturating_add);
             let is_panel = span <= self.steps().saturating_mul(MOST_VECTORS * lanes);
             let is_compact = span.saturating_mul(stream.element_bytes)
-                <= if is_panel { second_cache * 3 / 4 } else { first_cache };
+                <= if is_panel { second_cache * 3 / 4 } else { first_cache.max(second_cache / 8) };
             let stays_cached = self.sharing(stream) < FEWEST_ROWS_TO_PACK
                 || self.footprint(stream) <= second_cache / 2;
             let is_narrow =

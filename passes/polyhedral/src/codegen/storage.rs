@@ -122,7 +122,10 @@ fn find_leaves(
         Node::Leaf => leaves
             .extend(reach.prefix.get_map_list()?.into_iter().map(|prefix| (way.clone(), prefix))),
         Node::Mark(label) => {
-            vectorized |= matches!(LoopMark::parse(label), Some(LoopMark::Vectorize(_)))
+            vectorized |= matches!(
+                LoopMark::parse(label),
+                Some(LoopMark::Vectorize(_) | LoopMark::Interleave(_))
+            )
         }
         Node::Band(band) => way.extend(band.members.iter().map(|member| Turn::Loop {
             vectorized: std::mem::take(&mut vectorized),
@@ -169,7 +172,7 @@ struct Search<'a, 'c> {
 
 impl Search<'_, '_> {
     /// `uses` share their first `turn` turns, of which `depth` are loops. `vector_depth` is that of
-    /// a loop among them that is to be vectorized.
+    /// a loop among them that is to be vectorized or interleaved.
     fn descend(
         &mut self,
         uses: &[&Use],
