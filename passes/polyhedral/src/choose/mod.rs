@@ -96,7 +96,9 @@ fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tr
         let (order_only, line_buffers) = (!(in_full && has_cache), in_full && !has_cache);
         let tile = |own| match (!order_only).then(|| SumTile::choose(scop, machine, profiles, own))
         {
-            Some(Some(tile)) if tile.has_serial_user(&nest, profiles, own)? => {
+            Some(Some(tile))
+                if machine.threads > 1 && tile.has_serial_user(&nest, profiles, own)? =>
+            {
                 Ok(Some(SumTile { rows: Vec::new(), ..tile }))
             }
             tile => Ok(tile.flatten()),

@@ -18,8 +18,8 @@ use polyhex_isl::Result;
 
 impl SumTile {
     /// Whether a statement that shares the sums of `statement` takes their columns one after the
-    /// other, as the search for the least of them does. The vectorizer then has to find other lanes,
-    /// and rows would only be in its way.
+    /// other, as the search for the least of them does. The vectorizer then finds lanes in a loop
+    /// further out, which must not be the one on threads. So the rows stay outermost, for those.
     pub fn has_serial_user(
         &self,
         nest: &Nest,
