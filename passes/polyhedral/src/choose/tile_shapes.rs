@@ -360,7 +360,19 @@ impl Candidate<'_> {
             .filter(|&it| rows.iter().all(|row| row.0 != it))
             .map(|it| extent(it) as f64)
             .product();
-        costs.iter().copied().sum::<Cost>() * (outer * REMAINDER_MARGIN.powi(costs.len() as i32))
+        let margin = REMAINDER_MARGIN.powi(costs.len() as i32) * self.imbalance(vectors * each);
+        costs.iter().copied().sum::<Cost>() * (outer * margin)
+    }
+
+    /// Threads take whole panels of a packed factor. This is how much longer the busiest then works.
+    fn imbalance(&self, lanes: i64) -> f64 {
+        let Machine { threads, threads_are_known, .. } = *self.machine;
+        match self.profile.bounds[self.column].map(|columns| ceiling(columns, lanes)) {
+            Some(panels @ 2..) if self.packs && threads_are_known => {
+                (ceiling(panels, threads) * threads) as f64 / panels as f64
+            }
+            _ => 1.0,
+        }
     }
 
     /// Of one step of one tile.
