@@ -31,6 +31,11 @@ fn main() -> Result<()> {
         compile_c(&format!("runtime/{machine}.c"), flags, &format!("{machine}_runtime.o"))?;
         compile_c("runtime/harness.c", flags, &format!("{machine}_harness.o"))?;
     }
+    compile_c("runtime/call.c", HEXAGON_FLAGS, "hexagon_call.o")?;
+    compile_c("runtime/call.c", AARCH64_FLAGS, "aarch64_call.o")?;
+    compile_c("runtime/host_print.c", &["-c", "-fPIC", "-fvisibility=hidden"], "host_print.o")?;
+    // A relocatable link of the start file alone: the driver knows where it is.
+    compile_c("-l:Scrt1.o", &["-r", "-Wno-unused-command-line-argument"], "host_start.o")?;
     compile_c("runtime/host_calls/server.c", &["-s"], "host_call_server")
 }
 

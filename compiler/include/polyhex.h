@@ -47,8 +47,11 @@ typedef struct PolyhexOptions {
 /* An optimized object for the host, on one thread, with the same bits as the source. */
 PolyhexOptions polyhexDefaultOptions(void);
 
-/* Compiles a module, which is changed on the way. On success `output` is called once, with bytes
- * that live until it returns. `report` is as for polyhexRunPipeline. */
+/* Compiles a module, which stays as it is. On success `output` is called once, with bytes that
+ * live until it returns. `report` is as for polyhexRunPipeline.
+ *
+ * The work is done by the `polyhex` command that is installed with this library, so a crash or a
+ * fatal error of LLVM comes back as a failure. */
 MlirLogicalResult polyhexCompile(MlirModule module, PolyhexOptions options,
                                  MlirStringCallback output, void *outputData,
                                  MlirStringCallback report, void *reportData);

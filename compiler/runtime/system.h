@@ -9,6 +9,7 @@
 // itself calls only static functions.
 #define EXPORT __attribute__((weak))
 
+#if !__STDC_HOSTED__
 enum { SYS_READ = 63, SYS_WRITE = 64, SYS_EXIT = 93, SYS_MUNMAP = 215, SYS_MMAP = 222 };
 
 // The status that a shell shows for SIGABRT.
@@ -57,3 +58,4 @@ static char *map_pages(size_t size) {
 }
 
 static void unmap_pages(char *address, size_t size) { system_call(SYS_MUNMAP, (long)address, size, 0, 0, 0); }
+#endif

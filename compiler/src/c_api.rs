@@ -4,9 +4,9 @@
 //! a callback gets is valid only during that call.
 
 use crate::{
-    Diagnostic, Emit, Error, Options, Result, Target, compile,
+    Diagnostic, Emit, Error, Options, Result, Target,
     ffi::{borrow_bytes, string_ref},
-    register_passes, run_passes, with_large_stack,
+    isolated, register_passes, run_passes, with_large_stack,
 };
 use melior::ir::Module;
 use mlir_sys::*;
@@ -98,7 +98,7 @@ unsafe extern "C" fn compile_module(
     let work = |module: &mut Module| {
         let output = output.ok_or_else(|| Error::new("the output callback is null"))?;
         let (options, emit) = unsafe { read_options(options) }?;
-        let compiled = compile(module, &options, emit)?;
+        let compiled = isolated::compile(module, &options, emit)?;
         unsafe { output(string_ref(&compiled.bytes), output_data) };
         Ok(compiled.diagnostics)
     };

@@ -3,6 +3,7 @@
 use crate::ffi::borrow_context;
 use melior::{Context, diagnostic::DiagnosticSeverity, ir::Module};
 use polyhex_ir::{LocationExt, Op, SourcePosition, with_module};
+use serde_json::{Value, json};
 use std::{
     fmt, mem,
     sync::{Arc, Mutex},
@@ -17,6 +18,14 @@ pub enum Severity {
     Note,
 }
 
+impl Severity {
+    const ALL: [Self; 4] = [Self::Error, Self::Warning, Self::Remark, Self::Note];
+
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -24,12 +33,48 @@ pub struct Diagnostic {
     pub message: String,
 }
 
+impl Diagnostic {
+    /// The variable that, set to `json`, has the `polyhex` command print [`Diagnostic::to_json`].
+    pub const FORMAT: &str = "POLYHEX_DIAGNOSTICS";
+
+    /// One line of JSON. `text` is what a person would be shown.
+    pub fn to_json(&self, text: &str) -> String {
+        let at = self.position.as_ref();
+        let fields = json!({
+            "severity": self.severity.name(),
+            "message": self.message,
+            "file": at.map(|at| &at.file),
+            "line": at.map(|at| at.line),
+            "column": at.map(|at| at.column),
+            "text": text,
+        });
+        fields.to_string()
+    }
+
+    /// Reads a line of the command's standard error. Only LLVM's last words are not JSON.
+    pub(crate) fn from_line(line: &str) -> Self {
+        let fields: Value = serde_json::from_str(line).unwrap_or_default();
+        let number = |name| fields[name].as_u64().map(|number| number as usize);
+        let position = || {
+            let file = fields["file"].as_str()?.into();
+            Some(SourcePosition { file, line: number("line")?, column: number("column")? })
+        };
+        let severity = Severity::ALL.into_iter().find(|it| fields["severity"] == it.name());
+        let (severity, message) = match (severity, line.strip_prefix("error: ")) {
+            (Some(severity), _) => (severity, fields["message"].as_str().unwrap_or(line)),
+            (None, Some(message)) => (Severity::Error, message),
+            (None, None) => (Severity::Note, line),
+        };
+        Self { severity, position: position(), message: message.into() }
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         if let Some(position) = &self.position {
             write!(formatter, "{position}: ")?;
         }
-        write!(formatter, "{}: {}", format!("{:?}", self.severity).to_lowercase(), self.message)
+        write!(formatter, "{}: {}", self.severity.name(), self.message)
     }
 }
 

@@ -88,6 +88,8 @@
 //! ```
 
 mod argument_names;
+#[doc(hidden)]
+pub mod binding;
 mod c_api;
 mod compile;
 mod diagnostics;
@@ -97,6 +99,7 @@ mod ffi;
 mod header;
 mod interpret;
 mod interrupt;
+mod isolated;
 mod layer;
 mod llvm;
 mod output;
@@ -127,7 +130,7 @@ pub use progress::show_progress;
 pub use registration::{
     context, dialect_registry, register_dialects, register_pass, register_passes,
 };
-pub use run::{Program, build_program};
+pub use run::{Program, build_program, prefer_tools_in};
 pub use schedule::{
     ScopChoice, export_dependences, export_schedule, import_schedule, import_schedule_onto,
 };

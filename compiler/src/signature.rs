@@ -1,6 +1,7 @@
 //! The signatures of a module's public functions, as plain data.
 
 use crate::argument_names;
+use itertools::Itertools;
 use polyhex_ir::{Extent, ShapedExt, SourcePosition, prelude::*};
 use polyhex_llvm::has_c_signature;
 
@@ -97,6 +98,33 @@ impl Signature {
             }
         }
         self
+    }
+
+    /// As MLIR's text refers to it, whatever its letters.
+    pub fn symbol(&self) -> String {
+        format!("@\"{}\"", self.name.bytes().map(|byte| format!("\\{byte:02x}")).join(""))
+    }
+
+    pub fn function_type(&self) -> String {
+        self.spell(|parameter| parameter.mlir_type.clone())
+    }
+
+    /// What another module needs in order to call the compiled function.
+    pub fn declaration(&self) -> String {
+        let types = self.spell(|parameter| match (&parameter.shape, parameter.scalar) {
+            (None, Some(Scalar::Int { unsigned: true, bits: ..32 })) => {
+                format!("{} {{llvm.zeroext}}", parameter.mlir_type)
+            }
+            _ => parameter.mlir_type.clone(),
+        });
+        let interface =
+            if self.has_c_interface { " attributes {llvm.emit_c_interface}" } else { "" };
+        format!("func.func private {}{types}{interface}", self.symbol())
+    }
+
+    fn spell(&self, one: impl Fn(&Parameter) -> String) -> String {
+        let list = |all: &[Parameter]| all.iter().map(&one).join(", ");
+        format!("({}) -> ({})", list(&self.arguments), list(&self.results))
     }
 
     pub fn of(function: Function) -> Self {

@@ -15,7 +15,8 @@ use melior::ir::Module;
 use names::{ParameterNames, comment, is_identifier, literal, stand_in};
 use polyhex_ir::prelude::*;
 use polyhex_llvm::{PARALLEL_FOR, TypedEntries, scratch_entry_name, scratch_size_name};
-use signs::{Sign, Signs};
+pub(crate) use signs::Sign;
+use signs::Signs;
 use std::collections::{BTreeSet, HashSet};
 use types::{Descriptors, element_type, is_buffer, value_type};
 
@@ -29,11 +30,7 @@ pub fn header(module: &mut Module) -> Result<String> {
 
 /// Like [`header`], with what `options` add: the entries for scratch memory, and the hook for threads.
 pub fn header_for(module: &mut Module, options: &Options) -> Result<String> {
-    let kernels: Vec<_> = inspect(module, |module| {
-        let signs = Signs::new(module)?;
-        let entries = TypedEntries::of(module);
-        Ok(public_definitions(module).map(|it| Kernel::of(it, &signs, &entries)).collect())
-    })?;
+    let kernels = inspect(module, Kernel::all)?;
     let symbols = kernels.iter().map(|kernel| kernel.signature.name.clone()).collect();
     let mut writer = Writer { symbols, has_scratch: options.scratch, ..Writer::default() };
     let mut declarations = kernels.iter().map(|kernel| writer.declare(kernel)).join("\n");
@@ -61,15 +58,20 @@ pub fn header_for(module: &mut Module, options: &Options) -> Result<String> {
 }
 
 /// A public function, with the sign in which it uses each argument and result.
-struct Kernel {
-    signature: Signature,
+pub(crate) struct Kernel {
+    pub signature: Signature,
     /// The name of the entry that writes its tensor results into the caller's buffers.
     typed_entry: Option<String>,
-    argument_signs: Vec<Option<Sign>>,
-    result_signs: Vec<Option<Sign>>,
+    pub argument_signs: Vec<Option<Sign>>,
+    pub result_signs: Vec<Option<Sign>>,
 }
 
 impl Kernel {
+    pub fn all(module: Op) -> polyhex_ir::Result<Vec<Self>> {
+        let (signs, entries) = (Signs::new(module)?, TypedEntries::of(module));
+        Ok(public_definitions(module).map(|it| Self::of(it, &signs, &entries)).collect())
+    }
+
     /// A scalar that the ABI extends, as it does every result, has the sign of that extension.
     fn of<'c>(function: Function<'c>, signs: &Signs<'c>, entries: &TypedEntries) -> Self {
         let signature = Signature::of(function);

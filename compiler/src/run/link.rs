@@ -1,7 +1,7 @@
 //! Makes an executable from objects.
 
 use super::{
-    Platform,
+    Platform, host,
     process::{self, Tool},
 };
 use crate::{Error, Result, Target, interrupt::Scratch};
@@ -13,12 +13,11 @@ use std::{
     io,
     os::unix::fs::PermissionsExt,
     panic,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{Command, Stdio},
     thread,
 };
 
-pub(super) const LLVM_LIBRARIES: &str = concat!(env!("POLYHEX_LLVM_PREFIX"), "/lib");
 /// Runs an emulator, and serves its program's calls of the host's libraries.
 const SERVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_call_server"));
 /// In bytes, of a program that runs under a time limit.
@@ -35,28 +34,46 @@ pub fn entry_symbol(target: &Target) -> &'static str {
 }
 
 impl Program {
-    pub(crate) fn link(objects: &[&[u8]], target: &Target) -> Result<Self> {
+    fn empty(target: &Target) -> Result<Self> {
         let folder = Scratch::new().context("cannot make a temporary folder")?;
-        let write = |name: &str, bytes| -> anyhow::Result<_> {
-            let path = folder.path().join(name);
-            fs::write(&path, bytes)
-                .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o700)))
-                .with_context(|| format!("cannot write {}", path.display()))?;
-            Ok(path)
-        };
-        let platform = Platform::of(target);
-        if platform != Platform::Host {
-            write("server", SERVER)?;
+        let program = Self { folder, target: target.clone() };
+        if Platform::of(target) != Platform::Host {
+            program.write("server", SERVER)?;
         }
+        Ok(program)
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> anyhow::Result<PathBuf> {
+        let path = self.folder.path().join(name);
+        fs::write(&path, bytes)
+            .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o700)))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
+    /// The program of which these are the [`Program::bytes`].
+    pub(crate) fn of_bytes(bytes: &[u8], target: &Target) -> Result<Self> {
+        let program = Self::empty(target)?;
+        program.write("program", bytes)?;
+        Ok(program)
+    }
+
+    pub(crate) fn link(objects: &[&[u8]], target: &Target) -> Result<Self> {
+        let (program, platform) = (Self::empty(target)?, Platform::of(target));
         let mut command = linker(platform)?;
         for (number, bytes) in objects.iter().copied().chain([platform.runtime()]).enumerate() {
-            command.arg(write(&format!("{number}.o"), bytes)?);
+            command.arg(program.write(&format!("{number}.o"), bytes)?);
         }
-        if platform != Platform::Hexagon {
+        match platform {
+            Platform::Host => {
+                command.arg(program.write("start.o", host::START)?);
+                host::add_libraries(&mut command, host_libraries());
+                host::add_if_needed(&mut command, &program.write("print.o", host::PRINT)?);
+            }
             // After the runtime, whose functions replace those of a static libm.
-            command.arg("-lm");
+            Platform::Aarch64 => drop(command.arg("-lm")),
+            Platform::Hexagon => {}
         }
-        let program = Self { folder, target: target.clone() };
         let linked = command
             .arg("-o")
             .arg(program.folder.path().join("program"))
@@ -138,32 +155,26 @@ impl Program {
 
 fn linker(platform: Platform) -> Result<Command> {
     let lld = process::find(Tool::Linker)?;
-    if platform == Platform::Hexagon {
-        let mut command = Command::new(lld);
-        command.args(["-static", "--gc-sections"]);
+    if platform == Platform::Aarch64 {
+        let mut command = Command::new(process::find(Tool::Clang)?);
+        command.arg(format!("--ld-path={}", lld.display()));
+        command.args(["--target=aarch64-linux-gnu", "-static", "-Wl,--gc-sections"]);
         return Ok(command);
     }
-    let mut command = Command::new(process::find(Tool::Clang)?);
-    command.arg(format!("--ld-path={}", lld.display()));
-    if platform == Platform::Aarch64 {
-        command.args(["--target=aarch64-linux-gnu", "-static", "-Wl,--gc-sections"]);
-    } else {
-        command.arg("-Wl,--as-needed,--gc-sections");
-        command.args(["-Xlinker", "-rpath", "-Xlinker", LLVM_LIBRARIES]);
-        command.args(host_libraries());
+    let mut command = Command::new(lld);
+    command.arg("--gc-sections");
+    match platform {
+        Platform::Host => host::add_loader(&mut command),
+        _ => drop(command.arg("-static")),
     }
     Ok(command)
 }
 
 /// Those of MLIR's runner utilities and OpenMP that are installed.
 pub fn host_libraries() -> impl Iterator<Item = PathBuf> {
-    let names = [
-        "libmlir_c_runner_utils.so",
-        "libmlir_runner_utils.so",
-        "libmlir_float16_utils.so",
-        "libomp.so",
-    ];
-    names.into_iter().map(|name| Path::new(LLVM_LIBRARIES).join(name)).filter(|path| path.exists())
+    let names =
+        ["libmlir_c_runner_utils.so", "libmlir_runner_utils.so", "libmlir_float16_utils.so"];
+    names.into_iter().filter_map(|name| process::find_in_llvm("lib", &[name])).chain(host::openmp())
 }
 
 /// The error for a linker's report, if that misses the C library of another architecture.
@@ -194,7 +205,9 @@ fn link_error(report: &str, target: &Target) -> Error {
         .filter_map(|line| Some(format!("'{}'", line.split_once("undefined symbol: ")?.1)))
         .join(", ");
     let provided = match platform {
-        Platform::Host => "the C library, libm, OpenMP and MLIR's runner utilities",
+        Platform::Host => {
+            "the C library, libm, OpenMP and, with Debian's libmlir-22-dev, MLIR's runner utilities"
+        }
         Platform::Aarch64 => "the C library, libm and the common ones of MLIR's runner utilities",
         Platform::Hexagon => "libm and the common ones of MLIR's runner utilities on Hexagon",
     };

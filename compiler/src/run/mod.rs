@@ -2,6 +2,7 @@
 
 pub(crate) mod emulator;
 mod entry;
+mod host;
 mod link;
 mod platform;
 mod process;
@@ -11,8 +12,9 @@ pub(crate) use entry::{check_main, rename_functions};
 pub use link::Program;
 pub(crate) use link::{entry_symbol, host_libraries};
 pub(crate) use platform::{Platform, check_measurable, check_native, check_runnable};
+pub use process::prefer_tools_in;
 pub(crate) use process::{DOES_NOT_END, RESULTS_TOO_LARGE};
-pub(crate) use shared::shared_library;
+pub(crate) use shared::{loadable_library, shared_library};
 
 use crate::{Emit, Options, Result, compile};
 use melior::ir::Module;

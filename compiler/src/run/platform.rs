@@ -50,6 +50,15 @@ impl Platform {
     pub fn harness(self) -> &'static [u8] {
         object!(self, "harness.o")
     }
+
+    /// The `main` of an emulated program that a binding calls.
+    pub fn call(self) -> &'static [u8] {
+        match self {
+            Self::Host => &[],
+            Self::Hexagon => include_bytes!(concat!(env!("OUT_DIR"), "/hexagon_call.o")),
+            Self::Aarch64 => include_bytes!(concat!(env!("OUT_DIR"), "/aarch64_call.o")),
+        }
+    }
 }
 
 /// Refuses a target whose code this machine cannot run faithfully.

@@ -8,6 +8,7 @@ use std::{
     os::unix::process::{CommandExt, ExitStatusExt},
     path::{Path, PathBuf},
     process::Command,
+    sync::OnceLock,
 };
 
 /// The error of a program that runs out of time, or prints more than [`MOST_PRINTED`] to a pipe.
@@ -23,6 +24,20 @@ pub enum Tool {
     QemuAarch64,
 }
 
+static PREFERRED: OnceLock<PathBuf> = OnceLock::new();
+
+/// Has polyhex look for the linker and OpenMP in `folder`, before LLVM's own folders. Only the first call counts.
+pub fn prefer_tools_in(folder: &Path) {
+    PREFERRED.get_or_init(|| folder.into());
+}
+
+/// The first file with one of these names, in the preferred folder or in this `part` of LLVM's.
+pub fn find_in_llvm(part: &str, names: &[&str]) -> Option<PathBuf> {
+    let llvm = Path::new(env!("POLYHEX_LLVM_PREFIX")).join(part);
+    let folders = PREFERRED.get().into_iter().chain([&llvm]);
+    folders.flat_map(|it| names.iter().map(|name| it.join(name))).find(|path| path.exists())
+}
+
 pub fn find(tool: Tool) -> Result<PathBuf> {
     let (variable, name, package) = match tool {
         Tool::Clang => ("POLYHEX_CLANG", "clang", "clang-22"),
@@ -34,9 +49,9 @@ pub fn find(tool: Tool) -> Result<PathBuf> {
         Some(chosen) => {
             which::which(&chosen).map_err(|_| format!("{} (from {variable})", chosen.display()))
         }
-        None => which::which(Path::new(env!("POLYHEX_LLVM_PREFIX")).join("bin").join(name))
-            .or_else(|_| which::which(name))
-            .map_err(|_| name.into()),
+        None => find_in_llvm("bin", &[name])
+            .or_else(|| which::which(name).ok())
+            .ok_or_else(|| name.into()),
     };
     found.map_err(|name| {
         Error::new(format!(

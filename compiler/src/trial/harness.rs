@@ -17,7 +17,6 @@ use crate::{
     signature::{Parameter, Scalar, Signature},
 };
 use anyhow::Context;
-use itertools::Itertools;
 use std::{
     fs::File,
     io::{self, Read, Seek, SeekFrom, Write},
@@ -287,16 +286,11 @@ impl Main {
 }
 
 fn main_text(function: &Signature, plan: &Plan, entry: &str, index_bits: u32) -> String {
-    let types = |list: &[Parameter]| list.iter().map(|item| &item.mlir_type).join(", ");
-    let signature = format!("({}) -> ({})", types(&function.arguments), types(&function.results));
-    let callee =
-        format!("@\"{}\"", function.name.bytes().map(|byte| format!("\\{byte:02x}")).join(""));
-    let interface =
-        if function.has_c_interface { " attributes {llvm.emit_c_interface}" } else { "" };
+    let (callee, signature) = (function.symbol(), function.function_type());
     let read_word = "func.call @polyhex_harness_read_word() : () -> i32";
 
     let mut main = Main::default();
-    main.line(format!("{DECLARATIONS}func.func private {callee}{signature}{interface}\nfunc.func @{entry}() -> i32 {{"));
+    main.line(format!("{DECLARATIONS}{}\nfunc.func @{entry}() -> i32 {{", function.declaration()));
     main.line("%read = arith.constant 0 : i32\n%write = arith.constant 1 : i32");
     let (most_calls, milliseconds) = (main.value(read_word), main.value(read_word));
     let (mut buffers, mut offsets) = (Vec::new(), Vec::new());

@@ -91,6 +91,7 @@ pub fn refuse_overwriting<'a>(
 pub fn report(diagnostics: &[Diagnostic]) {
     let mut text = String::new();
     for diagnostic in diagnostics {
+        let start = text.len();
         text += &format!("{diagnostic}\n");
         if let Some(position) = &diagnostic.position
             && let Some(line) = SOURCE.get().and_then(|source| source.line(position))
@@ -103,6 +104,10 @@ pub fn report(diagnostics: &[Diagnostic]) {
                 "{}\n{indent}^\n",
                 line.replace(|letter: char| letter.is_control() && letter != '\t', "\u{fffd}")
             );
+        }
+        if std::env::var_os(Diagnostic::FORMAT).is_some_and(|format| format == "json") {
+            let shown = text.split_off(start);
+            text += &(diagnostic.to_json(shown.trim_end()) + "\n");
         }
     }
     // There is nowhere to report a closed standard error.

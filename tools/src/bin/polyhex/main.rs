@@ -1,6 +1,7 @@
 //! The `polyhex` command.
 
 mod bench;
+mod binding;
 mod check;
 mod compile;
 mod explain;
@@ -9,6 +10,8 @@ mod layers;
 mod profile;
 mod run;
 mod schedule;
+#[cfg(feature = "standalone")]
+mod standalone;
 mod trial;
 
 use clap::{Parser, Subcommand};
@@ -31,9 +34,15 @@ enum Command {
     Import(schedule::Import),
     Export(schedule::Export),
     Explain(explain::Arguments),
+    #[command(subcommand, hide = true)]
+    Binding(binding::Arguments),
 }
 
 fn main() -> ExitCode {
+    #[cfg(feature = "standalone")]
+    if let Some(status) = standalone::run_other_tool() {
+        return status;
+    }
     let command = Arguments::parse().command;
     polyhex::exit_on_fatal_errors();
     polyhex::exit_on_interrupt();
@@ -46,6 +55,7 @@ fn main() -> ExitCode {
         Command::Import(arguments) => schedule::import(&arguments),
         Command::Export(arguments) => schedule::export(&arguments),
         Command::Explain(arguments) => explain::main(&arguments),
+        Command::Binding(arguments) => binding::main(&arguments),
     });
     outcome.unwrap_or_else(|error| {
         input::report(&error.diagnostics);

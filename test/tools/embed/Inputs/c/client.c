@@ -1,3 +1,4 @@
+#include <llvm-c/TargetMachine.h>
 #include <polyhex.h>
 #include <stdio.h>
 
@@ -21,7 +22,7 @@ static void compile(PolyhexOptions options) {
   mlirModuleDestroy(module);
 }
 
-int main(void) {
+int main(int count, char **words) {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   polyhexRegisterDialects(registry);
   polyhexRegisterPasses();
@@ -33,6 +34,12 @@ int main(void) {
   options.target = "hexagon-v66";
   options.emit = PolyhexEmitAssembly;
   compile(options);
+  printf("our LLVM is %s\n", LLVMGetTargetFromName("hexagon") ? "set up" : "untouched");
+  for (int at = 1; at < count; at++) {
+    MlirModule given = mlirModuleCreateParseFromFile(context, mlirStringRefCreateFromCString(words[at]));
+    say(polyhexCompile(given, options, print, stdout, print, stdout));
+    mlirModuleDestroy(given);
+  }
   options.threads = 5000;
   compile(options);
   options.emit = (PolyhexEmit)9;

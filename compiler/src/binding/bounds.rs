@@ -1,0 +1,267 @@
+//! What a function needs of its run-time sizes, so that a binding can refuse a call that would leave a buffer.
+//!
+//! ```text
+//! for %i = 0 to dim(%a, 0) { load %b[%i + 1] }     needs     dim(%a, 0) < dim(%b, 0), if 0 < dim(%a, 0)
+//! ```
+//!
+//! Each requirement comes from an access that is sure to happen, so no valid call is refused. They are
+//! not complete: an access under a condition or in a callee, or at a position that is not linear, gives none.
+
+use indexmap::{IndexMap, IndexSet};
+use polyhex_analysis::{CountedLoop, ElementAccess, Linear, affine::Bound};
+use polyhex_ir::{AffineExpr, SourcePosition, deeper, indexing_maps, prelude::*};
+use serde_json::{Value as Json, json};
+use std::collections::{BTreeMap, HashMap};
+
+/// What the caller knows, by the number of the argument.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Symbol {
+    Value(usize),
+    /// In one dimension.
+    Size(usize, usize),
+}
+
+/// `constant + Σ factor × symbol`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Form {
+    terms: BTreeMap<Symbol, i64>,
+    constant: i64,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Need {
+    /// If all the trip counts are positive, the index lies in a dimension of an argument.
+    Holds { argument: usize, dimension: usize, index: Form, trips: Vec<Form> },
+    /// Two sizes of one op are the same.
+    Equal(Form, Form),
+}
+
+pub struct Requirement(Need, Option<SourcePosition>);
+
+impl Requirement {
+    pub fn to_json(&self, slot_of: impl Fn(Symbol) -> usize + Copy) -> Json {
+        let form = |form: &Form| {
+            let terms = form.terms.iter().map(|(&symbol, factor)| json!([slot_of(symbol), factor]));
+            json!({"constant": form.constant, "terms": Vec::from_iter(terms)})
+        };
+        let place = self.1.as_ref().map_or("the function".into(), ToString::to_string);
+        match &self.0 {
+            Need::Holds { argument, dimension, index, trips } => json!({
+                "place": place,
+                "size_slot": slot_of(Symbol::Size(*argument, *dimension)),
+                "index": form(index),
+                "trips": Vec::from_iter(trips.iter().map(form)),
+            }),
+            Need::Equal(one, other) => {
+                json!({"place": place, "one": form(one), "other": form(other)})
+            }
+        }
+    }
+}
+
+pub fn of(function: Function) -> Vec<Requirement> {
+    let mut finder =
+        Finder { entry: function.body(), needs: IndexMap::new(), sizes: HashMap::new() };
+    // An early exit may come before any access.
+    if function.descendants().iter().all(|op| op.dialect() != "ctl") {
+        finder.visit(finder.entry, &mut Vec::new());
+    }
+    finder.needs.into_iter().map(|(need, position)| Requirement(need, position)).collect()
+}
+
+/// The first and the last value of an induction variable, in terms of the outer ones.
+struct Loop<'c> {
+    induction: Value<'c>,
+    first: Linear<'c>,
+    /// The first, if the last is not linear.
+    last: Linear<'c>,
+    trips: Linear<'c>,
+}
+
+impl<'c> Loop<'c> {
+    fn of(op: Op<'c>) -> Option<Self> {
+        let found = CountedLoop::of(op).filter(|_| !op.has_attr("unsignedCmp"))?;
+        let only = |bound: &Bound<'c>| match &bound.expressions[..] {
+            [expression] => linear(expression, &bound.operands),
+            _ => None,
+        };
+        let (first, end) = (only(&found.lower)?, only(&found.upper)?);
+        let trips = end.clone() - first.clone();
+        let last = match trips.as_constant() {
+            _ if found.step == 1 => end - Linear::constant(1),
+            Some(count @ 1..) => {
+                first.clone() + Linear::constant((count - 1) / found.step * found.step)
+            }
+            _ => first.clone(),
+        };
+        let induction = found.induction();
+        induction.ty().is_index().then_some(Self { induction, first, last, trips })
+    }
+}
+
+/// Like [`Linear::of_expression`], through `affine.apply` too.
+fn linear<'c>(expression: &AffineExpr, operands: &[Value<'c>]) -> Option<Linear<'c>> {
+    let outer = Linear::of_expression(expression, operands)?;
+    outer.terms.iter().try_fold(Linear::constant(outer.constant), |sum, (&value, &factor)| {
+        let Some(apply) = value.defined_by("affine.apply") else {
+            return Some(sum + Linear::term(value) * factor);
+        };
+        let inner = Bound::of(apply.attr("map"), apply.operands());
+        Some(sum + deeper(|| linear(inner.expressions.first()?, &inner.operands))? * factor)
+    })
+}
+
+struct Finder<'c> {
+    entry: Block<'c>,
+    needs: IndexMap<Need, Option<SourcePosition>>,
+    sizes: HashMap<(Value<'c>, usize), Option<Form>>,
+}
+
+impl<'c> Finder<'c> {
+    fn visit(&mut self, block: Block<'c>, loops: &mut Vec<Loop<'c>>) {
+        for op in block.ops() {
+            if let Some(access) = ElementAccess::of(op) {
+                self.add_access(op, &access, loops);
+            } else if let Some(found) = Loop::of(op) {
+                loops.push(found);
+                deeper(|| self.visit(op.body(), loops));
+                loops.pop();
+            } else if op.dialect() == "linalg" && loops.is_empty() {
+                self.add_structured(op);
+            }
+        }
+    }
+
+    fn add(&mut self, need: Need, op: Op) {
+        self.needs.entry(need).or_insert_with(|| op.location().position());
+    }
+
+    /// Takes the iterations in which each subscript is least and greatest.
+    fn add_access(&mut self, op: Op, access: &ElementAccess<'c>, loops: &[Loop<'c>]) {
+        let Some(argument) = self.argument(access.memref) else { return };
+        for (dimension, expression) in access.subscripts.expressions.iter().enumerate() {
+            let Some(subscript) = linear(expression, &access.subscripts.operands) else { continue };
+            for direction in [-1, 1] {
+                let Some((index, trips)) = self.extreme(&subscript, direction, loops) else {
+                    continue;
+                };
+                let size = access.memref.ty().shape()[dimension].filter(|_| index.terms.is_empty());
+                if !size.is_some_and(|size| (0..size).contains(&index.constant)) {
+                    self.add(Need::Holds { argument, dimension, index, trips }, op);
+                }
+            }
+        }
+    }
+
+    /// The subscript at one corner of the loops, and the trip counts on the way to that corner.
+    fn extreme(
+        &mut self,
+        subscript: &Linear<'c>,
+        direction: i64,
+        loops: &[Loop<'c>],
+    ) -> Option<(Form, Vec<Form>)> {
+        let mut forms = vec![subscript.clone()];
+        for Loop { induction, first, last, trips } in loops.iter().rev() {
+            let end = if forms[0].factor(*induction).signum() == direction { last } else { first };
+            for form in &mut forms {
+                *form = form.clone().without(*induction) + end.clone() * form.factor(*induction);
+            }
+            forms.push(trips.clone());
+        }
+        let index = self.form(&forms[0])?;
+        let trips: IndexSet<_> =
+            forms[1..].iter().map(|it| self.form(it)).collect::<Option<_>>()?;
+        let is_open = |trips: &Form| !trips.terms.is_empty() || trips.constant <= 0;
+        Some((index, trips.into_iter().filter(is_open).collect()))
+    }
+
+    /// The operands of a `linalg` op must agree on the size of each of its loops.
+    fn add_structured(&mut self, op: Op<'c>) {
+        let mut sizes = HashMap::new();
+        for (operand, map) in op.operands().into_iter().zip(indexing_maps(op).unwrap_or_default()) {
+            for (dimension, expression) in map.results.iter().enumerate() {
+                let AffineExpr::Operand(number) = expression else { continue };
+                let Some(size) = self.size(operand, dimension) else { continue };
+                let first = sizes.entry(*number).or_insert_with(|| size.clone());
+                if *first != size {
+                    self.add(Need::Equal(first.clone(), size), op);
+                }
+            }
+        }
+    }
+
+    fn argument(&self, value: Value<'c>) -> Option<usize> {
+        match value.defined_by("memref.assume_alignment") {
+            Some(assumption) => self.argument(assumption.operand(0)),
+            None => {
+                (value.definer().is_none() && value.block() == self.entry).then(|| value.number())
+            }
+        }
+    }
+
+    fn form(&mut self, sum: &Linear<'c>) -> Option<Form> {
+        let mut form = Form { terms: BTreeMap::new(), constant: sum.constant };
+        for (&value, &factor) in &sum.terms {
+            let Form { terms, constant } = self.term(value)?;
+            form.constant = form.constant.checked_add(constant.checked_mul(factor)?)?;
+            for (symbol, own) in terms {
+                let total = form.terms.entry(symbol).or_default();
+                *total = total.checked_add(own.checked_mul(factor)?)?;
+            }
+        }
+        form.terms.retain(|_, factor| *factor != 0);
+        Some(form)
+    }
+
+    fn term(&mut self, value: Value<'c>) -> Option<Form> {
+        let argument = match value.definer() {
+            Some(op) if op.is("memref.dim") || op.is("tensor.dim") => {
+                return self.size(op.operand(0), op.operand(1).constant_int()?.try_into().ok()?);
+            }
+            // A wider number might be cut.
+            Some(op)
+                if op.is("arith.index_cast")
+                    && matches!(op.operand(0).ty().bits(), Some(8..=32)) =>
+            {
+                op.operand(0)
+            }
+            _ => value,
+        };
+        Some(Form { terms: [(Symbol::Value(self.argument(argument)?), 1)].into(), constant: 0 })
+    }
+
+    fn size(&mut self, shaped: Value<'c>, dimension: usize) -> Option<Form> {
+        if let Some(known) = self.sizes.get(&(shaped, dimension)) {
+            return known.clone();
+        }
+        let found = deeper(|| self.find_size(shaped, dimension));
+        self.sizes.insert((shaped, dimension), found.clone());
+        found
+    }
+
+    fn find_size(&mut self, shaped: Value<'c>, dimension: usize) -> Option<Form> {
+        let shape = shaped.ty().shape();
+        if let Some(constant) = *shape.get(dimension)? {
+            return Some(Form { terms: BTreeMap::new(), constant });
+        }
+        if let Some(argument) = self.argument(shaped) {
+            return Some(Form {
+                terms: [(Symbol::Size(argument, dimension), 1)].into(),
+                constant: 0,
+            });
+        }
+        let op = shaped.definer()?;
+        match op.name() {
+            "tensor.empty" | "memref.alloc" | "memref.alloca" => {
+                let earlier = shape[..dimension].iter().filter(|size| size.is_none()).count();
+                self.form(&Linear::of(op.operand(earlier)))
+            }
+            // The last operands are the results' first values.
+            _ if op.dialect() == "linalg" && indexing_maps(op).is_some() => {
+                let first = op.operands().len() - op.results().len();
+                self.size(op.operand(first + shaped.number()), dimension)
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! A module in the form that a binding for another language loads and calls, with no LLVM in its process.
+//!
+//! Each function gets an entry `void(void *frame)`. The *frame* is an array of 64-bit slots, which holds the
+//! arguments and receives the results. An integer takes one slot, and so does a float, as an `f64`. A buffer
+//! is MLIR's descriptor, in the target's words, with room for one slot each. The description, in JSON,
+//! gives each one's first slot, and all that a caller must check.
+//!
+//! Code for this machine is a shared library that exports the entries. Other code is a program, which
+//! `runtime/call.c` makes read a request from its standard input, and append a reply. Numbers have 32 bits.
+//!
+//! | | holds |
+//! | --- | --- |
+//! | request | the function's number; the size and bytes of an *image*, which is the frame and then the buffers; the count and places of the image's pointers, which count from its start; the count of buffer results, and each one's place, rank and element size |
+//! | reply | the image; the elements of each buffer result; the packets, in 64 bits |
+
+mod bounds;
+mod describe;
+mod entry;
+
+use crate::{
+    Diagnostic, Emit, Error, Options, Program, Result, Source, Target, compile, compile_in_pieces,
+    diagnostics::inspect,
+    header::Kernel,
+    run::{self, Platform},
+    signature::{Signature, public_definitions},
+};
+use describe::Callable;
+use melior::ir::operation::{OperationLike, OperationPrintingFlags};
+use serde_json::{Value, json};
+use std::borrow::Cow;
+
+pub struct Binding {
+    pub description: Value,
+    /// The library or the program, or why the functions cannot be called on this machine.
+    pub code: Result<Vec<u8>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn build(source: &Source, options: &Options) -> Result<Binding> {
+    let (context, target) = (crate::context(), &options.target);
+    let is_emulated = Platform::of(target) != Platform::Host;
+    let mut module = source.parse(&context)?;
+    let (described, callables): (Vec<_>, Vec<_>) = inspect(&mut module, |module| {
+        let kernels = Kernel::all(module)?;
+        if is_emulated {
+            run::rename_functions(module);
+            run::emulator::prepare(module, target, false);
+        }
+        let describe = |(number, (kernel, function)): (_, (Kernel, _))| {
+            let (name, callee) = (&kernel.signature.name, Signature::of(function));
+            match Callable::of(number, &kernel, function, target) {
+                Ok(callable) => (callable.to_json(), Some((callable, callee))),
+                Err(why) => (json!({"name": name, "refusal": why}), None),
+            }
+        };
+        Ok(kernels.into_iter().zip(public_definitions(module)).enumerate().map(describe).unzip())
+    })?;
+    let compiled = compile_in_pieces(&mut module, options, Emit::Object)?;
+
+    let text = entry::module(&Vec::from_iter(callables.into_iter().flatten()), is_emulated);
+    let plain = Options { optimize: false, ..Options::new(target.clone()) };
+    let entries =
+        compile(&mut Source::new("<entries>", text).parse(&context)?, &plain, Emit::Object)?;
+    let code = link(&compiled.pieces, &entries.bytes, options);
+    let description = json!({
+        "functions": described,
+        "emulated": is_emulated,
+        "caveats": run::emulator::caveats(&compiled.diagnostics),
+    });
+    Ok(Binding { description, code, diagnostics: compiled.diagnostics })
+}
+
+fn link(object: &[Cow<[u8]>], entries: &[u8], options: &Options) -> Result<Vec<u8>> {
+    let (target, platform) = (&options.target, Platform::of(&options.target));
+    if platform == Platform::Host {
+        run::check_native(target)?;
+        return run::loadable_library(&[object, &[entries.into()]], options);
+    }
+    let objects = [entries, platform.call(), platform.harness(), &object.concat()];
+    Program::link(&objects, target)?.bytes()
+}
+
+/// The module as text, with its locations: all that a source with headers amounts to.
+pub fn expand(source: &Source) -> Result<String> {
+    let (context, flags) = (crate::context(), OperationPrintingFlags::new());
+    let module = source.parse(&context)?;
+    module
+        .as_operation()
+        .to_string_with_flags(flags.enable_debug_info(true, false))
+        .map_err(Error::new)
+}
+
+/// Runs a program of [`build`] on this process's standard streams, and returns its exit status.
+pub fn emulate(program: &[u8], target: &Target) -> Result<u8> {
+    run::check_runnable(target)?;
+    if Platform::of(target) == Platform::Host {
+        return Err(Error::new(format!("{} is not emulated here", target.name)));
+    }
+    Program::of_bytes(program, target)?.run()
+}

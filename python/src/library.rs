@@ -1,0 +1,67 @@
+//! A loaded shared library of compiled functions.
+
+use pyo3::{exceptions::PyOSError, prelude::*};
+use std::{
+    ffi::{CStr, CString, c_void},
+    mem,
+    os::unix::ffi::OsStringExt,
+    path::PathBuf,
+};
+
+pub type Entry = unsafe extern "C" fn(frame: *mut i64);
+
+/// It is unloaded with the last function that uses it.
+#[pyclass(frozen, module = "polyhex._native")]
+pub struct Library(*mut c_void);
+
+// SAFETY: the loader's handles belong to no thread.
+unsafe impl Send for Library {}
+unsafe impl Sync for Library {}
+
+#[pymethods]
+impl Library {
+    #[new]
+    fn new(path: PathBuf) -> PyResult<Self> {
+        let path = CString::new(path.into_os_string().into_vec())?;
+        let handle = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL) };
+        let library = Self(checked(handle)?);
+        library.keep_openmp();
+        Ok(library)
+    }
+}
+
+impl Library {
+    pub fn entry(&self, symbol: &str) -> PyResult<Entry> {
+        let address = checked(unsafe { libc::dlsym(self.0, CString::new(symbol)?.as_ptr()) })?;
+        Ok(unsafe { mem::transmute::<*mut c_void, Entry>(address) })
+    }
+
+    /// OpenMP's threads outlive the library that brought it, so their code must stay.
+    fn keep_openmp(&self) {
+        unsafe {
+            let (function, mut file) =
+                (libc::dlsym(self.0, c"__kmpc_fork_call".as_ptr()), mem::zeroed());
+            if libc::dladdr(function, &mut file) != 0 {
+                libc::dlopen(
+                    file.dli_fname,
+                    libc::RTLD_NOW | libc::RTLD_NOLOAD | libc::RTLD_NODELETE,
+                );
+            }
+        }
+    }
+}
+
+impl Drop for Library {
+    fn drop(&mut self) {
+        unsafe { libc::dlclose(self.0) };
+    }
+}
+
+/// For what the loader has just returned.
+fn checked(pointer: *mut c_void) -> PyResult<*mut c_void> {
+    if !pointer.is_null() {
+        return Ok(pointer);
+    }
+    let message = unsafe { libc::dlerror().as_ref().map(|text| CStr::from_ptr(text)) };
+    Err(PyOSError::new_err(message.unwrap_or_default().to_string_lossy().into_owned()))
+}

@@ -1,0 +1,79 @@
+//! Checks what a function needs of its run-time sizes. `compiler/src/binding/bounds.rs` finds that.
+
+use crate::description::{Description, Parameter, SIZES};
+use pyo3::{exceptions::PyValueError, prelude::*};
+
+#[derive(FromPyObject)]
+pub enum Requirement {
+    /// If all the trip counts are positive, the index is less than the size, and not negative.
+    #[pyo3(from_item_all)]
+    Holds { place: String, size_slot: usize, index: Form, trips: Vec<Form> },
+    #[pyo3(from_item_all)]
+    Equal { place: String, one: Form, other: Form },
+}
+
+/// `constant + Σ factor × slot`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Form {
+    constant: i64,
+    terms: Vec<[i64; 2]>,
+}
+
+impl Form {
+    fn value(&self, frame: &[i64]) -> i128 {
+        self.terms.iter().fold(self.constant.into(), |sum: i128, &[slot, factor]| {
+            sum.saturating_add(i128::from(frame[slot as usize]) * i128::from(factor))
+        })
+    }
+
+    /// Such as "3 (from dimension 0 of 'x')".
+    fn explain(&self, function: &Description, frame: &[i64]) -> String {
+        let sources = self.terms.iter().map(|&[slot, _]| name_slot(function, slot as usize));
+        match Vec::from_iter(sources).join(" and ") {
+            none if none.is_empty() => self.constant.to_string(),
+            sources => format!("{} (from {sources})", self.value(frame)),
+        }
+    }
+}
+
+fn name_slot(function: &Description, slot: usize) -> String {
+    match function.arguments.iter().rfind(|argument| argument.slot <= slot) {
+        Some(Parameter { name, shape: Some(_), slot: first, .. }) => {
+            format!("dimension {} of '{name}'", slot - first - SIZES)
+        }
+        Some(Parameter { name, .. }) => format!("'{name}'"),
+        None => String::new(),
+    }
+}
+
+impl Requirement {
+    #[inline]
+    pub fn check(&self, function: &Description, frame: &[i64]) -> PyResult<()> {
+        let is_met = match self {
+            Self::Holds { size_slot, index, trips, .. } => {
+                (0..frame[*size_slot].into()).contains(&index.value(frame))
+                    || trips.iter().any(|count| count.value(frame) <= 0)
+            }
+            Self::Equal { one, other, .. } => one.value(frame) == other.value(frame),
+        };
+        if is_met { Ok(()) } else { Err(self.refusal(function, frame)) }
+    }
+
+    #[cold]
+    fn refusal(&self, function: &Description, frame: &[i64]) -> PyErr {
+        let explain = |form: &Form| form.explain(function, frame);
+        let why = match self {
+            Self::Holds { place, size_slot, index, .. } => format!(
+                "{} has the size {}, and {place} uses the index {}",
+                name_slot(function, *size_slot),
+                frame[*size_slot],
+                explain(index)
+            ),
+            Self::Equal { place, one, other } => {
+                format!("{place} needs equal sizes, not {} and {}", explain(one), explain(other))
+            }
+        };
+        PyValueError::new_err(format!("{}(): {why}", function.name))
+    }
+}

@@ -1,0 +1,53 @@
+//! The steps that the Python package leaves to this process.
+
+use crate::input::{Input, report};
+use polyhex::{Error, Result, Target, binding, write_output, write_outputs};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Arguments {
+    /// Write a module's loadable code, and the description of its functions
+    Build {
+        #[command(flatten)]
+        input: Input,
+        #[arg(long)]
+        code: PathBuf,
+        #[arg(long)]
+        description: PathBuf,
+    },
+    /// Print the module that a source stands for, which changes when one of its headers does
+    Expand(Input),
+    /// Run the code of `build` under QEMU, for the request in standard input
+    Emulate {
+        code: PathBuf,
+        #[arg(long)]
+        target: String,
+        #[arg(long)]
+        hvx_length: usize,
+    },
+}
+
+pub fn main(arguments: &Arguments) -> Result<ExitCode> {
+    match arguments {
+        Arguments::Build { input, code, description } => {
+            let mut built = binding::build(input.read()?, &input.options()?)?;
+            report(&built.diagnostics);
+            built.description["refusal"] = built.code.as_ref().err().map(Error::to_string).into();
+            let (text, bytes) = (built.description.to_string(), built.code.unwrap_or_default());
+            write_outputs(&[(code, &bytes), (description, text.as_bytes())])?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Arguments::Expand(input) => {
+            write_output(Path::new("-"), binding::expand(input.read()?)?.as_bytes())?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Arguments::Emulate { code, target, hvx_length } => {
+            let target = Target::new(target, *hvx_length).map_err(Error::new)?;
+            Ok(binding::emulate(&fs::read(code).map_err(Error::new)?, &target)?.into())
+        }
+    }
+}
