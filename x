@@ -8,8 +8,10 @@ usage() {
 usage: ./x demo          compile a Sobel filter for the host and for Hexagon, and compare them
        ./x build         build the tools into target/release
        ./x package       build a Debian package into target/package
+       ./x wheel         build a Python wheel into target/wheel
        ./x test          run all tests
        ./x lit [PATH..]  run the lit tests, or those under PATH
+       ./x pytest [ARG..] run the tests of the Python package
        ./x docs          write the generated pages of docs/ again
        ./x lint          run rustfmt, clippy, ruff and mypy
 END
@@ -69,14 +71,34 @@ lit() {
   POLYHEX_BIN=$target/debug "$MLIR_SYS_220_PREFIX/bin/lit" --succinct --verbose --no-progress-bar "${@:-test}"
 }
 
-# For the test of the manual's way from ONNX, which is skipped without them.
+# For the tests of the Python package, and of the manual's way from ONNX.
 install_importers() {
   local python=$target/importers
-  [[ -x $python/bin/iree-opt ]] || {
-    python3 -m venv "$python" &&
-      "$python/bin/pip" install --quiet --no-compile --constraint bench/models/requirements.txt \
-        iree-base-compiler onnx onnxslim
-  } || echo "./x: the ONNX importer could not be installed, so its test is skipped" >&2
+  [[ -x $python/bin/pytest ]] || {
+    python3 -m venv "$python"
+    "$python/bin/pip" install --quiet --no-compile --constraint bench/models/requirements.txt \
+      iree-base-compiler onnx onnxslim 'pytest==9.*'
+  }
+}
+
+# The package is put together from links to its sources and to the debug build.
+pytest() {
+  cargo build --quiet
+  local built package
+  built=$(realpath "$target/debug") package=$built/python/polyhex
+  rm -rf "$package" && mkdir -p "$package/_tools"
+  ln -s "$PWD"/python/polyhex/*.py "$package"
+  ln -s "$built/libpolyhex_native.so" "$package/_native.abi3.so"
+  ln -s "$built/polyhex" "$package/_tools"
+  # The importers are installed without bytecode, and each test of ONNX starts them several times.
+  PYTHONPATH=$built/python PYTHONPYCACHEPREFIX=$built/bytecode PYTHONDONTWRITEBYTECODE= \
+    "$target/importers/bin/python" -m pytest --quiet "$@"
+}
+
+wheel() {
+  rm -rf "$target/wheel"
+  python3 -m venv "$target/pip"
+  "$target/pip/bin/pip" wheel --verbose --no-deps --wheel-dir "$target/wheel" .
 }
 
 lint() {
@@ -87,7 +109,7 @@ lint() {
   "$python/bin/ruff" check .
   "$python/bin/ruff" format --check .
   # Each folder of scripts is a program of its own.
-  for program in bench/*/ test/random/ passes/cpu/; do
+  for program in bench/*/ test/random/ passes/cpu/ python/polyhex/ python/backend.py; do
     "$python/bin/mypy" --cache-dir "$target/mypy/$program" "$program"
   done
 }
@@ -116,7 +138,9 @@ case ${1:-} in
   demo) install_missing; demo ;;
   build) install_missing; cargo build --release ;;
   package) install_missing; package ;;
-  test) install_missing; install_importers; cargo test --quiet; lit ;;
+  wheel) packages+=(liblld-22-dev); install_missing; wheel ;;
+  test) install_missing; install_importers; cargo test --quiet; pytest; lit ;;
+  pytest) install_missing; install_importers; pytest "${@:2}" ;;
   lit) install_missing; lit "${@:2}" ;;
   docs) install_missing; docs ;;
   lint) install_missing; lint ;;

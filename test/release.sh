@@ -5,7 +5,10 @@ set -euo pipefail
 
 usage() {
   cat >&2 <<'END'
-usage: test/release.sh [deb] [cargo] [crate]     (all three if none is named)
+usage: test/release.sh [wheel] [pip] [deb] [cargo] [crate]     (all if none is named)
+  wheel   ./x wheel; it is used with the system's LLVM and compilers hidden, which takes `unshare`.
+          MINILM=model.onnx adds the manual's example of that model
+  pip     pip install from a git URL
   deb     ./x package; the package is unpacked into a temporary folder, or really installed
           with apt-get if INSTALL=1
   cargo   cargo install --git
@@ -18,12 +21,25 @@ root=$(realpath "$(dirname "$0")/..")
 llvm=${MLIR_SYS_220_PREFIX:-/usr/lib/llvm-22}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-(($#)) || set -- deb cargo crate
-for way; do [[ $way =~ ^(deb|cargo|crate)$ ]] || usage; done
+(($#)) || set -- wheel pip deb cargo crate
+for way; do [[ $way =~ ^(wheel|pip|deb|cargo|crate)$ ]] || usage; done
 
 # What docs/embedding.md tells a user to set, and no more.
 unset MLIR_SYS_220_PREFIX TABLEGEN_220_PREFIX LLVM_SYS_221_PREFIX MLIR_SYS_LINK_SHARED
 as_documented() { PATH=$llvm/bin:$PATH MLIR_SYS_LINK_SHARED=1 "$@"; }
+
+build_wheel() {
+  MLIR_SYS_220_PREFIX=$llvm checkout/x wheel
+  local wheels=("$CARGO_TARGET_DIR"/wheel/polyhex-*-abi3-manylinux*.whl)
+  (($(stat --format=%s "${wheels[0]}") <= 80000000))
+  python3 -m venv wheel
+  wheel/bin/pip install --quiet "${wheels[0]}${MINILM:+[onnx]}"
+}
+
+build_pip() {
+  python3 -m venv pip
+  pip/bin/pip install "git+file://$work/checkout"
+}
 
 build_deb() {
   MLIR_SYS_220_PREFIX=$llvm checkout/x package
@@ -58,6 +74,39 @@ run_main_job() {
   done
 }
 
+# blocks LANGUAGE PAGE: the code blocks of a page.
+blocks() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$2"; }
+
+use_wheel() {
+  mkdir bin && ln -s "$(command -v qemu-hexagon)" bin
+  ln -s ../examples .
+  blocks sh ../README.md >readme.sh
+  blocks python <(sed '/^## ONNX/,$d' ../python.md) >manual.py
+  if [[ ${MINILM:-} ]]; then
+    ln -s "$MINILM" model.onnx
+    blocks python <(sed -n '/^## ONNX/,$p' ../python.md) >>manual.py
+    echo 'assert states.shape == (1, 4, 384) and np.isfinite(states).all()' >>manual.py
+  fi
+  unshare --mount --map-root-user bash -euo pipefail -s "$llvm" <<'END'
+for folder in "$1" /usr/lib/gcc; do mount -t tmpfs none "$folder"; done
+for file in /usr/lib/*/lib{LLVM,MLIR,omp,clang}* /usr/lib/*/{S,}crt1.o; do
+  [[ ! -f $file ]] || mount --bind /dev/null "$file"
+done
+export PATH=$PWD/../wheel/bin:$PWD/bin POLYHEX_CACHE=$PWD/cache
+source readme.sh
+python manual.py
+[[ $(polyhex run examples/solver.mlir --threads 2) == $'241\n71.5726' ]]
+[[ $(polyhex-opt examples/solver.mlir --ctl-to-scf) == *scf.while* ]]
+polyhex check examples/quantized_layer.mlir --threads 2
+for target in x86-64-v3 aarch64 hexagon-v73; do polyhex compile examples/sobel.mlir --target $target -o $target.o; done
+END
+}
+
+use_pip() {
+  run_main_job ../pip
+  POLYHEX_CACHE=cache ../pip/bin/python -c 'import polyhex; polyhex.compile("../examples/solver.mlir").main()' | grep -x 241
+}
+
 use_deb() {
   run_main_job "$deb_prefix"
   cmake -S ../examples/embed/kernel -B kernel -DCMAKE_PREFIX_PATH="$deb_prefix"
@@ -73,7 +122,7 @@ use_crate() { ../crate/bin/my-opt ../examples/solver.mlir --multiply-to-shift --
 cd "$work"
 export CARGO_TARGET_DIR=$work/target
 git clone --quiet "$root" checkout
-cp -r checkout/examples examples
+cp -r checkout/{examples,README.md,docs/python.md} .
 for way; do "build_$way"; done
 rm -rf checkout target
 for way; do

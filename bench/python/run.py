@@ -1,0 +1,123 @@
+"""Measures the installed Python package: its import, a cached compile, a call beside Numba's, and leaks.
+
+It also runs beside Numba, JAX and Halide, imported in every order. It needs the wheel, and bench/cpu/requirements.txt.
+"""
+
+import ctypes
+import itertools
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import polyhex
+
+KERNELS = """
+func.func @add(%a: memref<?xf32>, %b: memref<?xf32>, %sum: memref<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %a, %c0 : memref<?xf32>
+  affine.for %i = 0 to %n {
+    %x = affine.load %a[%i] : memref<?xf32>
+    %y = affine.load %b[%i] : memref<?xf32>
+    %z = arith.addf %x, %y : f32
+    affine.store %z, %sum[%i] : memref<?xf32>
+  }
+  return
+}
+func.func @added(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %sum = linalg.add ins(%a, %b : tensor<?xf32>, tensor<?xf32>) outs(%a : tensor<?xf32>) -> tensor<?xf32>
+  return %sum : tensor<?xf32>
+}
+func.func @fill(%x: memref<4096x1024xf32>, %value: f32) {
+  linalg.fill ins(%value : f32) outs(%x : memref<4096x1024xf32>)
+  return
+}
+"""
+
+# Each compiles something with its own LLVM, and runs it on threads.
+USES = {
+    "polyhex": "x = np.zeros((4096, 1024), 'f4'); polyhex.compile(sys.argv[1], threads=2).fill(x, 2); assert x.all()",
+    "numba": "assert numba.njit(parallel=True)(lambda x: (x + x).sum())(np.ones(1000)) == 2000",
+    "jax": "assert jax.jit(lambda x: (x + x).sum())(np.ones(1000)) == 2000",
+    "halide": "f, i = halide.Func(), halide.Var(); f[i] = 2 * i; f.parallel(i); assert f.realize([9])[8] == 16",
+}
+
+
+def add(a: Any, b: Any, total: Any) -> None:
+    for i in range(len(a)):
+        total[i] = a[i] + b[i]
+
+
+def added(a: Any, b: Any) -> Any:
+    return a + b
+
+
+def milliseconds_in_new_process(setup: str, statement: str) -> float:
+    program = f"import time; {setup}; start = time.perf_counter(); {statement}; print(time.perf_counter() - start)"
+    return 1e3 * statistics.median(float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(9))
+
+
+def measure_calls(module: polyhex.Module) -> None:
+    names: dict[str, Any] = {name: np.ones(16, np.float32) for name in "abc"}
+    for function, call in [(add, "f(a, b, c)"), (added, "f(a, b)")]:
+        contenders = {
+            "polyhex": module[function.__name__],
+            "Numba": numba.njit(function),
+            "Numba with nogil": numba.njit(nogil=True)(function),
+        }
+        timers = {name: timeit.Timer(call, globals=names | {"f": f}) for name, f in contenders.items()}
+        rounds = [{name: timer.timeit(10_000) * 1e5 for name, timer in timers.items()} for _ in range(50)]
+        print(f"{call}, with its kernel:", ", ".join(f"{it} {min(r[it] for r in rounds):.0f} ns" for it in timers))
+
+
+def measure_leaks(module: polyhex.Module) -> None:
+    class Heap(ctypes.Structure):
+        _fields_ = (("before", ctypes.c_size_t * 7), ("used", ctypes.c_size_t), ("after", ctypes.c_size_t * 2))
+
+    heap, x = ctypes.CDLL(None).mallinfo2, np.ones(16, np.float32)
+    heap.restype = Heap
+
+    def usage(calls: int) -> Any:
+        for _ in range(calls):
+            module.add(x, x, module.added(x, x))
+        return np.array([heap().used, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, sys.getrefcount(x)])
+
+    usage(1000)
+    before = usage(1000)
+    print(
+        "a million calls of each add {} bytes of heap, {} KiB of peak memory and {} references".format(
+            *(usage(1_000_000) - before)
+        )
+    )
+
+
+def run_beside_peers(source: Path) -> None:
+    orders = list(itertools.permutations(USES))
+    for order in orders:
+        lines = [f"import sys, {', '.join(order)}, numpy as np", *(USES[name] for name in order)]
+        subprocess.run([sys.executable, "-c", "\n".join(lines), source], check=True)
+    print(f"all {len(orders)} orders of {', '.join(USES)} work")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "kernels.mlir")
+        source.write_text(KERNELS)
+        module = polyhex.compile(source)
+        print(f"import polyhex: {milliseconds_in_new_process('pass', 'import polyhex'):.1f} ms")
+        cached = milliseconds_in_new_process("import numpy, polyhex", f"polyhex.compile({str(source)!r}).add")
+        print(f"a cached compile: {cached:.1f} ms")
+        measure_calls(module)
+        measure_leaks(module)
+        if "--peers" in sys.argv:
+            run_beside_peers(source)
+
+
+if __name__ == "__main__":
+    main()

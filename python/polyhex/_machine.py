@@ -1,0 +1,33 @@
+"""What affects compiled code, besides its source and options."""
+
+import functools
+import itertools
+import os
+import shutil
+
+from . import _command
+
+
+def identity(target: str) -> list[object]:
+    settings = {
+        name: os.environ[name]
+        for name in os.environ
+        if name.startswith(("POLYHEX_", "QEMU_")) and name != "POLYHEX_CACHE"
+    }
+    # Code that is emulated does without the instructions that this QEMU lacks.
+    emulator = shutil.which(settings.get("QEMU_HEXAGON", "qemu-hexagon")) if target.startswith("hexagon") else None
+    programs = [stamp(os.fspath(path)) for path in (_command.EXECUTABLE, emulator) if path]
+    return [programs, sorted(settings.items()), processor(), os.confstr("CS_GNU_LIBC_VERSION")]
+
+
+def stamp(path: str) -> list[object]:
+    status = os.stat(path)
+    return [path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+@functools.cache
+def processor() -> list[str]:
+    """Linux's description of the first core, without its clock."""
+    with open("/proc/cpuinfo") as file:
+        lines = itertools.takewhile(str.strip, file)
+        return [line for line in lines if not line.lower().startswith(("cpu mhz", "bogomips"))]

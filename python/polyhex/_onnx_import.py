@@ -1,0 +1,85 @@
+"""A program: `_onnx_import.py MODEL DIMS FOLDER` writes model.mlir and model.json into the folder.
+
+It takes the way of the manual's page on models, through the torch-mlir passes that come with IREE.
+"""
+
+import hashlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import onnx
+
+OLDEST_OPSET = 17
+LOWERING = ["--torch-onnx-to-torch-backend-pipeline", "--torch-backend-to-linalg-on-tensors-backend-pipeline"]
+LONGEST_REPORT = 2000
+
+
+def weight_files(model: onnx.ModelProto, folder: Path) -> dict[str, str]:
+    """The digests of the other files that the model reads, which are then loaded."""
+    helper = onnx.external_data_helper
+    tensors = filter(helper.uses_external_data, helper._get_all_tensors(model))
+    names = {helper.ExternalDataInfo(tensor).location for tensor in tensors}
+    # First, since it refuses a file outside the folder.
+    helper.load_external_data_for_model(model, str(folder))
+    digests = {}
+    for name in sorted(names):
+        with open(folder / name, "rb") as file:
+            digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests
+
+
+def fix_dimensions(model: onnx.ModelProto, sizes: dict[str, int]) -> None:
+    dims = [dim for value in model.graph.input for dim in value.type.tensor_type.shape.dim]
+    names = {dim.dim_param for dim in dims} - {""}
+    if unknown := sizes.keys() - names:
+        sys.exit(f"it has no dimension {min(unknown)!r}, only {sorted(names)}")
+    for dim in dims:
+        if dim.dim_param in sizes:
+            dim.dim_value = sizes[dim.dim_param]
+
+
+def simplify(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Folds the arithmetic on shapes that exporters leave."""
+    import onnxslim  # not at the top, since it takes a second, for which an error need not wait
+
+    if any(it.domain in ("", "ai.onnx") and it.version < OLDEST_OPSET for it in model.opset_import):
+        model = onnx.version_converter.convert_version(model, OLDEST_OPSET)
+    slim: onnx.ModelProto = onnxslim.slim(model, skip_fusion_patterns=["FusionGemm"])
+    slim.graph.name = "model"
+    return slim
+
+
+def run_tool(folder: Path, module: str, *words: str) -> None:
+    command = [sys.executable, "-P", "-m", f"iree.compiler.tools.{module}", *words]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        sys.exit(done.stderr[:LONGEST_REPORT] or f"{module} ended with status {done.returncode}")
+
+
+def main(path: Path, sizes: dict[str, int], folder: Path) -> None:
+    model = onnx.load(path, load_external_data=False)
+    if not model.graph.output:
+        sys.exit("it has no graph with an output")
+    weights = weight_files(model, path.parent)
+    fix_dimensions(model, sizes)
+    model = simplify(model)
+    constants = {tensor.name for tensor in model.graph.initializer}
+    inputs = [
+        [value.name, [dim.dim_param for dim in value.type.tensor_type.shape.dim]]
+        for value in model.graph.input
+        if value.name not in constants
+    ]
+    (folder / "model.json").write_text(json.dumps({"inputs": inputs, "weights": weights}))
+    onnx.save(model, folder / "slim.onnx")
+    del model
+    run_tool(folder, "import_onnx", "slim.onnx", "-o", "torch.mlir")
+    run_tool(folder, "scripts.iree_opt", "torch.mlir", *LOWERING, "--symbol-dce", "-o", "model.mlir")
+    for name in ("slim.onnx", "torch.mlir"):
+        (folder / name).unlink()
+
+
+if __name__ == "__main__":
+    sys.tracebacklimit = 0
+    main(Path(sys.argv[1]), json.loads(sys.argv[2]), Path(sys.argv[3]))

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import numpy as np
+import onnx
+import polyhex
+import pytest
+
+
+def save(weights):
+    model = onnx.parser.parse_model("""
+    <ir_version: 8, opset_import: ["": 13]>
+    exported (float[batch, width] x, float[batch, 2] bias) => (float[batch, 2] y) {
+      product = MatMul(x, weights)
+      y = Add(product, bias)
+    }""")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
+    onnx.save(model, "model.onnx", save_as_external_data=True, location="weights.bin", size_threshold=0)
+
+
+def test_a_model_with_an_open_batch_and_its_weights_beside_it(cache, builds):
+    weights, x, bias = (np.arange(rows * n, dtype="f4").reshape(rows, n) for rows, n in [(3, 2), (5, 3), (5, 2)])
+    save(weights)
+    for _ in range(2):
+        model = polyhex.compile("model.onnx", dims={"width": 3}).model
+        assert np.array_equal(model(bias=bias, x=x), x @ weights + bias)
+    assert len(builds) == 1
+    with pytest.raises(ValueError, match=r"'batch' needs equal sizes, not 5 \(from dimension 0 of 'x'\) and 4"):
+        model(x, bias[:4])
+    with pytest.raises(ValueError, match=r"'x' must have the shape \(any, 3\)"):
+        model(bias, bias)
+    Path("weights.bin").write_bytes((-weights).tobytes())
+    assert np.array_equal(polyhex.compile("model.onnx", dims={"width": 3}).model(x, bias), bias - x @ weights)
+
+
+def test_what_cannot_be_imported(cache):
+    save(np.zeros((3, 2), "f4"))
+    with pytest.raises(polyhex.CompileError, match=r"no dimension 'height', only \['batch', 'width'\]"):
+        polyhex.compile("model.onnx", dims={"height": 3})
+    Path("model.onnx").write_text("no model")
+    with pytest.raises(polyhex.CompileError, match="cannot import model.onnx"):
+        polyhex.compile("model.onnx")
+
+
+def test_the_missing_extra_is_named(cache, monkeypatch):
+    Path("model.onnx").touch()
+    monkeypatch.setattr("polyhex._onnx.PACKAGES", ["not-installed"])
+    with pytest.raises(polyhex.Error, match=r"pip install 'polyhex\[onnx\]'"):
+        polyhex.compile("model.onnx")
