@@ -63,8 +63,9 @@ class Model(File):
                 continue
             first: dict[str, object] = {}
             agreements = []
-            for argument, (name, dims) in zip(function["arguments"], found["inputs"], strict=True):
-                argument["name"] = name
+            for argument, (name, dims, rows) in zip(function["arguments"], found["inputs"], strict=True):
+                # A negative position counts from the end.
+                argument |= {"name": name, "values": [-rows, rows - 1] if rows else None}
                 # Open dimensions of one name must agree.
                 for at, dim in enumerate(dims):
                     size = {"constant": 0, "terms": [[argument["slot"] + DESCRIPTOR_HEAD + at, 1]]}

@@ -13,6 +13,7 @@ import onnx
 
 OLDEST_OPSET = 17
 LOWERING = ["--torch-onnx-to-torch-backend-pipeline", "--torch-backend-to-linalg-on-tensors-backend-pipeline"]
+RESHAPES = {"Flatten", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}
 LONGEST_REPORT = 2000
 
 
@@ -51,6 +52,21 @@ def simplify(model: onnx.ModelProto) -> onnx.ModelProto:
     return slim
 
 
+def table_sizes(graph: onnx.GraphProto) -> dict[str, int]:
+    """For each value that picks rows of constant tables, as tokens do, the rows of the smallest."""
+    shapes = {tensor.name: tensor.dims for tensor in graph.initializer}
+    origins: dict[str, str] = {}
+    sizes: dict[str, int] = {}
+    for node in graph.node:
+        if node.op_type in RESHAPES:
+            origins[node.output[0]] = origins.get(node.input[0], node.input[0])
+        elif node.op_type == "Gather" and node.input[0] in shapes:
+            rows = shapes[node.input[0]][next((it.i for it in node.attribute if it.name == "axis"), 0)]
+            positions = origins.get(node.input[1], node.input[1])
+            sizes[positions] = min(rows, sizes.get(positions, rows))
+    return sizes
+
+
 def run_tool(folder: Path, module: str, *words: str) -> None:
     command = [sys.executable, "-P", "-m", f"iree.compiler.tools.{module}", *words]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
@@ -66,8 +82,9 @@ def main(path: Path, sizes: dict[str, int], folder: Path) -> None:
     fix_dimensions(model, sizes)
     model = simplify(model)
     constants = {tensor.name for tensor in model.graph.initializer}
+    tables = table_sizes(model.graph)
     inputs = [
-        [value.name, [dim.dim_param for dim in value.type.tensor_type.shape.dim]]
+        [value.name, [dim.dim_param for dim in value.type.tensor_type.shape.dim], tables.get(value.name)]
         for value in model.graph.input
         if value.name not in constants
     ]

@@ -1,7 +1,9 @@
 //! Checks the arguments of a call, and writes them into its frame.
 
 use crate::{
-    description::{ALIGNED, ALLOCATED, Description, Kind, OFFSET, Parameter, SIZES, sign_extend},
+    description::{
+        ALIGNED, ALLOCATED, Description, Kind, OFFSET, Parameter, SIZES, little_endian, sign_extend,
+    },
     numpy::{Array, NumPy},
 };
 use pyo3::{
@@ -10,7 +12,7 @@ use pyo3::{
     types::{PyDict, PyTuple},
 };
 use smallvec::SmallVec;
-use std::{fmt::Display, ops::Range};
+use std::{fmt::Display, ops::Range, slice};
 
 /// The arguments of one call. Those of a usual one need no allocation.
 #[derive(Default)]
@@ -142,6 +144,7 @@ impl<'a, 'py> Call<'a, 'py> {
             return Err(wrong_value("is read-only, and the function may write it".into()));
         }
         let span = describe(parameter, &array, &mut self.frame[parameter.descriptor()])?;
+        parameter.values.map_or(Ok(()), |values| check_values(&span, parameter.bytes, values))?;
         let clashes = |other: &&Buffer| {
             (parameter.exclusive || other.parameter.exclusive)
                 && (parameter.written || other.parameter.written)
@@ -181,6 +184,18 @@ fn describe(
     (descriptor[ALLOCATED], descriptor[ALIGNED]) = (base, base);
     descriptor[OFFSET] = parameter.offset;
     Ok(low as usize..if is_empty { low } else { high } as usize)
+}
+
+fn check_values(span: &Range<usize>, bytes: usize, [least, most]: [i64; 2]) -> Result<(), Fault> {
+    // SAFETY: the array is alive, and dense.
+    let memory = unsafe { slice::from_raw_parts(span.start as *const u8, span.len()) };
+    let mut values = memory.chunks(bytes).map(|value| sign_extend(little_endian(value), bytes));
+    match values.find(|value| !(least..=most).contains(value)) {
+        Some(value) => {
+            Err(wrong_value(format!("holds {value}, which is not from {least} to {most}")))
+        }
+        None => Ok(()),
+    }
 }
 
 #[cold]

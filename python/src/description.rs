@@ -20,6 +20,8 @@ pub struct Description {
     pub arguments: Vec<Parameter>,
     pub results: Vec<Parameter>,
     pub requirements: Vec<Requirement>,
+    /// Whether the buffers that it returns may not be ours to free.
+    pub lends_results: bool,
 }
 
 #[derive(FromPyObject)]
@@ -37,6 +39,9 @@ pub struct Parameter {
     pub alignment: usize,
     pub written: bool,
     pub exclusive: bool,
+    /// The least and the greatest value of an integer element, if the array is dense and holds positions.
+    #[pyo3(default)]
+    pub values: Option<[i64; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,4 +108,8 @@ impl Parameter {
 pub fn sign_extend(bits: i64, bytes: usize) -> i64 {
     let unused = 64 - 8 * bytes;
     bits << unused >> unused
+}
+
+pub fn little_endian(bytes: &[u8]) -> i64 {
+    bytes.iter().rfold(0, |number, &byte| number << 8 | i64::from(byte))
 }

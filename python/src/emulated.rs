@@ -2,7 +2,7 @@
 
 use crate::{
     arguments::{Buffer, Call},
-    description::{ALIGNED, ALLOCATED, Description, Parameter, SIZES, sign_extend},
+    description::{ALIGNED, ALLOCATED, Description, Parameter, SIZES, little_endian, sign_extend},
     numpy::NumPy,
     results,
 };
@@ -146,8 +146,4 @@ fn read_result(result: &Parameter, image: &[u8], word_bytes: usize, frame: &mut 
     for (slot, word) in frame[slots].iter_mut().zip(image[8 * result.slot..].chunks(width)) {
         *slot = little_endian(word);
     }
-}
-
-fn little_endian(bytes: &[u8]) -> i64 {
-    bytes.iter().rfold(0, |number, &byte| number << 8 | i64::from(byte))
 }

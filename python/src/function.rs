@@ -18,6 +18,8 @@ use std::{
     thread::{self, ThreadId},
 };
 
+pyo3::import_exception!(polyhex, Error);
+
 /// A compiled function. It takes arrays and numbers, by position or by name.
 ///
 /// It returns None, its only result, or a tuple. The GIL is released while it runs.
@@ -74,8 +76,13 @@ impl Function {
                 // SAFETY: the frame has been checked against the entry's description, and `call`
                 // keeps the arrays alive.
                 unsafe {
-                    py.detach(|| entry(frame.as_mut_ptr()));
-                    results::take(py, &function.results, &call, self.numpy)
+                    py.detach(|| entry.call(frame)).map_err(|message| {
+                        Error::new_err(format!(
+                            "{}() has failed an assertion: {message}",
+                            function.name
+                        ))
+                    })?;
+                    results::take(py, function, &call, self.numpy)
                 }
             }
             Code::Emulated(run) => {

@@ -2,13 +2,34 @@
 
 use pyo3::{exceptions::PyOSError, prelude::*};
 use std::{
-    ffi::{CStr, CString, c_void},
+    ffi::{CStr, CString, c_char, c_void},
     mem,
     os::unix::ffi::OsStringExt,
     path::PathBuf,
 };
 
-pub type Entry = unsafe extern "C" fn(frame: *mut i64);
+/// A function's entry, and `polyhex_binding_call` of the same library.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    address: usize,
+    caller: Caller,
+}
+
+type Caller = unsafe extern "C" fn(entry: usize, frame: *mut i64) -> *const c_char;
+
+impl Entry {
+    /// The error is the message of a failed assertion.
+    ///
+    /// # Safety
+    ///
+    /// The library must be loaded, and the frame must hold valid arguments.
+    pub unsafe fn call(self, frame: &mut [i64]) -> Result<(), String> {
+        match unsafe { (self.caller)(self.address, frame.as_mut_ptr()).as_ref() } {
+            None => Ok(()),
+            Some(message) => Err(unsafe { CStr::from_ptr(message) }.to_string_lossy().into()),
+        }
+    }
+}
 
 /// It is unloaded with the last function that uses it.
 #[pyclass(frozen, module = "polyhex._native")]
@@ -32,8 +53,10 @@ impl Library {
 
 impl Library {
     pub fn entry(&self, symbol: &str) -> PyResult<Entry> {
-        let address = checked(unsafe { libc::dlsym(self.0, CString::new(symbol)?.as_ptr()) })?;
-        Ok(unsafe { mem::transmute::<*mut c_void, Entry>(address) })
+        let find = |name: &CStr| checked(unsafe { libc::dlsym(self.0, name.as_ptr()) });
+        let caller =
+            unsafe { mem::transmute::<*mut c_void, Caller>(find(c"polyhex_binding_call")?) };
+        Ok(Entry { address: find(&CString::new(symbol)?)? as usize, caller })
     }
 
     /// OpenMP's threads outlive the library that brought it, so their code must stay.

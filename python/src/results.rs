@@ -2,7 +2,7 @@
 
 use crate::{
     arguments::Call,
-    description::{ALIGNED, ALLOCATED, Kind, OFFSET, Parameter, SIZES, sign_extend},
+    description::{ALIGNED, ALLOCATED, Description, Kind, OFFSET, Parameter, SIZES, sign_extend},
     numpy::NumPy,
 };
 use pyo3::{IntoPyObjectExt, intern, prelude::*, sync::PyOnceLock, types::PyTuple};
@@ -73,29 +73,32 @@ fn scalar(py: Python<'_>, kind: Kind, bytes: usize, bits: i64) -> PyResult<Bound
     }
 }
 
-/// The results of a call in this process. No buffer is copied but a global.
+/// The results of a call in this process. A buffer is copied only if it stays the module's.
 ///
 /// # Safety
 ///
 /// The function must have returned them in the frame, and they are given away.
 pub unsafe fn take<'py>(
     py: Python<'py>,
-    results: &[Parameter],
+    function: &Description,
     call: &Call<'_, 'py>,
     numpy: &NumPy,
 ) -> PyResult<Bound<'py, PyAny>> {
     // Several results may be views of one allocation.
     let mut owners = SmallVec::<[(i64, Bound<PyAny>); 2]>::new();
-    collect(py, results, call, |result| {
+    collect(py, &function.results, call, |result| {
         let (descriptor, bytes) = (&call.frame[result.descriptor()], result.bytes as i64);
         let allocated = descriptor[ALLOCATED];
         let mut arguments = call.buffers.iter();
         let argument = arguments.find(|it| call.frame[it.parameter.slot + ALLOCATED] == allocated);
+        let is_lent = argument.is_none()
+            && (allocated == GLOBAL
+                || function.lends_results && result.mlir_type.starts_with("memref"));
         let known = owners.iter().find(|(address, _)| *address == allocated);
         let owner = match (argument, known) {
             (Some(argument), _) => argument.array.0.clone(),
             (_, Some((_, owner))) => owner.clone(),
-            _ if allocated == GLOBAL => py.None().into_bound(py),
+            _ if is_lent => py.None().into_bound(py),
             _ => Bound::new(py, Allocation(allocated as usize))?.into_any(),
         };
         owners.push((allocated, owner.clone()));
@@ -106,6 +109,6 @@ pub unsafe fn take<'py>(
         let dtype = dtype_of(py, result, call)?;
         let array =
             unsafe { numpy.wrap(dtype, (shape, Some(&strides)), data, owner, is_writable) }?;
-        if allocated == GLOBAL { array.call_method0(intern!(py, "copy")) } else { Ok(array) }
+        if is_lent { array.call_method0(intern!(py, "copy")) } else { Ok(array) }
     })
 }

@@ -85,6 +85,11 @@ func.func @check(%x: f64) -> f64 {
   return %y : f64
 }
 
+func.func @insist(%is_so: i1) -> i1 {
+  cf.assert %is_so, "it must be so"
+  return %is_so : i1
+}
+
 func.func @lanes(%x: vector<4xi32>) {
   return
 }

@@ -67,7 +67,7 @@ def test_returned_views(module):
     assert [view.tolist() for view in views] == [[2, 4], [1, 2, 3, 4], [3, 4]]
 
 
-def test_a_view_keeps_its_memory_and_its_protection(host):
+def test_a_view_keeps_its_memory(host):
     x = np.array([1, 2, 3, 4], np.int16)
     odd, copy, tail = host.views(x)
     assert odd.base is x and tail.base is copy.base and np.shares_memory(copy, tail)
@@ -79,6 +79,30 @@ def test_each_module_has_its_own_globals_and_outlives_its_results(host):
     del one, other
     gc.collect()
     assert (first[0], second[0], third[0]) == (1, 2, 1)
+
+
+def test_a_buffer_that_the_module_keeps_is_copied():
+    module = polyhex.compile("""memref.global "private" @kept : memref<memref<8xi64>> = uninitialized
+    func.func @make(%value: i64) {
+      %buffer = memref.alloc() : memref<8xi64>
+      linalg.fill ins(%value : i64) outs(%buffer : memref<8xi64>)
+      %kept = memref.get_global @kept : memref<memref<8xi64>>
+      memref.store %buffer, %kept[] : memref<memref<8xi64>>
+      return
+    }
+    func.func @get() -> memref<8xi64> {
+      %kept = memref.get_global @kept : memref<memref<8xi64>>
+      %buffer = memref.load %kept[] : memref<memref<8xi64>>
+      return %buffer : memref<8xi64>
+    }""")
+    module.make(5)
+    assert module.get().tolist() == module.get().tolist() == [5] * 8
+
+
+def test_a_failed_assertion_is_an_exception(module):
+    with pytest.raises(polyhex.Error, match="insist.. has failed an assertion: it must be so|status 134"):
+        module.insist(False)
+    assert module.insist(True)
 
 
 def test_libm_printing_and_the_name_of_a_method(module, capfd):

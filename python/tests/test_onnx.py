@@ -9,8 +9,9 @@ import pytest
 def save(weights):
     model = onnx.parser.parse_model("""
     <ir_version: 8, opset_import: ["": 13]>
-    exported (float[batch, width] x, float[batch, 2] bias) => (float[batch, 2] y) {
+    exported (float[batch, width] x, int64[batch] tokens) => (float[batch, 2] y) {
       product = MatMul(x, weights)
+      bias = Gather(weights, tokens)
       y = Add(product, bias)
     }""")
     model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
@@ -18,18 +19,22 @@ def save(weights):
 
 
 def test_a_model_with_an_open_batch_and_its_weights_beside_it(cache, builds):
-    weights, x, bias = (np.arange(rows * n, dtype="f4").reshape(rows, n) for rows, n in [(3, 2), (5, 3), (5, 2)])
+    weights, x = np.arange(6, dtype="f4").reshape(3, 2), np.arange(15, dtype="f4").reshape(5, 3)
+    tokens = np.array([0, 2, -3, 1, 1])
+    expected = x @ weights + weights[tokens]
     save(weights)
     for _ in range(2):
         model = polyhex.compile("model.onnx", dims={"width": 3}).model
-        assert np.array_equal(model(bias=bias, x=x), x @ weights + bias)
+        assert np.array_equal(model(tokens=tokens, x=x), expected)
     assert len(builds) == 1
     with pytest.raises(ValueError, match=r"'batch' needs equal sizes, not 5 \(from dimension 0 of 'x'\) and 4"):
-        model(x, bias[:4])
+        model(x, tokens[:4])
     with pytest.raises(ValueError, match=r"'x' must have the shape \(any, 3\)"):
-        model(bias, bias)
+        model(expected, tokens)
+    with pytest.raises(ValueError, match="'tokens' holds 3, which is not from -3 to 2"):
+        model(x, tokens + 1)
     Path("weights.bin").write_bytes((-weights).tobytes())
-    assert np.array_equal(polyhex.compile("model.onnx", dims={"width": 3}).model(x, bias), bias - x @ weights)
+    assert np.array_equal(polyhex.compile("model.onnx", dims={"width": 3}).model(x, tokens), -expected)
 
 
 def test_what_cannot_be_imported(cache):

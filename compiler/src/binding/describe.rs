@@ -6,7 +6,7 @@ use crate::{
     header::{Kernel, Sign},
     signature::{Parameter, Scalar},
 };
-use polyhex_analysis::memory;
+use polyhex_analysis::{ElementAccess, memory};
 use polyhex_ir::prelude::*;
 use serde_json::{Value as Json, json};
 
@@ -22,6 +22,7 @@ pub struct Callable {
     pub slots: usize,
     word_bytes: usize,
     requirements: Vec<Json>,
+    lends_results: bool,
 }
 
 pub struct Slotted {
@@ -62,7 +63,17 @@ impl Callable {
         };
         let requirements = bounds::of(function).iter().map(|it| it.to_json(slot_of)).collect();
         let (name, word_bytes) = (signature.name.clone(), target.index_bits as usize / 8);
-        Ok(Self { name, number, arguments, results, slots, word_bytes, requirements })
+        let lends_results = outputs.iter().any(|of| of.is_memref()) && may_keep_buffers(function);
+        Ok(Self {
+            name,
+            number,
+            arguments,
+            results,
+            slots,
+            word_bytes,
+            requirements,
+            lends_results,
+        })
     }
 
     pub fn symbol(&self) -> String {
@@ -79,6 +90,7 @@ impl Callable {
             "word_bytes": self.word_bytes,
             "arguments": list(&self.arguments),
             "results": list(&self.results),
+            "lends_results": self.lends_results,
             "requirements": self.requirements,
         })
     }
@@ -88,6 +100,21 @@ fn frees_an_argument(function: Function) -> bool {
     let (arguments, ops) = (function.body().arguments(), function.descendants());
     let mut frees = ops.iter().filter(|op| op.is("memref.dealloc") || op.is("memref.realloc"));
     frees.any(|op| arguments.contains(&memory::root(op.operand(0))))
+}
+
+/// Whether a buffer that the function returns may still be in use: by its module, or by other code.
+fn may_keep_buffers(function: Function) -> bool {
+    let is_buffer = |of: Type| of.is_memref() || of.is_unranked_memref();
+    let keeps = |op: &Op| match Function::of(*op) {
+        Some(other) => other.is_declaration() && other.signature().1.into_iter().any(is_buffer),
+        None => {
+            op.is("builtin.unrealized_conversion_cast")
+                || ElementAccess::of(*op)
+                    .and_then(|it| it.stored)
+                    .is_some_and(|it| is_buffer(it.ty()))
+        }
+    };
+    function.parent().is_some_and(|module| module.descendants().iter().any(keeps))
 }
 
 fn describe(

@@ -5,7 +5,8 @@
 //! is MLIR's descriptor, in the target's words, with room for one slot each. The description, in JSON,
 //! gives each one's first slot, and all that a caller must check.
 //!
-//! Code for this machine is a shared library that exports the entries. Other code is a program, which
+//! Code for this machine is a shared library that exports the entries, and `polyhex_binding_call` of
+//! `runtime/guest.c` to call them through. Other code is a program, which
 //! `runtime/call.c` makes read a request from its standard input, and append a reply. Numbers have 32 bits.
 //!
 //! | | holds |

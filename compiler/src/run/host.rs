@@ -12,6 +12,8 @@ use std::{
 pub const START: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_start.o"));
 /// The functions behind `vector.print`.
 pub const PRINT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_print.o"));
+/// What catches a failed assertion in a binding's library.
+pub const GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_guest.o"));
 
 const SYSTEM_LIBRARIES: [&str; 4] = ["libm.so", "libgcc_s.so", "libc.so", LOADER];
 const LOADER: &str = "ld-linux";

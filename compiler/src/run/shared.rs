@@ -35,7 +35,9 @@ fn link(objects: &[&[Cow<[u8]>]], is_guest: bool, options: &Options) -> Result<V
     let inputs = objects.iter().enumerate().map(|(at, object)| write(&format!("{at}.o"), object));
     let mut command = linker(&inputs.collect::<Result<Vec<_>>>()?, options)?;
     if is_guest {
-        host::add_if_needed(command.arg("-Bsymbolic"), &write("print.o", &[host::PRINT.into()])?);
+        command.args(["-Bsymbolic", "--wrap=puts", "--wrap=abort"]);
+        command.arg(write("guest.o", &[host::GUEST.into()])?);
+        host::add_if_needed(&mut command, &write("print.o", &[host::PRINT.into()])?);
     }
     let output = folder.path().join("kernels.so");
     let linked =
