@@ -58,7 +58,7 @@ fn linker(objects: &[PathBuf], options: &Options) -> Result<Command> {
         command.args(LINKER_FLAGS).args(objects);
         // For Hexagon there is no C library here.
         if is_native {
-            host::add_libraries(&mut command, host::openmp().filter(|_| options.threads != 1));
+            host::add_libraries(&mut command, host::openmp());
         }
         return Ok(command);
     }
