@@ -1,37 +1,34 @@
 // Linked into a library that a binding loads, with `--wrap` for `puts` and `abort`. A failed `cf.assert` calls
 // those two, and here ends the call in place of the process.
 #include <setjmp.h>
-#include <stddef.h>
+#include <string.h>
 
 int __real_puts(const char *);
 _Noreturn void __real_abort(void);
 __attribute__((weak)) int omp_get_level(void);
 
-typedef struct {
-  jmp_buf caller;
-  const char *volatile message;
-} Call;
-
-static _Thread_local Call *current;
+static _Thread_local jmp_buf *caller;
+// The last line that this call has printed.
+static _Thread_local char message[256];
 
 // Returns NULL, or the message of the assertion that has failed.
 const char *polyhex_binding_call(void (*entry)(void *), void *frame) {
-  Call call, *outer = current;
-  call.message = "it has aborted";
-  if (_setjmp(call.caller)) return current = outer, call.message;
-  current = &call;
+  jmp_buf here, *outer = caller;
+  if (_setjmp(here)) return caller = outer, message;
+  caller = &here;
+  *message = 0;
   entry(frame);
-  current = outer;
+  caller = outer;
   return NULL;
 }
 
 int __wrap_puts(const char *text) {
-  if (current) current->message = text;
+  strncpy(message, text, sizeof message - 1);
   return __real_puts(text);
 }
 
 // There is no way out of a parallel loop while its other threads go on.
 _Noreturn void __wrap_abort(void) {
-  if (current && !(omp_get_level && omp_get_level())) _longjmp(current->caller, 1);
+  if (caller && !(omp_get_level && omp_get_level())) _longjmp(*caller, 1);
   __real_abort();
 }

@@ -7,57 +7,11 @@
 //! Each requirement comes from an access that is sure to happen, so no valid call is refused. They are
 //! not complete: an access under a condition or in a callee, or at a position that is not linear, gives none.
 
+use super::requirement::{Form, Need, Requirement, Symbol};
 use indexmap::{IndexMap, IndexSet};
 use polyhex_analysis::{CountedLoop, ElementAccess, Linear, affine::Bound};
 use polyhex_ir::{AffineExpr, SourcePosition, deeper, indexing_maps, prelude::*};
-use serde_json::{Value as Json, json};
-use std::collections::{BTreeMap, HashMap};
-
-/// What the caller knows, by the number of the argument.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Symbol {
-    Value(usize),
-    /// In one dimension.
-    Size(usize, usize),
-}
-
-/// `constant + Σ factor × symbol`.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Form {
-    terms: BTreeMap<Symbol, i64>,
-    constant: i64,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Need {
-    /// If all the trip counts are positive, the index lies in a dimension of an argument.
-    Holds { argument: usize, dimension: usize, index: Form, trips: Vec<Form> },
-    /// Two sizes of one op are the same.
-    Equal(Form, Form),
-}
-
-pub struct Requirement(Need, Option<SourcePosition>);
-
-impl Requirement {
-    pub fn to_json(&self, slot_of: impl Fn(Symbol) -> usize + Copy) -> Json {
-        let form = |form: &Form| {
-            let terms = form.terms.iter().map(|(&symbol, factor)| json!([slot_of(symbol), factor]));
-            json!({"constant": form.constant, "terms": Vec::from_iter(terms)})
-        };
-        let place = self.1.as_ref().map_or("the function".into(), ToString::to_string);
-        match &self.0 {
-            Need::Holds { argument, dimension, index, trips } => json!({
-                "place": place,
-                "size_slot": slot_of(Symbol::Size(*argument, *dimension)),
-                "index": form(index),
-                "trips": Vec::from_iter(trips.iter().map(form)),
-            }),
-            Need::Equal(one, other) => {
-                json!({"place": place, "one": form(one), "other": form(other)})
-            }
-        }
-    }
-}
+use std::collections::HashMap;
 
 pub fn of(function: Function) -> Vec<Requirement> {
     let mut finder =
@@ -200,7 +154,7 @@ impl<'c> Finder<'c> {
     }
 
     fn form(&mut self, sum: &Linear<'c>) -> Option<Form> {
-        let mut form = Form { terms: BTreeMap::new(), constant: sum.constant };
+        let mut form = Form::from(sum.constant);
         for (&value, &factor) in &sum.terms {
             let Form { terms, constant } = self.term(value)?;
             form.constant = form.constant.checked_add(constant.checked_mul(factor)?)?;
@@ -227,7 +181,7 @@ impl<'c> Finder<'c> {
             }
             _ => value,
         };
-        Some(Form { terms: [(Symbol::Value(self.argument(argument)?), 1)].into(), constant: 0 })
+        Some(Symbol::Value(self.argument(argument)?).into())
     }
 
     fn size(&mut self, shaped: Value<'c>, dimension: usize) -> Option<Form> {
@@ -242,13 +196,10 @@ impl<'c> Finder<'c> {
     fn find_size(&mut self, shaped: Value<'c>, dimension: usize) -> Option<Form> {
         let shape = shaped.ty().shape();
         if let Some(constant) = *shape.get(dimension)? {
-            return Some(Form { terms: BTreeMap::new(), constant });
+            return Some(constant.into());
         }
         if let Some(argument) = self.argument(shaped) {
-            return Some(Form {
-                terms: [(Symbol::Size(argument, dimension), 1)].into(),
-                constant: 0,
-            });
+            return Some(Symbol::Size(argument, dimension).into());
         }
         let op = shaped.definer()?;
         match op.name() {

@@ -3,8 +3,8 @@
 //! They are MLIR, so that the pipeline applies the ABI, and an object of their own, so that the
 //! functions' code is that of `polyhex compile`.
 
-use super::describe::{Callable, Slotted};
-use crate::signature::{Parameter, Scalar, Signature};
+use super::interface::{Interface, entry_symbol};
+use crate::signature::{Parameter, Scalar};
 use itertools::Itertools;
 
 /// Its size does not matter: C passes only the pointer.
@@ -16,13 +16,13 @@ const START: &str = "%zero = arith.constant 0 : i32\nfunc.call @polyhex_harness_
 const STOP: &str = "%again = func.call @polyhex_harness_stop(%zero, %zero) : (i32, i32) -> i32";
 
 /// An emulated call is counted, and chosen by its number.
-pub fn module(functions: &[(Callable, Signature)], is_emulated: bool) -> String {
-    let entries = functions.iter().map(|(it, callee)| entry(it, callee, is_emulated)).join("\n");
+pub fn module(functions: &[(usize, &Interface)], is_emulated: bool) -> String {
+    let entries = functions.iter().map(|&(number, it)| entry(number, it, is_emulated)).join("\n");
     if !is_emulated {
         return entries;
     }
-    let case = |(callable, _): &(Callable, _)| {
-        let (number, symbol) = (callable.number, callable.symbol());
+    let case = |&(number, _): &(usize, _)| {
+        let symbol = entry_symbol(number);
         format!("case {number} {{ func.call @{symbol}(%frame) : ({FRAME}) -> () scf.yield }}")
     };
     format!(
@@ -36,10 +36,12 @@ pub fn module(functions: &[(Callable, Signature)], is_emulated: bool) -> String 
     )
 }
 
-fn entry(callable: &Callable, callee: &Signature, is_counted: bool) -> String {
+fn entry(number: usize, interface: &Interface, is_counted: bool) -> String {
+    let (callee, slots) = (&interface.callee, interface.slots());
+    let (inputs, outputs) = slots[..slots.len() - 1].split_at(callee.arguments.len());
     let mut lines = vec![callee.declaration()];
-    lines.push(format!("func.func @{}(%frame: {FRAME}) {{", callable.symbol()));
-    for (&Slotted { slot, .. }, argument) in callable.arguments.iter().zip(&callee.arguments) {
+    lines.push(format!("func.func @{}(%frame: {FRAME}) {{", entry_symbol(number)));
+    for (&slot, argument) in inputs.iter().zip(&callee.arguments) {
         let (own, stored) = (&argument.mlir_type, stored_type(argument));
         lines.push(cell(slot, stored));
         let load = format!("memref.load %cell{slot}[] : memref<{stored}>");
@@ -51,13 +53,12 @@ fn entry(callable: &Callable, callee: &Signature, is_counted: bool) -> String {
         });
     }
     let names =
-        |prefix, all: &[Slotted]| all.iter().map(|it| format!("%{prefix}{}", it.slot)).join(", ");
-    let (inputs, outputs) = (names("in", &callable.arguments), names("out", &callable.results));
-    let assignment = if outputs.is_empty() { outputs } else { outputs + " = " };
-    let call =
-        format!("{assignment}func.call {}({inputs}) : {}", callee.symbol(), callee.function_type());
+        |prefix, all: &[usize]| all.iter().map(|slot| format!("%{prefix}{slot}")).join(", ");
+    let assignment = if outputs.is_empty() { String::new() } else { names("out", outputs) + " = " };
+    let (symbol, of) = (callee.symbol(), callee.function_type());
+    let call = format!("{assignment}func.call {symbol}({}) : {of}", names("in", inputs));
     lines.push(if is_counted { [START, &call, STOP].join("\n") } else { call });
-    for (&Slotted { slot, .. }, result) in callable.results.iter().zip(&callee.results) {
+    for (&slot, result) in outputs.iter().zip(&callee.results) {
         let (own, stored, mut value) = (&result.mlir_type, stored_type(result), "out");
         if stored != own {
             lines.push(format!("%wide{slot} = arith.extf %out{slot} : {own} to {stored}"));

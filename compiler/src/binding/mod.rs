@@ -15,17 +15,20 @@
 //! | reply | the image; the elements of each buffer result; the packets, in 64 bits |
 
 mod bounds;
-mod describe;
 mod entry;
+mod interface;
+mod mlir;
+mod requirement;
 
 use crate::{
-    Diagnostic, Emit, Error, Options, Program, Result, Source, Target, compile, compile_in_pieces,
+    Diagnostic, Emit, Error, Options, Pieces, Program, Result, Source, Target, compile,
+    compile_in_pieces,
     diagnostics::inspect,
     header::Kernel,
     run::{self, Platform},
-    signature::{Signature, public_definitions},
+    signature::public_definitions,
 };
-use describe::Callable;
+use interface::Interface;
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use serde_json::{Value, json};
 use std::borrow::Cow;
@@ -37,38 +40,50 @@ pub struct Binding {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// A public function's name, with its interface or why it cannot be called.
+type Public = (String, Result<Interface, String>);
+
 pub fn build(source: &Source, options: &Options) -> Result<Binding> {
     let (context, target) = (crate::context(), &options.target);
-    let is_emulated = Platform::of(target) != Platform::Host;
     let mut module = source.parse(&context)?;
-    let (described, callables): (Vec<_>, Vec<_>) = inspect(&mut module, |module| {
+    let functions: Vec<Public> = inspect(&mut module, |module| {
         let kernels = Kernel::all(module)?;
-        if is_emulated {
+        if is_emulated(target) {
             run::rename_functions(module);
             run::emulator::prepare(module, target, false);
         }
-        let describe = |(number, (kernel, function)): (_, (Kernel, _))| {
-            let (name, callee) = (&kernel.signature.name, Signature::of(function));
-            match Callable::of(number, &kernel, function, target) {
-                Ok(callable) => (callable.to_json(), Some((callable, callee))),
-                Err(why) => (json!({"name": name, "refusal": why}), None),
-            }
+        let public = |(kernel, function): (&Kernel, _)| {
+            (kernel.signature.name.clone(), mlir::interface(kernel, function, target))
         };
-        Ok(kernels.into_iter().zip(public_definitions(module)).enumerate().map(describe).unzip())
+        Ok(kernels.iter().zip(public_definitions(module)).map(public).collect())
     })?;
-    let compiled = compile_in_pieces(&mut module, options, Emit::Object)?;
+    add_entries(&functions, compile_in_pieces(&mut module, options, Emit::Object)?, options)
+}
 
-    let text = entry::module(&Vec::from_iter(callables.into_iter().flatten()), is_emulated);
+fn is_emulated(target: &Target) -> bool {
+    Platform::of(target) != Platform::Host
+}
+
+fn add_entries(functions: &[Public], object: Pieces, options: &Options) -> Result<Binding> {
+    let (context, target, numbered) =
+        (crate::context(), &options.target, functions.iter().enumerate());
+    let callable =
+        numbered.clone().filter_map(|(number, (_, it))| Some((number, it.as_ref().ok()?)));
+    let text = entry::module(&Vec::from_iter(callable), is_emulated(target));
     let plain = Options { optimize: false, ..Options::new(target.clone()) };
     let entries =
         compile(&mut Source::new("<entries>", text).parse(&context)?, &plain, Emit::Object)?;
-    let code = link(&compiled.pieces, &entries.bytes, options);
+    let describe = |(number, (name, interface)): (_, &Public)| match interface {
+        Ok(interface) => interface.to_json(name, number, target),
+        Err(why) => json!({"name": name, "refusal": why}),
+    };
     let description = json!({
-        "functions": described,
-        "emulated": is_emulated,
-        "caveats": run::emulator::caveats(&compiled.diagnostics),
+        "functions": Vec::from_iter(numbered.map(describe)),
+        "emulated": is_emulated(target),
+        "caveats": run::emulator::caveats(&object.diagnostics),
     });
-    Ok(Binding { description, code, diagnostics: compiled.diagnostics })
+    let code = link(&object.pieces, &entries.bytes, options);
+    Ok(Binding { description, code, diagnostics: object.diagnostics })
 }
 
 fn link(object: &[Cow<[u8]>], entries: &[u8], options: &Options) -> Result<Vec<u8>> {
@@ -94,7 +109,7 @@ pub fn expand(source: &Source) -> Result<String> {
 /// Runs a program of [`build`] on this process's standard streams, and returns its exit status.
 pub fn emulate(program: &[u8], target: &Target) -> Result<u8> {
     run::check_runnable(target)?;
-    if Platform::of(target) == Platform::Host {
+    if !is_emulated(target) {
         return Err(Error::new(format!("{} is not emulated here", target.name)));
     }
     Program::of_bytes(program, target)?.run()
