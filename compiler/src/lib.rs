@@ -5,6 +5,7 @@
 //! | get a context, or prepare your own | [`context`], [`register_dialects`] |
 //! | read MLIR, or build it | [`Source`], [`builders`], [`melior`] |
 //! | make an object and its C header | [`compile()`], [`header()`], [`header_for`] |
+//! | do the same for C | [`c`] |
 //! | call a function in this process | [`Jit`] |
 //! | run `@main`, also on Hexagon | [`build_program`] |
 //! | execute the source as written | [`interpret_main`], [`interpreter`] |
@@ -88,6 +89,7 @@
 //! ```
 
 mod argument_names;
+pub mod c;
 mod c_api;
 mod compile;
 mod diagnostics;

@@ -45,7 +45,7 @@ impl Scalar {
 }
 
 /// An argument or a result.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Parameter {
     /// An argument's name in the source.
     pub name: Option<String>,

@@ -8,13 +8,14 @@ mod instructions;
 mod library;
 mod loops;
 mod ranking;
-mod remarks;
+pub(crate) mod remarks;
 mod runs;
 mod scalarized;
 mod scops;
 mod scripts;
 
 pub use polyhex_polyhedral::study::{Arrow, DependenceKind, Grid, Picture, SourceLoop};
+pub(crate) use ranking::PART_OF;
 pub use scripts::{Script, scripts};
 
 use crate::{Error, Layer, Options, Result, Severity, layer::SourceLayers, run_passes};

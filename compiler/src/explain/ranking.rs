@@ -18,7 +18,7 @@ use polyhex_llvm::layers::{Step, Steps, location_of};
 use polyhex_target::{ASSUMED_TRIP_COUNT, Cost};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-const PART_OF: &str = "part of the layer at";
+pub(crate) const PART_OF: &str = "part of the layer at";
 const SHARES: &str = "shares the code of the equal layer at";
 
 /// A layer, before the notes on its loops are complete.

@@ -10,7 +10,7 @@ use mlir_sys::{MlirContext, MlirLocation, MlirStringRef};
 use polyhex_ir::{LocationExt, SourcePosition};
 use std::{ffi::c_void, ptr, sync::Mutex};
 
-pub(super) type Remark = (Option<SourcePosition>, NoteKind, String);
+pub(crate) type Remark = (Option<SourcePosition>, NoteKind, String);
 
 type Report = unsafe extern "C" fn(*mut c_void, bool, MlirLocation, MlirStringRef);
 
@@ -27,7 +27,7 @@ impl Drop for Listening {
     }
 }
 
-pub(super) fn collect<T>(
+pub(crate) fn collect<T>(
     module: &mut Module,
     work: impl FnOnce(&mut Module) -> T,
 ) -> (T, Vec<Remark>) {

@@ -33,10 +33,16 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(target: &Target, effort: Effort) -> Result<Self> {
-        settings::initialize();
-        let (cpu, mut features) = target.cpu_and_features().unwrap_or_else(|| unsafe {
+        let (cpu, features) = target.cpu_and_features().unwrap_or_else(|| unsafe {
             (take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures()))
         });
+        Self::for_cpu(target, effort, &cpu, &features)
+    }
+
+    /// For a processor, in LLVM's terms, that `target` describes well enough.
+    pub fn for_cpu(target: &Target, effort: Effort, cpu: &str, features: &str) -> Result<Self> {
+        settings::initialize();
+        let mut features = features.to_owned();
         if target.hvx_version >= Some(68) {
             // LLVM would turn float vectors into qfloat, which is not IEEE.
             features += ",-hvx-qfloat";
@@ -51,7 +57,7 @@ impl Machine {
             features += ",-avx512bf16,-avxneconvert";
         }
         let [triple, cpu, features] =
-            [target.triple(), &cpu, &features].map(|text| CString::new(text).unwrap_or_default());
+            [target.triple(), cpu, &features].map(|text| CString::new(text).unwrap_or_default());
         let level = match effort {
             Effort::None if target.is_hexagon() => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
             Effort::None => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,

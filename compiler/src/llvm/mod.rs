@@ -10,6 +10,7 @@ mod bf16_helpers;
 mod destructor;
 mod disassembly;
 mod elf;
+pub mod embedded;
 mod instruction;
 mod jit;
 mod large_globals;
@@ -25,6 +26,7 @@ pub use jit::Jit;
 pub use large_globals::LargeGlobals;
 pub use machine::{Effort, Machine};
 pub use module::Module;
+pub use settings::hexagon_options;
 
 use crate::{Error, Result, diagnostics::inspect};
 use polyhex_ir::prelude::LocationExt;

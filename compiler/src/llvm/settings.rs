@@ -38,6 +38,11 @@ unsafe extern "C" {
     fn polyhexSetLlvmOption(name: MlirStringRef, value: MlirStringRef) -> bool;
 }
 
+/// As a command line has them.
+pub fn hexagon_options() -> impl Iterator<Item = String> {
+    HEXAGON_SETTINGS.iter().map(|(name, value)| format!("-{name}={value}"))
+}
+
 pub fn initialize() {
     macro_rules! call {
         ($($function:ident)*) => {$({
@@ -71,10 +76,8 @@ fn set(name: &str, value: &str) {
 
 #[cfg(test)]
 mod tests {
-    use super::HEXAGON_SETTINGS;
-
     fn settings() -> Vec<String> {
-        HEXAGON_SETTINGS.iter().map(|(name, value)| format!("-{name}={value}")).collect()
+        super::hexagon_options().collect()
     }
 
     #[test]

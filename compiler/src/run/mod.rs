@@ -4,7 +4,7 @@ pub(crate) mod emulator;
 mod entry;
 mod link;
 mod platform;
-mod process;
+pub(crate) mod process;
 mod shared;
 
 pub(crate) use entry::{check_main, rename_functions};

@@ -3,7 +3,9 @@
 mod literals;
 mod read;
 
-use crate::{Diagnostic, Error, Result, Severity, argument_names, diagnostics, ffi::string_ref};
+use crate::{
+    Diagnostic, Error, Result, Severity, argument_names, c::CFile, diagnostics, ffi::string_ref,
+};
 use literals::Literal;
 use melior::{Context, ir::Module};
 use memmap2::Mmap;
@@ -61,6 +63,8 @@ pub struct Source {
     /// [`Source::read`] leaves large data out: the long hexadecimal strings of text, and all of a
     /// large file of bytecode but its first bytes.
     pub bytes: Vec<u8>,
+    /// If it is C, which [`crate::c`] compiles. [`Source::read`] goes by the `.c` of its name.
+    pub c_file: Option<CFile>,
     /// That data, once it has been looked for. Each parsed module shares it.
     data: Option<Arc<Data>>,
 }
@@ -90,11 +94,14 @@ impl Source {
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
         }
-        Self { name: name.into(), bytes, data: None }
+        Self { name: name.into(), bytes, c_file: None, data: None }
     }
 
     /// Parses and verifies the source.
     pub fn parse<'c>(&self, context: &'c Context) -> Result<Module<'c>> {
+        if self.c_file.is_some() {
+            return Err(Error::new(format!("{} is C, and this needs MLIR", self.name)));
+        }
         if self.data.is_none() && !self.is_bytecode() {
             let apart = Self::of_text(&self.name, &self.bytes[..]);
             return apart.map_err(|failure| read::explain(failure, &self.name))?.parse(context);

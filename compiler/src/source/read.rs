@@ -4,7 +4,7 @@ use super::{
     BYTECODE_MAGIC, Data, LARGEST_INPUT, LARGEST_TEXT, Source,
     literals::{self, Failure},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, c::CFile};
 use memmap2::Mmap;
 use polyhex_ir::SourcePosition;
 use std::{
@@ -20,6 +20,10 @@ const SMALLEST_MAPPED: u64 = 1 << 20;
 impl Source {
     /// Reads a file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
+        if path.extension().is_some_and(|extension| extension == "c") {
+            let c_file = Some(CFile { path: path.into(), flags: Vec::new() });
+            return Ok(Self { c_file, ..Self::read_whole(path)? });
+        }
         Self::open(path, |name, file| {
             let size = file.as_ref().and_then(|it| it.metadata().ok()).map_or(0, |it| it.len());
             if size > LARGEST_INPUT {

@@ -69,7 +69,7 @@ impl Build {
             return Err(Error::at(ours.position.clone(), message));
         }
         let skipped = |why| Ok(Finding { verdict: Verdict::Skipped(why), fallback: None });
-        let plan = match Plan::new(ours, sizes)? {
+        let plan = match self.plan(function, sizes)? {
             Ok(plan) => plan,
             Err(why) => return skipped(why),
         };

@@ -276,7 +276,12 @@ impl Main {
         (padded, of): (&str, &str),
         offset: &str,
     ) -> String {
-        let dimensions: String = planned.shape.iter().map(|size| format!("{size}x")).collect();
+        // A pointer of C's has a shape, and none in its type.
+        let typed = planned
+            .shape
+            .iter()
+            .filter(|_| parameter.mlir_type != format!("memref<{}>", parameter.element_type));
+        let dimensions: String = typed.map(|size| format!("{size}x")).collect();
         let dense = format!("memref<{dimensions}{}>", parameter.element_type);
         let view = self.value(format!("memref.view {padded}[{offset}][] : {of} to {dense}"));
         self.value(match planned.is_buffer {
@@ -289,6 +294,17 @@ impl Main {
 fn main_text(function: &Signature, plan: &Plan, entry: &str, index_bits: u32) -> String {
     let types = |list: &[Parameter]| list.iter().map(|item| &item.mlir_type).join(", ");
     let signature = format!("({}) -> ({})", types(&function.arguments), types(&function.results));
+    let extended = |it: &Parameter| match it.scalar {
+        Some(Scalar::Int { unsigned: true, .. }) if it.mlir_type.starts_with('i') => {
+            format!("{} {{llvm.zeroext}}", it.mlir_type)
+        }
+        _ => it.mlir_type.clone(),
+    };
+    let declared = format!(
+        "({}) -> ({})",
+        function.arguments.iter().map(extended).join(", "),
+        types(&function.results)
+    );
     let callee =
         format!("@\"{}\"", function.name.bytes().map(|byte| format!("\\{byte:02x}")).join(""));
     let interface =
@@ -296,7 +312,7 @@ fn main_text(function: &Signature, plan: &Plan, entry: &str, index_bits: u32) ->
     let read_word = "func.call @polyhex_harness_read_word() : () -> i32";
 
     let mut main = Main::default();
-    main.line(format!("{DECLARATIONS}func.func private {callee}{signature}{interface}\nfunc.func @{entry}() -> i32 {{"));
+    main.line(format!("{DECLARATIONS}func.func private {callee}{declared}{interface}\nfunc.func @{entry}() -> i32 {{"));
     main.line("%read = arith.constant 0 : i32\n%write = arith.constant 1 : i32");
     let (most_calls, milliseconds) = (main.value(read_word), main.value(read_word));
     let (mut buffers, mut offsets) = (Vec::new(), Vec::new());

@@ -1,5 +1,6 @@
 //! Calls a module's functions on made-up data: the library behind `polyhex check` and `polyhex bench`.
 
+mod c;
 mod check;
 mod compare;
 mod data;
@@ -22,6 +23,7 @@ pub use traffic::Traffic;
 
 use crate::{
     Emit, Error, Layer, Options, Result, Source, Target,
+    c::CFile,
     compile::compile_with,
     diagnostics::inspect,
     layer::SourceLayers,
@@ -109,6 +111,9 @@ impl Build {
         only: Option<&str>,
     ) -> Result<Self> {
         run::check_runnable(&options.target)?;
+        if let Some(file) = &source.c_file {
+            return Self::of_c(source, file, options, effort, purpose);
+        }
         let context = crate::context();
         let mut module = source.parse(&context)?;
         let read_layers = |module: polyhex_ir::Op| {
@@ -155,6 +160,46 @@ impl Build {
         })
     }
 
+    fn of_c(
+        source: &Source,
+        file: &CFile,
+        options: &Options,
+        effort: Effort,
+        purpose: Purpose,
+    ) -> Result<Self> {
+        let wanted = match purpose {
+            Purpose::Profiled => {
+                return Err(Error::new("--profile needs MLIR, since C has no layers"));
+            }
+            _ if effort == Effort::Alone => crate::c::Purpose::ClangAlone,
+            Purpose::Measured => crate::c::Purpose::Counted,
+            _ => crate::c::Purpose::Tested,
+        };
+        let options = Options { optimize: effort != Effort::None, ..options.clone() };
+        let (compiled, signatures) =
+            (crate::c::object_for(file, &options, wanted)?, c::signatures(file, &options)?);
+        Ok(Self {
+            object: compiled.bytes,
+            target: options.target.clone(),
+            inexact: signatures.iter().filter(|it| it.1).map(|it| it.0.name.clone()).collect(),
+            functions: signatures.into_iter().map(|(it, _)| (it.name.clone(), it)).collect(),
+            layers: BTreeMap::new(),
+            source: source.clone(),
+            options,
+            effort,
+            purpose,
+            caveats: run::emulator::caveats(&compiled.diagnostics),
+        })
+    }
+
+    /// The arguments of a call. The inner error says why no data can be made.
+    fn plan(&self, function: &str, sizes: &Sizes) -> Result<Result<Plan, String>> {
+        let signature = self.signature(function)?;
+        let Some(file) = &self.source.c_file else { return Plan::new(signature, sizes) };
+        c::sizes(file, &self.options, function, sizes)?
+            .map_or_else(|why| Ok(Err(why)), |it| Plan::new(signature, &it))
+    }
+
     /// The program that calls `function`.
     fn harness<'a>(&self, function: &str, plan: &'a Plan) -> Result<Harness<'a>> {
         let link = |build: &Self| Harness::new(build, build.signature(function)?, plan);
@@ -195,7 +240,7 @@ impl Build {
     ) -> Result<Result<Reply, String>> {
         run::check_measurable(&self.target)?;
         let signature = self.signature(function)?;
-        let plan = match Plan::new(signature, sizes)? {
+        let plan = match self.plan(function, sizes)? {
             Ok(plan) => plan,
             Err(why) => return Ok(Err(why)),
         };
@@ -219,7 +264,7 @@ impl Build {
         if !self.target.is_hexagon() {
             return Err(Error::new("only Hexagon code can be profiled"));
         }
-        let plan = match Plan::new(self.signature(function)?, sizes)? {
+        let plan = match self.plan(function, sizes)? {
             Ok(plan) => plan,
             Err(why) => return Ok(Err(why)),
         };

@@ -100,15 +100,13 @@ impl Plan {
                 .rfind(|setting| setting.position == position)
                 .map(|setting| setting.value.as_str())
         };
-        // No multiple of any vector, and more than two of the longest where that stays small.
         let shapes = function.arguments.iter().filter_map(|argument| argument.shape.as_ref());
         // Without a buffer, the size arguments may be the dimensions of one that it allocates.
         let highest_rank = shapes
             .map(|shape| shape.iter().filter(|size| size.is_none()).count())
             .max()
             .unwrap_or(function.arguments.iter().filter(|argument| argument.is_extent).count());
-        let by_rank = [1031, 1031, 263, 43, 19].get(highest_rank).copied().unwrap_or(7);
-        let size = sizes.size.map_or(by_rank, u64::from);
+        let size = sizes.size.map_or(default_size(highest_rank), u64::from);
         let mut arguments = Vec::new();
         for (position, parameter) in function.arguments.iter().enumerate() {
             let planned = plan_argument(parameter, setting(position), size);
@@ -130,6 +128,11 @@ impl Plan {
         }
         Ok(Ok(Self { arguments }))
     }
+}
+
+/// No multiple of any vector, and more than two of the longest where that stays small.
+pub fn default_size(dimensions: usize) -> u64 {
+    [1031, 1031, 263, 43, 19].get(dimensions).copied().unwrap_or(7)
 }
 
 fn plan_argument(

@@ -45,8 +45,10 @@ pub struct Reference<'a> {
 impl<'a> Reference<'a> {
     pub fn new(source: &'a Source, options: &'a Options, limits: Limits) -> Result<Self> {
         let context = crate::context();
-        let mut module = source.parse(&context)?;
-        let functions = inspect(&mut module, |module| {
+        let no_functions = Source::new("", "");
+        let mut module =
+            if source.c_file.is_some() { &no_functions } else { source }.parse(&context)?;
+        let mut functions: HashMap<_, _> = inspect(&mut module, |module| {
             let symbols = Symbols::of(module);
             let entry = |signature: Signature| {
                 let mut traits = symbols.traits(&signature.name);
@@ -55,6 +57,14 @@ impl<'a> Reference<'a> {
             };
             Ok(public_functions(module).into_iter().map(entry).collect())
         })?;
+        if let Some(file) = &source.c_file {
+            for (signature, is_inexact) in super::c::signatures(file, options)? {
+                functions.insert(
+                    signature.name.clone(),
+                    (signature, Traits { is_inexact, ..Traits::default() }),
+                );
+            }
+        }
         let program = translate(&mut module, options)?;
         Ok(Self { source, options, limits, program, functions, unoptimized: Default::default() })
     }
@@ -67,7 +77,9 @@ impl<'a> Reference<'a> {
     /// The host is faster and shares less with the tested code, but has its own width of `index`.
     fn unoptimized(&self, traits: Traits) -> Result<&Build> {
         let (host, target) = (Target::host(), &self.options.target);
-        let on_target = traits.shows_index_width && target.index_bits != host.index_bits;
+        // In C, the sign of `char` and the size of `long` are the target's.
+        let on_target = self.source.c_file.is_some()
+            || traits.shows_index_width && target.index_bits != host.index_bits;
         let build = || Build::guarded(self.source, if on_target { target.clone() } else { host });
         self.unoptimized[usize::from(on_target)].get_or_init(build).as_ref().map_err(Error::clone)
     }
@@ -104,6 +116,8 @@ impl<'a> Oracle<'a> {
         let &(ref signature, mut traits) = reference.function(name)?;
         let call = Call { name, signature, plan, index_bits: reference.options.target.index_bits };
         let mut program = reference.program.clone();
+        let is_c = reference.source.c_file.is_some();
+        traits.is_inexact |= is_c && judges_inexact;
         if judges_inexact && !traits.is_inexact {
             let (context, options) = (crate::context(), reference.options.clone());
             let relaxed = Options { fast_math: true, ..options };
@@ -116,7 +130,7 @@ impl<'a> Oracle<'a> {
             call,
             traits,
             steps: reference.limits.steps,
-            fallback: None,
+            fallback: is_c.then(|| "clang's own".into()),
             unoptimized: None,
         })
     }

@@ -42,6 +42,9 @@ pub const AS_WRITTEN: &str = "polyhex.as_written";
 /// not overlap if one of them is written, and no written memref overlaps itself.
 pub const DISJOINT: &str = "polyhex.disjoint";
 
+/// On a `memref.reinterpret_cast`: its strides give no two elements one address.
+pub const DISTINCT: &str = "polyhex.distinct";
+
 /// On an `scf.if` round a scop: its condition says that no bound wraps, and its else region holds the
 /// source's loops. The overlap check joins it.
 pub const IN_RANGE: &str = "polyhex.in_range";

@@ -3,6 +3,7 @@
 //! Strides may fold a memref onto itself: a sliding window has rows that share elements, and a
 //! broadcast has a stride of zero. Comparing subscripts then misses dependences.
 
+use crate::attributes::DISTINCT;
 use crate::memory::{is_under_check, view_source};
 use itertools::Itertools;
 use polyhex_ir::{DYNAMIC, prelude::*};
@@ -15,7 +16,7 @@ pub fn has_distinct_elements<'c>(place: Op<'c>, memref: Value<'c>) -> bool {
 
 /// The memref whose strides decide whether `memref` has distinct elements, unless it surely has.
 pub fn doubtful_layout(mut memref: Value) -> Option<Value> {
-    while !strides_nest(memref.ty()) {
+    while !strides_nest(memref.ty()) && !memref.definer().is_some_and(|op| op.has_attr(DISTINCT)) {
         let source =
             view_source(memref).filter(|source| source.ty().strides_and_offset().is_some());
         match source.filter(|_| memref.definer().is_some_and(keeps_elements_distinct)) {

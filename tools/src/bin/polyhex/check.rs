@@ -3,7 +3,7 @@ use crate::{
     trial::{Selection, say},
 };
 use polyhex::{
-    Result, Source,
+    Result,
     trial::{Build, Finding, Limits, Reference, Verdict},
 };
 use std::{env, fmt::Display, path::PathBuf, process::ExitCode};
@@ -37,7 +37,8 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let (options, source) = (arguments.input.options()?, arguments.input.read()?);
     let tested = Build::new(source, &options)?;
     tested.caveats.iter().for_each(polyhex::complain);
-    let other = arguments.against.as_deref().map(Source::read).transpose()?;
+    let other =
+        arguments.against.as_deref().map(|path| arguments.input.read_other(path)).transpose()?;
     let limits = Limits { steps: arguments.steps, seconds: arguments.timeout };
     let reference = Reference::new(other.as_ref().unwrap_or(source), &options, limits)?;
     let (first, mut all_agree) = (u64::from(arguments.seed), true);

@@ -1,6 +1,6 @@
 use crate::input::{Input, report};
 use clap::ValueEnum;
-use polyhex::{Emit, Error, Result, write_pieces};
+use polyhex::{Emit, Error, Result, write_output, write_pieces};
 use std::{
     io::{self, IsTerminal},
     path::{Path, PathBuf},
@@ -33,7 +33,7 @@ enum Form {
     Asm,
     /// Optimized LLVM IR
     Llvm,
-    /// MLIR in the LLVM dialect
+    /// MLIR in the LLVM dialect; for C, its loop nests as they are raised
     Mlir,
 }
 
@@ -53,8 +53,19 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
             "an object file is not for a terminal: name a file with -o, or use --emit asm",
         ));
     }
+    let source = arguments.input.read()?;
+    if source.c_file.is_some() {
+        if arguments.header.is_some() {
+            return Err(Error::new("--header is for MLIR: a C file has its own declarations"));
+        }
+        arguments.input.refuse_as_output([arguments.output.as_path()])?;
+        let compiled = polyhex::c::compile(source, &options, emit)?;
+        report(&compiled.diagnostics);
+        write_output(&arguments.output, &compiled.bytes)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let context = polyhex::context();
-    let mut module = arguments.input.read()?.parse(&context)?;
+    let mut module = source.parse(&context)?;
     let header = arguments.header.as_ref().map(|_| polyhex::header_for(&mut module, &options));
     let header = header.transpose()?;
     let compiled = polyhex::compile_in_pieces(&mut module, &options, emit)?;

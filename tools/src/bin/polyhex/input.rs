@@ -2,6 +2,7 @@
 
 use polyhex::{Diagnostic, Error, Options, Result, Source, Target};
 use std::{
+    ffi::OsString,
     io::{self, Write},
     path::{Path, PathBuf},
     sync::OnceLock,
@@ -14,9 +15,18 @@ static SOURCE: OnceLock<Source> = OnceLock::new();
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// MLIR text or bytecode, or - for standard input
-    #[arg(value_name = "IN.mlir")]
+    /// C if its name ends in .c; else MLIR text or bytecode, or - for standard input
+    #[arg(value_name = "IN")]
     pub path: PathBuf,
+    /// For C: also look for headers in this folder
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<OsString>,
+    /// For C: define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    macros: Vec<OsString>,
+    /// For C: pass -fFLAG to clang, as in -fno-math-errno
+    #[arg(short = 'f', value_name = "FLAG")]
+    clang_flags: Vec<OsString>,
     /// host, x86-64-v2|v3|v4, aarch64[-dotprod|-i8mm], or hexagon-v60 to hexagon-v79
     #[arg(long, default_value = "host")]
     target: String,
@@ -56,7 +66,25 @@ impl Input {
 
     /// Reads the file, and keeps it for [`report`].
     pub fn read(&self) -> Result<&'static Source> {
-        read_source(&self.path)
+        let source = self.read_other(&self.path)?;
+        if source.c_file.is_none() && self.flags().next().is_some() {
+            return Err(Error::new("-I, -D and -f are for a file whose name ends in .c"));
+        }
+        Ok(SOURCE.get_or_init(|| source))
+    }
+
+    /// Reads a file with the flags that are given for C.
+    pub fn read_other(&self, path: &Path) -> Result<Source> {
+        let mut source = Source::read(path)?;
+        source.c_file.iter_mut().for_each(|file| file.flags.extend(self.flags()));
+        Ok(source)
+    }
+
+    fn flags(&self) -> impl Iterator<Item = OsString> {
+        let groups = [("-I", &self.includes), ("-D", &self.macros), ("-f", &self.clang_flags)];
+        groups.into_iter().flat_map(|(flag, values)| {
+            values.iter().map(move |value| [flag.as_ref(), &**value].into_iter().collect())
+        })
     }
 }
 

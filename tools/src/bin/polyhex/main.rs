@@ -1,6 +1,7 @@
 //! The `polyhex` command.
 
 mod bench;
+mod cc;
 mod check;
 mod compile;
 mod explain;
@@ -14,7 +15,7 @@ mod trial;
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
-/// Compiles plain loops in MLIR to vector code for Hexagon HVX and for CPUs.
+/// Compiles plain loops in C or MLIR to vector code for Hexagon HVX and for CPUs.
 #[derive(Parser)]
 #[command(name = "polyhex", version)]
 struct Arguments {
@@ -28,6 +29,7 @@ enum Command {
     Run(run::Arguments),
     Check(check::Arguments),
     Bench(bench::Arguments),
+    Cc(cc::Arguments),
     Import(schedule::Import),
     Export(schedule::Export),
     Explain(explain::Arguments),
@@ -43,6 +45,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::main(&arguments),
         Command::Check(arguments) => check::main(&arguments),
         Command::Bench(arguments) => bench::main(&arguments),
+        Command::Cc(arguments) => cc::main(&arguments),
         Command::Import(arguments) => schedule::import(&arguments),
         Command::Export(arguments) => schedule::export(&arguments),
         Command::Explain(arguments) => explain::main(&arguments),

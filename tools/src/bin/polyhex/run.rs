@@ -14,8 +14,12 @@ pub struct Arguments {
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let options = arguments.input.options()?;
+    let source = arguments.input.read()?;
+    if source.c_file.is_some() && !arguments.interpret {
+        return Ok(polyhex::c::build_program(source, &options)?.run()?.into());
+    }
     let context = polyhex::context();
-    let mut module = arguments.input.read()?.parse(&context)?;
+    let mut module = source.parse(&context)?;
     let status = match arguments.interpret {
         true => polyhex::interpret_main(&mut module, &options)?,
         false => polyhex::build_program(&mut module, &options)?.run()?,

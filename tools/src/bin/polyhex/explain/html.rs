@@ -206,6 +206,8 @@ impl Page<'_> {
         let name = line
             .split_once(".for ")
             .and_then(|(_, rest)| rest.split([' ', '=']).find(|word| word.starts_with('%')));
+        let name =
+            name.or_else(|| polyhex::c::counter_name(&line, looped.position.as_ref()?.column));
         name.map_or_else(|| format!("loop {}", looped.dimension), String::from)
     }
 }

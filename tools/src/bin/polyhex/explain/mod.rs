@@ -6,6 +6,7 @@ use crate::input::Input;
 use polyhex::{
     Result, Source,
     explain::{Explanation, LoopReport, Note, NoteKind, Script, explain, scripts},
+    ir::SourcePosition,
     write_output,
 };
 use std::{
@@ -38,15 +39,23 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let (context, source) = (polyhex::context(), arguments.input.read()?);
     let standard_output = Path::new("-");
     if arguments.script {
-        let scripts = scripts(&mut source.parse(&context)?, &options)?;
+        let scripts: Vec<_> = match source.c_file {
+            Some(_) => polyhex::c::scripts(source, &options)?.iter().map(pragma).collect(),
+            None => {
+                scripts(&mut source.parse(&context)?, &options)?.iter().map(attribute).collect()
+            }
+        };
         let text = match scripts.is_empty() {
             true => format!("// no loops of {} are scheduled\n", source.name),
-            false => scripts.iter().map(attribute).collect::<Vec<_>>().join("\n"),
+            false => scripts.join("\n"),
         };
         write_output(standard_output, text.as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let explanation = explain(&mut source.parse(&context)?, &options, arguments.html.is_some())?;
+    let explanation = match source.c_file {
+        Some(_) => polyhex::c::explain(source, &options, arguments.html.is_some())?,
+        None => explain(&mut source.parse(&context)?, &options, arguments.html.is_some())?,
+    };
     if let Some(path) = &arguments.html {
         write_output(path, html::page(source, &options, &explanation).as_bytes())?;
     }
@@ -66,6 +75,16 @@ fn attribute(script: &Script) -> String {
         |command: &String| format!("  \"{}\"", command.chars().map(escaped).collect::<String>());
     let lines: Vec<_> = script.commands.iter().map(line).collect();
     format!("// @{}\npoly.script = [\n{}\n]\n", script.function.escape_debug(), lines.join(",\n"))
+}
+
+/// In C's syntax, to stand above the loop at `position`.
+fn pragma((position, script): &(SourcePosition, Script)) -> String {
+    let lines = script.commands.iter().map(|command| format!("  \"{command}\""));
+    let place = position.to_string().replace(char::is_control, " ");
+    format!(
+        "// {place}\n#pragma polyhex script( \\\n{})\n",
+        lines.collect::<Vec<_>>().join(" \\\n")
+    )
 }
 
 fn note_line(note: &Note) -> String {
@@ -96,7 +115,8 @@ fn loops_text(source: &Source, explanation: &Explanation, listed: &[&LoopReport]
     for report in listed {
         if function.replace(&report.function) != Some(&report.function) {
             let gap = if report.position == listed[0].position { "" } else { "\n" };
-            add(format!("{gap}@{}", report.function), &[]);
+            let sigil = if source.c_file.is_some() { "" } else { "@" };
+            add(format!("{gap}{sigil}{}", report.function), &[]);
         }
         add(
             format!(
@@ -123,7 +143,10 @@ fn heading(source: &Source, lines: &[&[u8]], report: &LoopReport) -> String {
     let is_ours = report.position.file == source.name && !source.is_bytecode();
     let line = lines.get(report.position.line.wrapping_sub(1)).filter(|_| is_ours);
     let line = String::from_utf8_lossy(line.copied().unwrap_or_default().trim_ascii_end());
-    let Some(start) = line.find(&report.op) else { return report.op.clone() };
+    let at_column = report.position.column.checked_sub(1);
+    let at_column =
+        at_column.filter(|&at| line.get(at..).is_some_and(|it| it.starts_with(&report.op)));
+    let Some(start) = at_column.or(line.find(&report.op)) else { return report.op.clone() };
     let line = line[start..].trim_end_matches(['{', ' ']).replace(char::is_control, " ");
     match line.char_indices().nth(LONGEST_HEADING) {
         Some((end, _)) => format!("{} ...", &line[..end]),

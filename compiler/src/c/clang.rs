@@ -1,0 +1,176 @@
+//! Runs the jobs of a clang command line, with a pause after each C file's front end.
+
+use crate::{
+    Diagnostic, Error, Result, Severity,
+    interrupt::Scratch,
+    run::process::{self, Tool},
+};
+use anyhow::Context;
+use polyhex_ir::SourcePosition;
+use std::{
+    ffi::{OsStr, OsString},
+    fs,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::Path,
+    process::{Command, Stdio},
+};
+
+/// What a compiling job may write.
+const ACTIONS: [&str; 3] = ["-emit-obj", "-S", "-emit-llvm"];
+/// With a flag that starts like one of these, clang must see the whole way of the file itself.
+const RESERVED: [&str; 12] = [
+    "-coverage",
+    "-fembed",
+    "-finstrument",
+    "-flto",
+    "-fpass-plugin",
+    "-fprofile",
+    "-fsanitize=",
+    "-ftime-",
+    "-fxray",
+    "-mcmodel",
+    "-opt-record",
+    "-serialize-diagnostic",
+];
+
+/// A program and its arguments.
+#[derive(Clone)]
+pub struct Job(Vec<OsString>);
+
+/// What clang's driver would run. Its temporary files are in `folder`.
+pub struct Plan {
+    pub jobs: Vec<Job>,
+    /// The driver's own warnings.
+    pub said: Vec<u8>,
+    pub folder: Scratch,
+}
+
+pub fn command() -> Result<Command> {
+    Ok(Command::new(process::find(Tool::Clang)?))
+}
+
+impl Plan {
+    /// The inner error is what the driver says of a command line that it refuses.
+    pub fn of(arguments: &[OsString]) -> Result<Result<Self, Vec<u8>>> {
+        let folder = Scratch::new().context("cannot make a temporary folder")?;
+        let mut driver = command()?;
+        driver.arg("-###").args(arguments).env("TMPDIR", folder.path()).stdin(Stdio::null());
+        let output = driver.output().context("cannot start clang")?;
+        let (mut jobs, mut said, mut job) = (Vec::new(), Vec::new(), Vec::new());
+        for line in output.stderr.split_inclusive(|&byte| byte == b'\n') {
+            if line.starts_with(b" \"") || !job.is_empty() {
+                // An argument may have a line end in it.
+                job.extend(line);
+                if let Some(words) = shlex::bytes::split(&job) {
+                    jobs.push(Job(words.into_iter().map(OsString::from_vec).collect()));
+                    job.clear();
+                }
+            } else if ["warning: ", "error: ", "note: "]
+                .iter()
+                .any(|it| String::from_utf8_lossy(line).contains(it))
+            {
+                said.extend(line);
+            }
+        }
+        Ok(if output.status.success() { Ok(Self { jobs, said, folder }) } else { Err(said) })
+    }
+}
+
+impl Job {
+    fn has(&self, word: &str) -> bool {
+        self.0.iter().any(|it| it == word)
+    }
+
+    fn has_prefix(&self, prefix: &str) -> bool {
+        self.0.iter().any(|it| it.as_bytes().starts_with(prefix.as_bytes()))
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.0[0]);
+        command.args(&self.0[1..]);
+        command
+    }
+
+    pub fn set_output(&mut self, path: &Path) {
+        if let Some(flag) = self.0.iter().rposition(|it| it == "-o") {
+            self.0[flag + 1] = path.into();
+        }
+    }
+
+    /// Whether it compiles C for speed, in a way that can be cut in two.
+    pub fn optimizes_c(&self) -> bool {
+        let [_, mode, .., flag, language, _] = &self.0[..] else { return false };
+        mode == "-cc1"
+            && flag == "-x"
+            && (language == "c" || language == "cpp-output")
+            && ACTIONS.iter().any(|it| self.has(it))
+            && ["-O2", "-O3", "-Ofast"].iter().any(|it| self.has(it))
+            && !RESERVED.iter().any(|it| self.has_prefix(it))
+    }
+
+    /// The first half of a compiling job: it writes bitcode that no pass has seen, with source positions.
+    pub fn front_end(&self, bitcode: &Path) -> Self {
+        let action = |word: &OsString| {
+            if ACTIONS.iter().any(|it| word == it) { "-emit-llvm-bc".into() } else { word.clone() }
+        };
+        let mut job = Self(self.0.iter().map(action).collect());
+        job.set_output(bitcode);
+        let Self(mut words) = job;
+        let input = Path::new(&self.0[self.0.len() - 1]);
+        let text = input.is_file().then(|| fs::read(input).ok()).flatten().unwrap_or_default();
+        let has_pragma = String::from_utf8_lossy(&text).contains("pragma polyhex");
+        words.extend(["-emit-llvm-uselists", "-disable-llvm-passes"].map(OsString::from));
+        words.extend(has_pragma.then(|| "-Wno-unknown-pragmas".into()));
+        // Asking for remarks keeps positions in the bitcode, and puts none in the object.
+        words.push("-Rpass=polyhex".into());
+        Self(words)
+    }
+
+    /// The second half.
+    pub fn back_end(&self, bitcode: &Path) -> Self {
+        let kept = self.0[..self.0.len() - 2].iter().cloned();
+        // The first half has warned of them.
+        let own =
+            [OsStr::new("ir"), bitcode.as_os_str(), OsStr::new("-Wno-unknown-warning-option")];
+        Self(kept.chain(own.map(OsString::from)).collect())
+    }
+
+    /// Returns its warnings.
+    pub fn run(&self) -> Result<Vec<Diagnostic>> {
+        let output = self.command().stdin(Stdio::null()).output().context("cannot start clang")?;
+        match output.status.success() {
+            true => Ok(diagnostics(&output.stderr)),
+            false => Err(failure(&output.stderr)),
+        }
+    }
+}
+
+pub fn failure(said: &[u8]) -> Error {
+    let diagnostics = diagnostics(said);
+    match diagnostics.iter().any(|it| it.severity == Severity::Error) {
+        true => Error { diagnostics },
+        false => Error::new(format!("clang failed: {}", String::from_utf8_lossy(said).trim())),
+    }
+}
+
+/// Reads the lines of the form `file:line:column: error: message`.
+pub fn diagnostics(said: &[u8]) -> Vec<Diagnostic> {
+    let kinds = [
+        ("fatal error: ", Severity::Error),
+        ("error: ", Severity::Error),
+        ("warning: ", Severity::Warning),
+        ("note: ", Severity::Note),
+    ];
+    let position = |place: &str| {
+        let mut parts = place.strip_suffix(": ")?.rsplitn(3, ':');
+        let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        Some(SourcePosition { file: parts.next()?.into(), line, column })
+    };
+    let read = |line: &str| {
+        let found =
+            kinds.iter().filter_map(|&(word, severity)| Some((line.split_once(word)?, severity)));
+        let ((place, message), severity) = found.min_by_key(|it| it.0.0.len())?;
+        Some(Diagnostic { severity, position: position(place), message: message.into() })
+    };
+    String::from_utf8_lossy(said).lines().filter_map(read).collect()
+}

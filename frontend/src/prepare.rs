@@ -1,0 +1,125 @@
+//! Brings a copy of a function from clang's literal translation to the form that raising reads.
+//!
+//! Afterwards variables are SSA values, small helpers are inlined, and each loop has a preheader,
+//! one latch, and phis for the values that leave it. Loops are not rotated, and no pass that
+//! vectorizes, unrolls or changes a float runs.
+
+use crate::{
+    flow::Flow,
+    llvm::{Function, Opcode, Type, Unit, Value},
+};
+use itertools::Itertools;
+use std::collections::HashMap;
+
+/// In instructions of clang's literal translation, of which about a third remain.
+const LARGEST_INLINED: usize = 600;
+const MOST_INLINED: usize = 20_000;
+/// Helpers may call helpers.
+const INLINING_ROUNDS: usize = 4;
+
+/// For each static function, the integer that all its callers pass for each argument.
+pub struct ConstantArguments(HashMap<String, Vec<Option<i64>>>);
+
+impl ConstantArguments {
+    /// It works on a copy of the unit, since other functions must stay as they are.
+    pub fn of(unit: &Unit) -> Self {
+        let Some(copy) = Unit::parse(&unit.bitcode()) else { return Self(HashMap::new()) };
+        copy.run(c"function(sroa),ipsccp<no-func-spec>");
+        let constants = |function: Function| {
+            let (calls, count) = (function.0.users(), function.arguments().len());
+            let is_direct = |call: &Value| {
+                let operands = call.operands();
+                operands.len() == count && !operands.contains(&function.0)
+            };
+            calls.iter().all(|it| it.callee() == Some(function) && is_direct(it)).then_some(())?;
+            let passed =
+                |at| calls.iter().map(|it| it.operand(at).as_int()).all_equal_value().ok()?;
+            Some((function.name(), (0..count).map(passed).collect()))
+        };
+        Self(
+            copy.definitions()
+                .into_iter()
+                .filter(|it| it.is_internal())
+                .filter_map(constants)
+                .collect(),
+        )
+    }
+
+    pub fn get(&self, name: &str) -> &[Option<i64>] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub fn set_arguments(function: Function, constants: &[Option<i64>]) {
+    for (argument, &constant) in function.arguments().into_iter().zip(constants) {
+        if let (Type::Int(_), Some(number)) = (argument.ty(), constant) {
+            argument.replace_all_uses(argument.int_like(number));
+        }
+    }
+}
+
+/// Inlines the calls of small functions for which `is_wanted` holds.
+pub fn inline_helpers(function: Function, is_wanted: impl Fn(&Flow, Value, Function) -> bool) {
+    let mut budget = MOST_INLINED;
+    for _ in 0..INLINING_ROUNDS {
+        let Some(flow) = Flow::of(function) else { return };
+        let calls = function.instructions().into_iter().filter_map(|it| Some((it, it.callee()?)));
+        let mut has_changed = false;
+        for (call, callee) in
+            calls.filter(|&(call, callee)| is_wanted(&flow, call, callee)).collect_vec()
+        {
+            let size = callee.instructions().len();
+            if size <= LARGEST_INLINED.min(budget) && call.inline() {
+                (budget, has_changed) = (budget - size, true);
+            }
+        }
+        if !has_changed {
+            return;
+        }
+    }
+}
+
+pub fn canonicalize(function: Function) {
+    // Outside the loops, a short helper may compute their bounds.
+    inline_helpers(function, |flow, call, callee| {
+        flow.block_of(call).is_some_and(|block| flow.nodes[block].inner_loop.is_some())
+            || callee.is_internal() && call.ty() != Type::Void && callee.blocks().len() <= 4
+    });
+    function.run(
+        c"lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa,instsimplify,early-cse<memssa>,\
+          simplifycfg,instsimplify,adce,loop-simplify,lcssa",
+    );
+    read_constants_in_place(function);
+}
+
+/// For `const int taps[] = {1, 2, 1}` in a function, clang copies a constant to the stack. If only
+/// loads use that copy, they read the constant instead, so that the kernel knows its values.
+fn read_constants_in_place(function: Function) {
+    let copies = function
+        .instructions()
+        .into_iter()
+        .filter(|it| it.intrinsic().as_deref() == Some("memcpy"));
+    for copy in copies.collect_vec() {
+        let [local, constant, length] = [0, 1, 2].map(|at| copy.operand(at));
+        let bytes = length.as_int().map(|it| it as u64);
+        let is_whole = local.is(Opcode::LLVMAlloca)
+            && constant.load_constant(0, 1).is_some()
+            && bytes.is_some()
+            && [local, constant].iter().all(|it| it.variable_bytes() == bytes)
+            && copy.known_alignment(constant) >= copy.known_alignment(local);
+        if !is_whole {
+            continue;
+        }
+        let readers =
+            local.users().into_iter().filter(|&it| it != copy && !crate::region::is_hint(it));
+        let readers = readers.collect_vec();
+        if readers.iter().copied().all(only_reads) {
+            readers.into_iter().for_each(|reader| reader.replace_operand(local, constant));
+        }
+    }
+}
+
+fn only_reads(user: Value) -> bool {
+    user.is(Opcode::LLVMLoad) && user.is_plain_access()
+        || user.is(Opcode::LLVMGetElementPtr) && user.users().into_iter().all(only_reads)
+}
