@@ -5,7 +5,7 @@ mod entry;
 mod host;
 mod link;
 mod platform;
-mod process;
+pub(crate) mod process;
 mod shared;
 
 pub(crate) use entry::{check_main, rename_functions};

@@ -275,7 +275,12 @@ impl Main {
         (padded, of): (&str, &str),
         offset: &str,
     ) -> String {
-        let dimensions: String = planned.shape.iter().map(|size| format!("{size}x")).collect();
+        // A pointer of C's has a shape, and none in its type.
+        let typed = planned
+            .shape
+            .iter()
+            .filter(|_| parameter.mlir_type != format!("memref<{}>", parameter.element_type));
+        let dimensions: String = typed.map(|size| format!("{size}x")).collect();
         let dense = format!("memref<{dimensions}{}>", parameter.element_type);
         let view = self.value(format!("memref.view {padded}[{offset}][] : {of} to {dense}"));
         self.value(match planned.is_buffer {

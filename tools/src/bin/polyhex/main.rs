@@ -2,6 +2,7 @@
 
 mod bench;
 mod binding;
+mod cc;
 mod check;
 mod compile;
 mod explain;
@@ -17,7 +18,7 @@ mod trial;
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
-/// Compiles plain loops in MLIR to vector code for Hexagon HVX and for CPUs.
+/// Compiles plain loops in C or MLIR to vector code for Hexagon HVX and for CPUs.
 #[derive(Parser)]
 #[command(name = "polyhex", version)]
 struct Arguments {
@@ -31,6 +32,7 @@ enum Command {
     Run(run::Arguments),
     Check(check::Arguments),
     Bench(bench::Arguments),
+    Cc(cc::Arguments),
     Import(schedule::Import),
     Export(schedule::Export),
     Explain(explain::Arguments),
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::main(&arguments),
         Command::Check(arguments) => check::main(&arguments),
         Command::Bench(arguments) => bench::main(&arguments),
+        Command::Cc(arguments) => cc::main(&arguments),
         Command::Import(arguments) => schedule::import(&arguments),
         Command::Export(arguments) => schedule::export(&arguments),
         Command::Explain(arguments) => explain::main(&arguments),
