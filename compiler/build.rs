@@ -35,8 +35,9 @@ fn main() -> Result<()> {
     compile_c("runtime/call.c", AARCH64_FLAGS, "aarch64_call.o")?;
     compile_c("runtime/host_print.c", &["-c", "-fPIC", "-fvisibility=hidden"], "host_print.o")?;
     compile_c("runtime/guest.c", &["-c", "-fPIC"], "host_guest.o")?;
-    // A relocatable link of the start file alone: the driver knows where it is.
-    compile_c("-l:Scrt1.o", &["-r", "-Wno-unused-command-line-argument"], "host_start.o")?;
+    // The C library's `_start` and `atexit`, which its shared object lacks.
+    let start = ["-r", "-l:Scrt1.o", "-Wl,-u,atexit", "-Wno-unused-command-line-argument"];
+    compile_c("-l:libc_nonshared.a", &start, "host_start.o")?;
     compile_c("runtime/host_calls/server.c", &["-s"], "host_call_server")
 }
 

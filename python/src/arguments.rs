@@ -135,6 +135,10 @@ impl<'a, 'py> Call<'a, 'py> {
                 return Err(wrong_type(format!("must have the dtype {wanted}, not {given}")));
             }
         };
+        let array = match parameter.flat && array.shape().len() != 1 {
+            true => array.flattened().ok_or_else(|| wrong_strides(parameter, &array))?,
+            false => array,
+        };
         let fits = |(wanted, given): (&Option<i64>, &i64)| wanted.is_none_or(|it| it == *given);
         if shape.len() != array.shape().len() || !shape.iter().zip(array.shape()).all(fits) {
             let (wanted, given) = (pattern(shape, 1), tuple(array.shape()));

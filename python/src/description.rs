@@ -34,6 +34,7 @@ pub struct Parameter {
     pub kind: Kind,
     pub bytes: usize,
     pub shape: Option<Vec<Option<i64>>>,
+    pub flat: bool,
     pub strides: Option<Vec<Option<i64>>>,
     pub offset: i64,
     pub alignment: usize,

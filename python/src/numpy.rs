@@ -15,6 +15,7 @@ use std::{
     ptr, slice,
 };
 
+const C_CONTIGUOUS: c_int = 1;
 const WRITEABLE: c_int = 0x400;
 
 #[repr(C)]
@@ -180,6 +181,19 @@ impl Array<'_> {
     /// In bytes.
     pub fn strides(&self) -> &[i64] {
         self.for_each_dimension(self.raw().strides)
+    }
+
+    /// A view of one dimension, if it is C-contiguous.
+    pub fn flattened(&self) -> Option<Self> {
+        let numpy =
+            NumPy::get(self.0.py()).ok().filter(|_| self.raw().flags & C_CONTIGUOUS != 0)?;
+        let count = [self.shape().iter().product()];
+        // SAFETY: these are the array's own dtype and elements.
+        let view = unsafe {
+            let dtype = Py::from(Bound::from_borrowed_ptr(self.0.py(), self.raw().dtype.cast()));
+            numpy.wrap(&dtype, (&count, None), self.raw().data, self.0.clone(), self.is_writable())
+        };
+        view.ok().map(Self)
     }
 
     pub fn is_writable(&self) -> bool {

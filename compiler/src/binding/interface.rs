@@ -30,6 +30,8 @@ pub struct Operand {
     pub bytes: usize,
     /// `None` for a scalar.
     pub shape: Option<Vec<Extent>>,
+    /// Whether an array of any shape counts as one of its elements in a row.
+    pub is_flat: bool,
     /// `None` for a dense row-major buffer.
     pub strides: Option<Vec<Extent>>,
     pub offset: i64,
@@ -87,6 +89,7 @@ impl Operand {
             "kind": self.kind,
             "bytes": self.bytes,
             "shape": self.shape,
+            "flat": self.is_flat,
             "strides": self.strides,
             "offset": self.offset,
             "alignment": self.alignment.unwrap_or(1),

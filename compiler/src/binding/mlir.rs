@@ -77,6 +77,7 @@ fn operand(
         kind,
         bytes,
         shape: parameter.shape.clone(),
+        is_flat: false,
         strides,
         offset: offset.flatten().unwrap_or(0),
         alignment: parameter.alignment,

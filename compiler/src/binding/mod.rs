@@ -15,21 +15,23 @@
 //! | reply | the image; the elements of each buffer result; the packets, in 64 bits |
 
 mod bounds;
+mod c;
+mod debug_info;
 mod entry;
 mod interface;
 mod mlir;
 mod requirement;
 
 use crate::{
-    Diagnostic, Emit, Error, Options, Pieces, Program, Result, Source, Target, compile,
-    compile_in_pieces,
+    Compiled, Diagnostic, Emit, Error, Options, Pieces, Program, Result, Source, Target,
+    c::Purpose,
+    compile, compile_in_pieces,
     diagnostics::inspect,
     header::Kernel,
     run::{self, Platform},
     signature::public_definitions,
 };
 use interface::Interface;
-use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use serde_json::{Value, json};
 use std::borrow::Cow;
 
@@ -45,6 +47,14 @@ type Public = (String, Result<Interface, String>);
 
 pub fn build(source: &Source, options: &Options) -> Result<Binding> {
     let (context, target) = (crate::context(), &options.target);
+    if let Some(file) = &source.c_file {
+        let Compiled { bytes, diagnostics } = match is_emulated(target) {
+            true => crate::c::object_for(file, options, Purpose::Tested)?,
+            false => crate::c::compile(source, options, Emit::Object)?,
+        };
+        let object = Pieces { pieces: vec![bytes.into()], diagnostics };
+        return add_entries(&c::functions(file, options)?, object, options);
+    }
     let mut module = source.parse(&context)?;
     let functions: Vec<Public> = inspect(&mut module, |module| {
         let kernels = Kernel::all(module)?;
@@ -96,14 +106,10 @@ fn link(object: &[Cow<[u8]>], entries: &[u8], options: &Options) -> Result<Vec<u
     Program::link(&objects, target)?.bytes()
 }
 
-/// The module as text, with its locations: all that a source with headers amounts to.
-pub fn expand(source: &Source) -> Result<String> {
-    let (context, flags) = (crate::context(), OperationPrintingFlags::new());
-    let module = source.parse(&context)?;
-    module
-        .as_operation()
-        .to_string_with_flags(flags.enable_debug_info(true, false))
-        .map_err(Error::new)
+/// A C source with its headers, and the macros that name clang's version.
+pub fn expand(source: &Source, options: &Options) -> Result<String> {
+    let file = source.c_file.as_ref().ok_or_else(|| Error::new("only C has headers"))?;
+    file.print(options, &["-E", "-dD"])
 }
 
 /// Runs a program of [`build`] on this process's standard streams, and returns its exit status.

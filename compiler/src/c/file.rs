@@ -168,6 +168,11 @@ impl CFile {
         Ok(Compiled { bytes: fs::read(output).context("clang wrote nothing")?, diagnostics })
     }
 
+    /// What clang alone writes for `action`, with the flags of a compilation.
+    pub(crate) fn print(&self, options: &Options, action: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.translate(options, action, None)?.bytes).into())
+    }
+
     /// Runs the front end, and gives `work` the file of its bitcode.
     fn with_bitcode<T>(
         &self,

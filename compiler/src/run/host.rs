@@ -8,7 +8,7 @@ use std::{
     process::Command,
 };
 
-/// The C library's `_start`.
+/// The C library's `_start` and `atexit`.
 pub const START: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_start.o"));
 /// The functions behind `vector.print`.
 pub const PRINT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host_print.o"));

@@ -19,7 +19,7 @@ pub enum Arguments {
         #[arg(long)]
         description: PathBuf,
     },
-    /// Print the module that a source stands for, which changes when one of its headers does
+    /// Print a C file with its headers
     Expand(Input),
     /// Run the code of `build` under QEMU, for the request in standard input
     Emulate {
@@ -42,7 +42,10 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
         Arguments::Expand(input) => {
-            write_output(Path::new("-"), binding::expand(input.read()?)?.as_bytes())?;
+            write_output(
+                Path::new("-"),
+                binding::expand(input.read()?, &input.options()?)?.as_bytes(),
+            )?;
             Ok(ExitCode::SUCCESS)
         }
         Arguments::Emulate { code, target, hvx_length } => {
