@@ -81,20 +81,6 @@ install_importers() {
   }
 }
 
-# The package is put together from links to its sources and to the debug build.
-pytest() {
-  cargo build --quiet
-  local built package
-  built=$(realpath "$target/debug") package=$built/python/polyhex
-  rm -rf "$package" && mkdir -p "$package/_tools"
-  ln -s "$PWD"/python/polyhex/*.py "$package"
-  ln -s "$built/libpolyhex_native.so" "$package/_native.abi3.so"
-  ln -s "$built/polyhex" "$package/_tools"
-  # The importers are installed without bytecode, and each test of ONNX starts them several times.
-  PYTHONPATH=$built/python PYTHONPYCACHEPREFIX=$built/bytecode PYTHONDONTWRITEBYTECODE= \
-    "$target/importers/bin/python" -m pytest --quiet "$@"
-}
-
 wheel() {
   rm -rf "$target/wheel"
   python3 -m venv "$target/pip"
@@ -109,9 +95,11 @@ lint() {
   "$python/bin/ruff" check .
   "$python/bin/ruff" format --check .
   # Each folder of scripts is a program of its own.
-  for program in bench/*/ test/random/ passes/cpu/ python/polyhex/ python/backend.py; do
+  for program in bench/*/ test/random/ passes/cpu/; do
     "$python/bin/mypy" --cache-dir "$target/mypy/$program" "$program"
   done
+  # Its benchmark has just read the package, and NumPy's types.
+  "$python/bin/mypy" --cache-dir "$target/mypy/bench/python" python/polyhex python/backend.py
 }
 
 docs() {
@@ -139,8 +127,8 @@ case ${1:-} in
   build) install_missing; cargo build --release ;;
   package) install_missing; package ;;
   wheel) packages+=(liblld-22-dev); install_missing; wheel ;;
-  test) install_missing; install_importers; cargo test --quiet; pytest; lit ;;
-  pytest) install_missing; install_importers; pytest "${@:2}" ;;
+  test) install_missing; install_importers; cargo test --quiet; lit ;;
+  pytest) install_missing; install_importers; cargo build --quiet; python/tests/run.sh "$target/debug" "${@:2}" ;;
   lit) install_missing; lit "${@:2}" ;;
   docs) install_missing; docs ;;
   lint) install_missing; lint ;;

@@ -36,6 +36,8 @@ importers = tools.parent / "importers" / "bin"
 config.substitutions.append(("%importers", str(importers)))
 if (importers / "iree-opt").exists():
     config.available_features.add("onnx")
+if (importers / "pytest").exists():
+    config.available_features.add("pytest")
 
 # QEMU 7.2 stops at v67. A later one is named by QEMU_HEXAGON, as it is for polyhex.
 qemu = shutil.which(os.environ.get("QEMU_HEXAGON", "qemu-hexagon"))
