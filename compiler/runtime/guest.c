@@ -1,6 +1,7 @@
 // Linked into a library that a binding loads, with `--wrap` for `puts` and `abort`. A failed `cf.assert` calls
 // those two, and here ends the call in place of the process.
 #include <setjmp.h>
+#include <stdio.h>
 #include <string.h>
 
 int __real_puts(const char *);
@@ -27,8 +28,9 @@ int __wrap_puts(const char *text) {
   return __real_puts(text);
 }
 
-// There is no way out of a parallel loop while its other threads go on.
 _Noreturn void __wrap_abort(void) {
+  fflush(stdout);
+  // There is no way out of a parallel loop while its other threads go on.
   if (caller && !(omp_get_level && omp_get_level())) _longjmp(*caller, 1);
   __real_abort();
 }
