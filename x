@@ -110,13 +110,18 @@ docs() {
   done
 }
 
+# Without the extension module, whose macros would change the features of shared crates: so `./x wheel` reuses this.
+build() {
+  cargo build --release --workspace --exclude polyhex-python
+}
+
 demo() {
-  cargo build --release
+  build
   PATH=$(realpath "$target/release"):$PATH examples/demo.sh
 }
 
 package() {
-  cargo build --release
+  build
   cmake -S cmake -B "$target/package" --log-level=WARNING \
     -DPOLYHEX_BUILT="$(realpath "$target/release")" -DPOLYHEX_LLVM="$MLIR_SYS_220_PREFIX"
   cmake --build "$target/package" --target package
@@ -124,7 +129,7 @@ package() {
 
 case ${1:-} in
   demo) install_missing; demo ;;
-  build) install_missing; cargo build --release ;;
+  build) install_missing; build ;;
   package) install_missing; package ;;
   wheel) packages+=(liblld-22-dev); install_missing; wheel ;;
   test) install_missing; install_importers; cargo test --quiet; lit ;;
