@@ -5,7 +5,7 @@ set -euo pipefail
 
 usage() {
   cat >&2 <<'END'
-usage: test/release.sh [wheel] [pip] [deb] [cargo] [crate]     (all if none is named)
+usage: test/release.sh [wheel] [deb] [cargo] [crate] [pip]     (all if none is named)
   wheel   ./x wheel; it is used with the system's LLVM and compilers hidden, which takes `unshare`.
           MINILM=model.onnx adds the manual's example of that model
   pip     pip install from a git URL
@@ -21,7 +21,7 @@ root=$(realpath "$(dirname "$0")/..")
 llvm=${MLIR_SYS_220_PREFIX:-/usr/lib/llvm-22}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-(($#)) || set -- wheel pip deb cargo crate
+(($#)) || set -- wheel deb cargo crate pip
 for way; do [[ $way =~ ^(wheel|pip|deb|cargo|crate)$ ]] || usage; done
 
 # What docs/embedding.md tells a user to set, and no more.
@@ -39,6 +39,8 @@ build_wheel() {
 build_pip() {
   python3 -m venv pip
   pip/bin/pip install "git+file://$work/checkout"
+  # What it has built names pip's clone, which is gone.
+  find checkout -name '*.rs' -exec touch {} +
 }
 
 build_deb() {
