@@ -121,13 +121,22 @@ def openblas(program: Program, _options: Options) -> Recipe:
     return Recipe({"k.c": source}, [[CLANG, "-O1", "-fPIC", "-c", "k.c"]], ("-lopenblas",))
 
 
-def polyhex(program: Program, options: Options) -> Recipe:
+def polyhex_recipe(name: str, text: str, options: Options, *flags: str) -> Recipe:
     executable = shutil.which(POLYHEX)
     if not executable:
         raise Failure("missing", f"no {POLYHEX}: run ./x build, or set POLYHEX")
-    command = [os.path.abspath(executable), "compile", "k.mlir", "--target", options.target]
+    command = [os.path.abspath(executable), "compile", name, "--target", options.target, *flags]
     command += ["--threads", str(options.threads), *["--fast-math"] * options.fast, "-o", "k.o"]
-    return Recipe({"k.mlir": to_mlir(program)}, [command], cached=False)
+    return Recipe({name: text}, [command], cached=False)
+
+
+def polyhex(program: Program, options: Options) -> Recipe:
+    return polyhex_recipe("k.mlir", to_mlir(program), options)
+
+
+def from_c(program: Program, options: Options) -> Recipe:
+    """polyhex, given what the C compilers get."""
+    return polyhex_recipe("k.c", to_c.to_c(program), options, "-fno-math-errno")
 
 
 Builder = Callable[[Program, Options, Path], Build]
@@ -139,6 +148,7 @@ def with_recipe(make: Callable[[Program, Options], Recipe], program: Program, op
 
 BUILDERS: dict[str, Builder] = {
     **{make.__name__: partial(with_recipe, make) for make in (clang, gcc, polly, upstream, openblas, polyhex)},
+    "from-c": partial(with_recipe, from_c),
     "numba": with_numba,
     "jax": partial(with_arrays, "jax"),
     "numpy": partial(with_arrays, "numpy"),

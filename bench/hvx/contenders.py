@@ -80,6 +80,11 @@ def with_polyhex(kernel: Kernel, obj: Path) -> None:
     run(*polyhex_command(obj))
 
 
+def from_c(kernel: Kernel, obj: Path) -> None:
+    obj.with_suffix(".c").write_text(emit_c(kernel))
+    run(POLYHEX, "compile", obj.with_suffix(".c"), "--target", "hexagon-v66", "-o", obj)
+
+
 RECIPES: dict[str, dict[str, Recipe]] = {
     "scalar": {"O3": partial(with_clang, [], [])},
     "clang": {
@@ -101,9 +106,10 @@ RECIPES: dict[str, dict[str, Recipe]] = {
         for build in range(3)
     },
     **{name: {"default": with_polyhex} for name in MODES},
+    "from-c": {"default": from_c},
 }
 """A pipeline is built by each contender's first recipe only."""
-CONTENDERS = ["scalar", "clang", "upstream", "llvm", "halide", *MODES]
+CONTENDERS = ["scalar", "clang", "upstream", "llvm", "halide", *MODES, "from-c"]
 
 
 @dataclass
@@ -193,6 +199,8 @@ def evaluate(contender: str, kernel: Kernel, costs: bool) -> Result:
     if contender in MODES:
         applies = contender == "polyhex" or kernel.is_pipeline
         return best(contender, kernel.in_mode(MODES[contender]), costs) if applies else Result("n/a")
+    if contender == "from-c":
+        return best(contender, kernel, costs)
     if contender == "llvm":
         return llvm_alone(kernel)
     try:

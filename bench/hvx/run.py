@@ -21,7 +21,7 @@ from lang import Kernel
 def parse_arguments() -> tuple[argparse.Namespace, dict[str, list[Kernel]]]:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", metavar="NAMES", help="just these kernels or suites, with commas between")
-    parser.add_argument("--contenders", default=",".join(CONTENDERS), help="default: %(default)s")
+    parser.add_argument("--contenders", default=",".join(CONTENDERS[:-1]), help="default: %(default)s; also from-c")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="kernels measured at once")
     parser.add_argument("--costs", action="store_true", help="also count what packets hide, and time the compiler")
     parser.add_argument("--emit", metavar="DIR", type=Path, help="write the MLIR and C there, and stop")

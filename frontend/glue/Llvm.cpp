@@ -92,15 +92,13 @@ extern "C" LLVMMetadataRef polyhexLocation(LLVMValueRef value) {
   return wrap(instruction->getDebugLoc().get());
 }
 
-// Whether a back edge carries a request to LLVM's loop passes, as `#pragma clang loop` makes.
-extern "C" bool polyhexHasLoopHints(LLVMValueRef value) {
+// Whether a back edge tells LLVM's loop passes something under a name that starts with `prefix`.
+extern "C" bool polyhexHasLoopProperty(LLVMValueRef value, const char *prefix) {
   auto *loop = unwrap<Instruction>(value)->getMetadata(LLVMContext::MD_loop);
-  return loop && any_of(drop_begin(loop->operands()), [](const MDOperand &entry) {
-    auto *hint = dyn_cast<MDTuple>(entry);
-    auto *name = hint && hint->getNumOperands() ? dyn_cast<MDString>(hint->getOperand(0)) : nullptr;
-    return name && (name->getString().starts_with("llvm.loop.vectorize") ||
-                    name->getString().starts_with("llvm.loop.interleave") ||
-                    name->getString().starts_with("llvm.loop.distribute"));
+  return loop && any_of(drop_begin(loop->operands()), [&](const MDOperand &entry) {
+    auto *property = dyn_cast<MDTuple>(entry);
+    auto *name = property && property->getNumOperands() ? dyn_cast<MDString>(property->getOperand(0)) : nullptr;
+    return name && name->getString().starts_with(prefix);
   });
 }
 

@@ -64,6 +64,8 @@ pub struct Nest {
     pub features: String,
     /// Whether it must be compiled even if that gains nothing.
     pub is_demanded: bool,
+    /// Whether only vector code would be a gain.
+    pub needs_lanes: bool,
     pub has_script: bool,
     /// Whether it may call the C library where the source does not.
     pub is_hosted: bool,

@@ -53,7 +53,8 @@ impl<'a> Region<'a> {
         let this = Self { flow, first_loop: first, preheader, blocks, end };
         for looped in this.loops() {
             flow.preheader_and_latch(looped).ok_or_else(jumps)?;
-            if flow.back_edge(looped).has_loop_hints() {
+            let hints = [c"llvm.loop.vectorize", c"llvm.loop.interleave", c"llvm.loop.distribute"];
+            if hints.iter().any(|it| flow.back_edge(looped).has_loop_property(it)) {
                 return Err(Refusal::at(
                     flow.back_edge(looped),
                     "has a pragma for clang's vectorizer",

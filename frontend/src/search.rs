@@ -7,7 +7,7 @@ use crate::{
     flow::{Flow, LoopId},
     llvm::{Block, Function, Unit},
     prepare::{self, ConstantArguments},
-    profit,
+    profit::{self, Forecast},
     region::{Region, next_loop},
     source_text::Files,
     splice,
@@ -37,7 +37,7 @@ type Compile<'a> = &'a mut dyn FnMut(&Nest) -> Result<String>;
 /// Replaces the loop nests of `unit` by the kernels that `compile` gives.
 pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outcome> {
     let (constants, mut files) = (OnceCell::new(), Files::default());
-    let (mut outcomes, mut kernels) = (Vec::new(), 0);
+    let (mut outcomes, mut changed, mut kernels) = (Vec::new(), Vec::new(), 0);
     for function in unit.definitions() {
         let name = function.name();
         let refuse = |why: &str| Fate::Left {
@@ -95,10 +95,13 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
             compile,
             kernels: &mut kernels,
             fates,
+            forecast: OnceCell::new(),
         };
         outcomes.extend(search.run());
-        if kernels > before { function.replace_by(copy) } else { copy.erase() }
+        if kernels > before { changed.push((function, copy)) } else { copy.erase() }
     }
+    // Until now, what is inlined has had no call of a kernel in it.
+    changed.into_iter().for_each(|(function, copy)| function.replace_by(copy));
     outcomes
 }
 
@@ -162,6 +165,7 @@ struct Search<'a> {
     kernels: &'a mut usize,
     /// By each loop's header.
     fates: HashMap<Block, Fate>,
+    forecast: OnceCell<Forecast>,
 }
 
 /// Why a region was not taken.
@@ -197,7 +201,15 @@ impl Search<'_> {
                 None => runs.push(vec![looped]),
             }
         }
-        runs.iter().for_each(|run| self.take_run(flow, run));
+        let is_single = |looped: &LoopId| flow.loops().all(|it| flow.parent(it) != Some(*looped));
+        for run in runs {
+            // On a CPU, each single loop is weighed against LLVM's code for it.
+            let is_split = !self.target.is_hexagon()
+                && run.iter().all(is_single)
+                && self.script(flow, run[0]) == Ok(None);
+            run.chunks(if is_split { 1 } else { run.len() })
+                .for_each(|part| self.take_run(flow, part));
+        }
     }
 
     fn take_run(&mut self, flow: &Flow, run: &[LoopId]) {
@@ -260,15 +272,19 @@ impl Search<'_> {
             return Err(unreadable("a loop in it has a script of its own"));
         }
         let is_demanded = self.settings.takes_all || script.is_some();
-        if !is_demanded {
-            profit::screen(&region, &self.target).map_err(Miss::Unprofitable)?;
-        }
         let mut analysis =
             Analysis::of(&region, self.target.index_bits).map_err(Miss::Unreadable)?;
         let mut conditions =
             Vec::from_iter(analysis.checks_overlap.then_some("its arrays do not overlap"));
-        if !is_demanded && profit::require_gain(&mut analysis, &self.target)? {
-            conditions.push("its loops are long enough");
+        let is_flat = profit::competes_with_llvm(&region, &self.target);
+        if !is_demanded {
+            let tests_work =
+                profit::require_work(&mut analysis, &self.target).map_err(Miss::Unprofitable)?;
+            conditions.extend(tests_work.then_some("its loops are long enough"));
+        }
+        if !is_demanded && is_flat {
+            let forecast = self.forecast.get_or_init(|| Forecast::of(self.copy));
+            forecast.require_scalar(&region).map_err(Miss::Unprofitable)?;
         }
 
         let letters = self.name.chars().filter(|it| it.is_ascii_alphanumeric() || *it == '_');
@@ -293,6 +309,7 @@ impl Search<'_> {
             cpu: self.copy.attribute("target-cpu").unwrap_or_default(),
             features,
             is_demanded,
+            needs_lanes: is_flat || self.target.is_hexagon(),
             has_script: script.is_some(),
             is_hosted: self.copy.attribute("no-builtins").is_none(),
         };
@@ -300,11 +317,5 @@ impl Search<'_> {
         splice::call_kernel(self.unit, &analysis, &nest.symbol, &kernel.arguments);
         *self.kernels += 1;
         Ok(conditions)
-    }
-}
-
-impl From<profit::Loss> for Miss {
-    fn from(loss: profit::Loss) -> Self {
-        if loss.parts_may_gain { Self::Unreadable(loss.why) } else { Self::Unprofitable(loss.why) }
     }
 }

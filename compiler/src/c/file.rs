@@ -6,10 +6,13 @@ use super::{
 };
 use crate::{Compiled, Emit, Error, Options, Program, Result, Source, Target, llvm, run};
 use anyhow::Context;
-use melior::ir::Module;
-use polyhex_frontend::{Nest, Outcome, Prototype, Settings};
+use polyhex_frontend::{Fate, Outcome, Prototype, Settings};
 use polyhex_target::Architecture;
-use std::{ffi::OsString, fs, path::PathBuf};
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
 
 /// What `--fast-math` means to clang. Unlike its `-ffast-math`, it keeps NaN and infinity.
 const FAST_MATH: [&str; 7] = [
@@ -51,27 +54,39 @@ pub(crate) enum Purpose {
 
 /// Compiles a C source. [`Emit::Mlir`] gives the nests that were raised, before any pass.
 pub fn compile(source: &Source, options: &Options, emit: Emit) -> Result<Compiled> {
-    let (file, mut modules) = (CFile::of(source)?, Vec::new());
-    let mut keep = |nest: &Nest, _: &mut Module, _: &Options| {
-        modules.push(nest.mlir.clone());
-        Ok(())
-    };
-    let mut kernels = Kernels::new(options.clone());
-    kernels.observer = (emit == Emit::Mlir).then_some(&mut keep);
+    let file = CFile::of(source)?;
     let action: &[_] = match emit {
+        Emit::Mlir => return file.with_bitcode(options, |bitcode| raised(bitcode, options)),
         Emit::Assembly => &["-S"],
         Emit::Llvm => &["-S", "-emit-llvm"],
         _ => &["-c"],
     };
-    let mut compiled = file.translate(options, action, Some(kernels))?;
-    match emit {
-        Emit::Mlir => compiled.bytes = modules.join("\n// -----\n\n").into_bytes(),
-        Emit::SharedLibrary => {
-            compiled.bytes = run::shared_library(&[compiled.bytes.into()], options)?
-        }
-        _ => {}
+    let mut compiled = file.translate(options, action, Some(Kernels::new(options.clone())))?;
+    if emit == Emit::SharedLibrary {
+        compiled.bytes = run::shared_library(&[compiled.bytes.into()], options)?;
     }
     Ok(compiled)
+}
+
+/// A module for each nest, as `mlir-opt --split-input-file` takes them, and a comment for each other loop.
+fn raised(bitcode: &Path, options: &Options) -> Result<Compiled> {
+    let (unit, mut modules) = (kernel::read_unit(bitcode)?, Vec::new());
+    let outcomes =
+        polyhex_frontend::optimize(&unit, &kernel::settings(Some(&options.target)), &mut |nest| {
+            modules.push(nest.mlir.clone());
+            Ok(String::new())
+        });
+    let comment = |Outcome { position, fate, .. }| {
+        let Fate::Left { why, .. } = fate else { return None };
+        Some(
+            format!("// {}: left to clang: {}", position?, why.reason)
+                .replace(char::is_control, " ")
+                + "\n",
+        )
+    };
+    let text = String::from_iter(outcomes.into_iter().filter_map(comment))
+        + &modules.join("\n// -----\n\n");
+    Ok(Compiled { bytes: text.into_bytes(), diagnostics: Vec::new() })
 }
 
 /// Compiles and links a C source that has a `main`.
@@ -172,7 +187,7 @@ impl CFile {
     fn with_bitcode<T>(
         &self,
         options: &Options,
-        work: impl FnOnce(&std::path::Path) -> Result<T>,
+        work: impl FnOnce(&Path) -> Result<T>,
     ) -> Result<T> {
         let (plan, bitcode) = self.plan(options, &["-c"])?;
         plan.jobs[0].front_end(&bitcode).run()?;

@@ -10,9 +10,10 @@ use crate::{
 use anyhow::Context as _;
 use melior::{Context, ir::Module};
 use polyhex_frontend::{Fate, Nest, Outcome, Refusal, Settings, Unit};
+use polyhex_ir::{Op, TypeExt};
 use std::{cell::OnceCell, env, fs, panic, path::Path};
 
-/// Looks at each nest's module before it is compiled, and may use it up.
+/// Looks at each nest's module, and may use it up. With one, no machine code is made.
 type Observer<'a> = &'a mut dyn FnMut(&Nest, &mut Module, &Options) -> Result<()>;
 
 pub struct Kernels<'a> {
@@ -34,6 +35,8 @@ pub fn settings(target: Option<&Target>) -> Settings {
 }
 
 pub fn read_unit(bitcode: &Path) -> Result<Unit> {
+    // The front end asks the back ends for their costs.
+    llvm::initialize();
     let bytes = fs::read(bitcode).context("clang wrote no bitcode")?;
     Unit::parse(&bytes)
         .ok_or_else(|| Error::new("cannot read clang's bitcode: polyhex needs clang 22"))
@@ -132,10 +135,18 @@ impl Kernels<'_> {
         let said = said?
             .into_iter()
             .filter(|it| !run::emulator::caveats(std::slice::from_ref(it)).is_empty());
-        if !nest.is_demanded && !remarks.iter().any(|it| it.1 == NoteKind::Done) {
+        let has_vector = |op: &Op| op.result_types().iter().any(|it| it.is_vector());
+        let gains = match nest.needs_lanes {
+            true => inspect(&mut module, |root| Ok(root.descendants().iter().any(has_vector)))?,
+            false => remarks.iter().any(|it| it.1 == NoteKind::Done),
+        };
+        if !gains && !nest.is_demanded {
             return Ok(None);
         }
         self.diagnostics.extend(said);
+        if self.observer.is_some() {
+            return Ok(Some(String::new()));
+        }
         let machine =
             Machine::for_cpu(&options.target, Effort::AfterPolyhex, &nest.cpu, &nest.features)?;
         let prepared = llvm::prepare(&mut module, &machine, true)?;

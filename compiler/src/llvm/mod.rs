@@ -26,7 +26,7 @@ pub use jit::Jit;
 pub use large_globals::LargeGlobals;
 pub use machine::{Effort, Machine};
 pub use module::Module;
-pub use settings::hexagon_options;
+pub use settings::{hexagon_options, initialize};
 
 use crate::{Error, Result, diagnostics::inspect};
 use polyhex_ir::prelude::LocationExt;

@@ -26,6 +26,8 @@ const PAGE_BYTES: i128 = 4096;
 /// A box that starts at most so many bytes into its rows is widened to their start, which is more
 /// likely aligned.
 const WIDEST_MARGIN: i128 = 64;
+/// A box of more bytes comes from the range of a type, and no declaration would cover it.
+const LONGEST_DECLARED: i128 = 1 << 24;
 const LARGEST_COPIED_CONSTANT: u64 = 1 << 16;
 
 pub struct Buffer {
@@ -225,7 +227,6 @@ impl Group {
 
     fn unbounded(&self) -> Refusal {
         self.refuse("has a subscript that depends on data, in an array of unknown size")
-            .with_advice("declare the array's size, as in `const uint8_t table[static 256]`")
     }
 
     /// If the group is all of a variable whose size is known, that in the given strides.
@@ -296,7 +297,10 @@ impl Group {
                 + bounds.strides[at].value() * (bounds.last[at].clone() - bounds.first[at].clone());
             tests.push(Test::less(&reach, &bounds.strides[at - 1].value()));
         }
-        sets.require(Test::All(tests), || self.refuse("has rows that overlap"))
+        sets.require(Test::All(tests), || match self.has_loose_bounds(bounds) {
+            true => self.unbounded(),
+            false => self.refuse("has rows that overlap"),
+        })
     }
 
     fn address(&self, bounds: &Bounds, subscripts: &[Polynomial]) -> Polynomial {
@@ -313,50 +317,74 @@ impl Group {
     }
 
     fn require_readable(&self, sets: &mut Sets, bounds: &Bounds) -> Result<()> {
-        let (rank, mut places, mut is_loose) =
-            (bounds.declared_from, Vec::new(), self.has_loose_bounds(bounds));
+        let (mut places, mut is_loose) = (Vec::new(), self.has_loose_bounds(bounds));
         for (tuple, blocks) in &bounds.tuples {
             let certain = sets.certain_before(blocks);
             is_loose |= certain.is_empty();
-            places.extend(certain.into_iter().map(|it| (it, &tuple[..rank])));
+            places.extend(certain.into_iter().map(|it| (it, &tuple[..bounds.declared_from])));
         }
-        let corners = [&bounds.first, &bounds.last].map(|it| self.address(bounds, it));
         let base = sets.forms.address(self.base);
-        let promised = Range::new(0, i128::from(self.base.dereferenceable_bytes()) - self.bytes());
-        let promised = Test::All(
-            corners.iter().map(|it| Test::within(&(it.clone() - base.clone()), promised)).collect(),
-        );
-        if promised.outcome() == Some(true) {
-            return Ok(());
+        let [from, to] =
+            [&bounds.first, &bounds.last].map(|it| self.address(bounds, it) - base.clone());
+        let declared = i128::from(self.base.dereferenceable_bytes());
+        let fits = vec![
+            Test::NonNegative(from),
+            Test::at_most(&(to.clone() + self.bytes()), &declared.into()),
+        ];
+        let mut ways = Vec::from_iter((declared > 0).then_some(Test::All(fits)));
+        if !places.is_empty() && ways.first().and_then(Test::outcome) != Some(true) {
+            let ends = [Side::Least, Side::Greatest]
+                .map(|side| self.is_touched(sets, bounds, &places, side, is_loose));
+            ways.push(Test::All(ends.into_iter().try_collect()?));
         }
-        let unknown = || match places.is_empty() {
-            true => self.refuse("touches an array of unknown size only under a condition on data"),
-            false => self.unbounded(),
-        };
-        let mut tests = Vec::new();
-        for (corner, own, side) in
-            izip!(&corners, [&bounds.first, &bounds.last], [Side::Least, Side::Greatest])
-        {
-            if places.is_empty() {
-                tests.push(Test::Any(Vec::new()));
-                continue;
-            }
-            let mut subscripts = sets.witness(&places, side)?;
-            subscripts.extend_from_slice(&own[rank..]);
-            let touched = self.address(bounds, &subscripts);
-            let [low, high] = if side == Side::Least {
-                [corner.clone(), touched]
-            } else {
-                [touched, corner.clone()]
+        let unknown = || {
+            let refusal = match places.is_empty() {
+                true => {
+                    self.refuse("touches an array of unknown size only under a condition on data")
+                }
+                false => self.unbounded(),
             };
-            let gap = (high.clone() - low.clone()).range();
-            if gap.high > 0 {
-                let is_hopeless = gap.low >= PAGE_BYTES || is_loose && gap.high >= PAGE_BYTES;
-                let same_page = Test::at_most(&high.floor(PAGE_BYTES), &low.floor(PAGE_BYTES));
-                tests.push(if is_hopeless { Test::Any(Vec::new()) } else { same_page });
+            match to.as_constant().is_some_and(|it| it < LONGEST_DECLARED) {
+                true => refusal.with_advice(
+                    "declare the array's size, as in `const uint8_t table[static 256]`",
+                ),
+                false => refusal,
+            }
+        };
+        sets.require(Test::Any(ways), unknown)
+    }
+
+    /// The test that the box ends, on one side, in a page that one of the certain `places` touches.
+    fn is_touched(
+        &self,
+        sets: &mut Sets,
+        bounds: &Bounds,
+        places: &[(BlockId, &[Polynomial])],
+        side: Side,
+        is_loose: bool,
+    ) -> Result<Test> {
+        let corner = if side == Side::Least { &bounds.first } else { &bounds.last };
+        let mut witnesses = vec![(sets.witness(places, side)?, is_loose)];
+        for (block, tuple) in places.iter().filter(|it| it.1.iter().any(Polynomial::has_data)) {
+            if let Some(tuple) =
+                tuple.iter().map(|it| sets.forms.without_data(it)).collect::<Option<Vec<_>>>()
+            {
+                witnesses.push((sets.at_end(*block, &tuple, side)?, false));
             }
         }
-        sets.require(Test::Any(vec![promised, Test::All(tests)]), unknown)
+        let same_page = |(subscripts, is_loose): (Vec<_>, bool)| {
+            let touched =
+                self.address(bounds, &[&subscripts, &corner[bounds.declared_from..]].concat());
+            let mut ends = [self.address(bounds, corner), touched];
+            ends.rotate_left((side == Side::Greatest).into());
+            let gap = (ends[1].clone() - ends[0].clone()).range();
+            let is_hopeless = gap.low >= PAGE_BYTES || is_loose && gap.high >= PAGE_BYTES;
+            (!is_hopeless).then(|| match gap.high <= 0 {
+                true => Test::All(Vec::new()),
+                false => Test::at_most(&ends[1].floor(PAGE_BYTES), &ends[0].floor(PAGE_BYTES)),
+            })
+        };
+        Ok(Test::Any(witnesses.into_iter().filter_map(same_page).collect()))
     }
 
     fn constant_elements(&self, variable: Option<&[i128]>) -> Option<Vec<i64>> {

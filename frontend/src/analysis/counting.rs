@@ -193,23 +193,27 @@ impl Forms<'_> {
         value.atoms().into_iter().any(|atom| matches!(atom, Atom::Data(it) if is_inside(it.number)))
     }
 
-    /// A phi after a counted loop, if the counter's last value gives it.
+    /// A phi after a loop, if that does not change it, or if the counter's last value gives it.
     pub(super) fn exit_value(&mut self, phi: Value) -> Option<Form> {
         let flow = self.region.flow;
         let block = flow.block_of(phi)?;
         let [from] = flow.nodes[block].predecessors[..] else { return None };
-        let looped = flow.nodes[from].inner_loop.filter(|&it| !flow.holds(it, block))?;
-        let Counted { lower, upper, tests_last, .. } = self.counted(looped)?;
+        let looped = flow.loops_around(from).take_while(|&it| !flow.holds(it, block)).last()?;
         matches!(phi.ty(), Type::Int(_) | Type::Pointer).then_some(())?;
         let form = self.form(phi.incoming_from(flow.nodes[from].block));
+        let all = || form.bounded().chain([&form.value]);
+        all().all(|it| !self.has_data_of(it, looped)).then_some(())?;
+        if !all().any(|it| it.has_counter(looped)) {
+            return Some(form);
+        }
+        let Counted { lower, upper, tests_last, .. } = self.counted(looped)?;
         let last = match tests_last {
             true => upper - 1,
             // The guard tests that each loop runs at some time.
             false if (upper.clone() - lower.clone()).is_invariant() => upper,
             false => Polynomial::max([lower, upper]),
         };
-        let is_closed = form.bounded().chain([&form.value]).all(|it| !self.has_data_of(it, looped));
-        is_closed.then(|| form.with_counter(looped, &last))
+        Some(form.with_counter(looped, &last))
     }
 }
 

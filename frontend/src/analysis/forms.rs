@@ -12,10 +12,15 @@ use crate::{
 };
 use indexmap::IndexSet;
 use polyhex_analysis::{Int, Range};
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    iter,
+};
 
 /// Subscripts and bounds are simpler. This also bounds the work on values that share their parts.
 const MOST_ATOMS: usize = 40;
+/// How far data is traced through the data that it is computed from.
+pub(super) const DEEPEST_DEFINITION: usize = 4;
 const LARGEST_COEFFICIENT: i128 = 1 << 40;
 /// With a larger factor, a value is taken to wrap on purpose, as a hash does.
 const LARGEST_TRUSTED_FACTOR: i128 = 1 << 20;
@@ -143,9 +148,24 @@ impl<'a> Forms<'a> {
     /// Whether a form has the value's own symbol in it, so that the kernel must compute the value.
     pub fn is_opaque(&mut self, value: Value) -> bool {
         let form = self.form(value).value;
+        self.stands_for(&form, value)
+    }
+
+    fn stands_for(&self, form: &Polynomial, value: Value) -> bool {
         form.atoms()
             .into_iter()
             .any(|it| matches!(it, Atom::Data(it) if self.values[it.number] == value))
+    }
+
+    /// With data replaced by its definitions, if that leaves none, as of `(x * step) >> 16`.
+    pub(super) fn without_data(&self, value: &Polynomial) -> Option<Polynomial> {
+        let definition = |atom: &Atom| match atom {
+            Atom::Data(symbol) => self.definitions.get(symbol).cloned(),
+            _ => None,
+        };
+        let expansions =
+            iter::successors(Some(value.clone()), |it| Some(it.substitute(&definition)));
+        expansions.take(DEEPEST_DEFINITION + 1).find(|it| !it.has_data())
     }
 
     pub(super) fn bits(&self, value: Value) -> u32 {
@@ -292,7 +312,7 @@ impl<'a> Forms<'a> {
 
     /// Data is best left in its own narrow type, so only its bounds are kept.
     fn collapsed(&mut self, value: Value, form: Form) -> Form {
-        if form.value.is_affine() && !form.value.has_data() {
+        if form.value.is_affine() && !form.value.has_data() || self.stands_for(&form.value, value) {
             return form;
         }
         let (whole, range) = (Range::signed(self.bits(value)), form.value.range());
@@ -413,8 +433,18 @@ impl<'a> Forms<'a> {
                 if (mask + 1).count_ones() == 1 && !masked.value.has_address() {
                     return derived(masked.value.remainder(mask + 1), &masked);
                 }
-                let symbol = Symbol::new(self.values.insert_full(op).0, true, Range::new(0, mask));
-                (!self.hoist(op)).then(|| Form::exact(Atom::Data(symbol)))
+                self.bounded_data(op, mask, &[])
+            }
+            LLVMOr | LLVMXor => {
+                let [a, b] = [0, 1].map(|at| self.form(op.operand(at)));
+                let both = a.value.range().union(b.value.range());
+                both.within(Range::new(0, Range::signed(self.bits(op)).min(SMALL).high))
+                    .then_some(())?;
+                self.bounded_data(
+                    op,
+                    (both.high as u128 + 1).next_power_of_two() as i128 - 1,
+                    &[&a, &b],
+                )
             }
             LLVMSelect => self.choice(op),
             LLVMCall => {
@@ -442,6 +472,12 @@ impl<'a> Forms<'a> {
             }
             _ => None,
         }
+    }
+
+    /// A symbol for a value from zero to `most`.
+    fn bounded_data(&mut self, op: Value, most: i128, parts: &[&Form]) -> Option<Form> {
+        let symbol = Symbol::new(self.values.insert_full(op).0, true, Range::new(0, most));
+        (!self.hoist(op)).then(|| Form::from_parts(Atom::Data(symbol).into(), true, parts))
     }
 
     fn choice(&mut self, select: Value) -> Option<Form> {

@@ -4,7 +4,11 @@
 //! which every loop runs, and every answer exists. The guard tests that, so the usual special cases
 //! of empty loops are left to the source's own code.
 
-use super::{Atom, Forms, Monomial, Polynomial, Test, forms::Need, shape};
+use super::{
+    Atom, Forms, Monomial, Polynomial, SMALL, Symbol, Test,
+    forms::{DEEPEST_DEFINITION, Need},
+    shape,
+};
 use crate::{
     Refusal, Result,
     flow::{BlockId, LoopId},
@@ -16,12 +20,10 @@ use polyhex_isl::{
     self as isl, AstBuild, AstExpr, AstExprType, AstOp, Ctx, Dim, Id, LocalSpace, Map, PwAff, Set,
     Space, Val,
 };
-use std::collections::HashMap;
+use std::{collections::HashMap, iter::zip};
 
 /// isl's steps for one question.
 const BUDGET: u64 = 300_000;
-/// How far the bounds of data are traced through the data that it is computed from.
-const DEEPEST_DEFINITION: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -281,6 +283,25 @@ impl<'f, 'a> Sets<'f, 'a> {
         })
     }
 
+    /// The values of a tuple without data when its block runs for the first or the last time.
+    pub fn at_end(
+        &mut self,
+        block: BlockId,
+        tuple: &[Polynomial],
+        side: Side,
+    ) -> Result<Vec<Polynomial>> {
+        let loops = self.domains[&block].loops.clone();
+        let counters = loops
+            .iter()
+            .map(|&it| Atom::Counter(Symbol::new(it, true, SMALL)).into())
+            .collect_vec();
+        let point = self.witness(&[(block, &counters)], side)?;
+        let at_point = |value: &Polynomial| {
+            zip(&loops, &point).fold(value.clone(), |it, (&own, at)| it.with_counter(own, at))
+        };
+        Ok(tuple.iter().map(at_point).collect())
+    }
+
     /// All that the guard must test.
     pub fn finish(mut self) -> Result<IndexSet<Test>> {
         let context = self.budgeted(|this| {
@@ -323,11 +344,37 @@ impl<'f, 'a> Sets<'f, 'a> {
                     PwAff::param_on_domain_id(&universe, &Id::new(&self.ctx, &name)?)?
                 }
                 [atom] => self.bound_of_atom(atom, side.flipped_if(factor < 0), domain, depth)?,
-                _ => return Err(Refusal::new("a bound or a subscript is not affine")),
+                _ => self.bound_of_product(monomial, side.flipped_if(factor < 0), domain, depth)?,
             };
             sum = sum.add(&term.scale_val(&self.number(factor)?)?)?;
         }
         Ok(sum)
+    }
+
+    /// For parameters times one atom that varies. The bound is the same in all iterations.
+    fn bound_of_product(
+        &mut self,
+        monomial: &Monomial,
+        side: Side,
+        domain: &Domain,
+        depth: usize,
+    ) -> Result<PwAff> {
+        let not_affine = || Refusal::new("a bound or a subscript is not affine");
+        let (factor, varying): (Vec<_>, Vec<_>) =
+            monomial.iter().cloned().partition(Atom::is_invariant);
+        let ([atom], factor) = (&varying[..], Polynomial::term(factor, 1)) else {
+            return Err(not_affine());
+        };
+        self.require(Test::NonNegative(factor.clone()), not_affine)?;
+        let values = domain
+            .set
+            .apply(&Map::from_pw_aff(&self.bound_of_atom(atom, side, domain, depth)?)?)?;
+        let extreme = self.polynomial(&if side == Side::Least {
+            values.dim_min(0)
+        } else {
+            values.dim_max(0)
+        }?)?;
+        self.bound(&(extreme * factor), side, domain, depth)
     }
 
     fn bound_of_atom(
@@ -341,7 +388,17 @@ impl<'f, 'a> Sets<'f, 'a> {
         let end = Polynomial::from(if side == Side::Least { range.low } else { range.high });
         let definition = match atom {
             Atom::Data(symbol) if depth < DEEPEST_DEFINITION => {
-                self.forms.definitions.get(symbol).cloned()
+                let is_usable = |it: &&Polynomial| {
+                    let varying = |monomial: &Monomial| {
+                        monomial.iter().filter(|it| !it.is_invariant()).count()
+                    };
+                    let parts =
+                        it.atoms().into_iter().flat_map(Atom::operands).chain([*it]).collect_vec();
+                    it.is_affine()
+                        || self.forms.without_data(it).is_some()
+                            && parts.iter().all(|it| it.terms().all(|it| varying(it.0) < 2))
+                };
+                self.forms.definitions.get(symbol).filter(is_usable).cloned()
             }
             _ => None,
         };
@@ -349,7 +406,7 @@ impl<'f, 'a> Sets<'f, 'a> {
         let mut of = |value: &Polynomial| self.bound(value, side, domain, depth);
         Ok(match atom {
             Atom::Counter(symbol) => counter(domain, symbol.number)?,
-            Atom::Data(_) => of(&definition.filter(Polynomial::is_affine).unwrap_or(end))?,
+            Atom::Data(_) => of(&definition.unwrap_or(end))?,
             Atom::Min(pair) => of(&pair[0])?.min(&of(&pair[1])?)?,
             Atom::Max(pair) => of(&pair[0])?.max(&of(&pair[1])?)?,
             Atom::Floor(inner, divisor) => {

@@ -1,7 +1,7 @@
 //! The functions of `glue/Llvm.cpp`.
 
 use llvm_sys::prelude::*;
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
 /// A block's relatives, or null. `header` is that of its innermost loop.
 #[repr(C)]
@@ -26,7 +26,7 @@ unsafe extern "C" {
     ) -> bool;
     pub fn polyhexSplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn polyhexLocation(instruction: LLVMValueRef) -> LLVMMetadataRef;
-    pub fn polyhexHasLoopHints(branch: LLVMValueRef) -> bool;
+    pub fn polyhexHasLoopProperty(branch: LLVMValueRef, prefix: *const c_char) -> bool;
     pub fn polyhexTouchesNothing(instruction: LLVMValueRef) -> bool;
     pub fn polyhexHoist(instruction: LLVMValueRef, place: LLVMValueRef) -> bool;
     pub fn polyhexCallsLibrary(call: LLVMValueRef) -> bool;

@@ -9,6 +9,7 @@ use llvm_sys::{
     error::LLVMConsumeError,
     prelude::*,
     target::{LLVMGetModuleDataLayout, LLVMPointerSize},
+    target_machine::*,
     transforms::pass_builder::*,
 };
 use std::{
@@ -72,7 +73,7 @@ impl Unit {
 
     pub(crate) fn host_cpu() -> String {
         unsafe {
-            let raw = llvm_sys::target_machine::LLVMGetHostCPUName();
+            let raw = LLVMGetHostCPUName();
             let name = CStr::from_ptr(raw).to_string_lossy().into();
             LLVMDisposeMessage(raw);
             name
@@ -113,6 +114,25 @@ impl Function {
         with_options(|options| unsafe {
             LLVMRunPassesOnFunction(self.0.0, passes.as_ptr(), ptr::null_mut(), options)
         });
+    }
+
+    /// Like [`Function::run`], with the costs of the function's processor if its back end is initialized.
+    pub fn run_for_target(self, passes: &CStr) {
+        let (mut target, mut message) = (ptr::null_mut(), ptr::null_mut());
+        unsafe {
+            let triple = LLVMGetTarget(LLVMGetGlobalParent(self.0.0));
+            if LLVMGetTargetFromTriple(triple, &mut target, &mut message) != 0 {
+                LLVMDisposeMessage(message);
+                return self.run(passes);
+            }
+            let settings = LLVMCreateTargetMachineOptions();
+            let machine = LLVMCreateTargetMachineWithOptions(target, triple, settings);
+            with_options(|options| {
+                LLVMRunPassesOnFunction(self.0.0, passes.as_ptr(), machine, options)
+            });
+            LLVMDisposeTargetMachine(machine);
+            LLVMDisposeTargetMachineOptions(settings);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use llvm_sys::{
     core::*, debuginfo::*, prelude::*, target::*,
 };
 use polyhex_ir::SourcePosition;
-use std::{fmt, path::Path};
+use std::{ffi::CStr, fmt, path::Path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value(pub(super) LLVMValueRef);
@@ -307,8 +307,9 @@ impl Value {
         Self(unsafe { LLVMGetSwitchCaseValue(self.0, successor as u32) })
     }
 
-    pub fn has_loop_hints(self) -> bool {
-        unsafe { polyhexHasLoopHints(self.0) }
+    /// Of a back edge: whether the name of some of its metadata starts so.
+    pub fn has_loop_property(self, prefix: &CStr) -> bool {
+        unsafe { polyhexHasLoopProperty(self.0, prefix.as_ptr()) }
     }
 
     pub fn predicate(self) -> Predicate {
