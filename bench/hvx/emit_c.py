@@ -27,7 +27,7 @@ def parameter(buffer: Buffer) -> str:
     element = "const " * (buffer.role == "in") + c_type(buffer.type)
     pointer = f"*restrict {buffer.name}"
     if not buffer.run_time_extents:
-        pointer = f"({pointer}){brackets(buffer.shape[1:])}"
+        pointer = f"({pointer}){brackets(buffer.shape[1:] or buffer.shape)}"
     alignment = " __attribute__((align_value(128)))" * (buffer.misalignment is None)
     return f"{element} {pointer}{alignment}" + "".join(f", intptr_t {e.text()}" for e in buffer.run_time_extents)
 
@@ -46,7 +46,8 @@ class CPrinter(Printer):
     def access(self, buffer: Buffer, at: tuple[ir.Subscript, ...]) -> str:
         flat, *inner = subscripts = [self.subscript(i) for i in at]
         if not buffer.run_time_extents:
-            return buffer.name + brackets(subscripts)
+            # A table is passed as a pointer to an array, which keeps its length.
+            return buffer.name + "[0]" * (buffer.is_argument and len(at) == 1) + brackets(subscripts)
         for extent, subscript in zip(buffer.extents[1:], inner, strict=True):
             flat = f"({flat}) * ({extent.text()}) + {subscript}"
         return f"{buffer.name}[{flat}]"

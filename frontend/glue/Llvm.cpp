@@ -126,6 +126,12 @@ extern "C" bool polyhexCallsLibrary(LLVMValueRef value) {
   return library.getLibFunc(*call, function) && library.has(function) && call->getCalledFunction()->isDeclaration();
 }
 
+// Whether a float is known not to be less than zero.
+extern "C" bool polyhexIsNeverNegative(LLVMValueRef value, LLVMValueRef place) {
+  auto *instruction = unwrap<Instruction>(place);
+  return cannotBeOrderedLessThanZero(unwrap(value), SimplifyQuery(instruction->getDataLayout(), instruction));
+}
+
 // The size of a variable that is defined here and of a constant size, or else 0.
 extern "C" uint64_t polyhexVariableBytes(LLVMValueRef value) {
   if (auto *global = dyn_cast<GlobalVariable>(unwrap(value)))

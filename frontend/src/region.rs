@@ -158,7 +158,12 @@ fn admit(instruction: Value) -> Result<()> {
     let refuse = |why: &str| Err(Refusal::at(instruction, why));
     match instruction.opcode() {
         Some(Opcode::LLVMBr | Opcode::LLVMSwitch) => Ok(()),
-        _ if instruction.is_plain_access() || is_hint(instruction) => Ok(()),
+        _ if instruction.is_plain_access()
+            || is_hint(instruction)
+            || instruction.is_safe_root() =>
+        {
+            Ok(())
+        }
         Some(Opcode::LLVMAlloca) => refuse("declares an array of variable length"),
         Some(Opcode::LLVMRet | Opcode::LLVMUnreachable) => refuse("does not come back"),
         Some(Opcode::LLVMCall) if !instruction.is_pure() => {

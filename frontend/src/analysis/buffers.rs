@@ -26,8 +26,6 @@ const PAGE_BYTES: i128 = 4096;
 /// A box that starts at most so many bytes into its rows is widened to their start, which is more
 /// likely aligned.
 const WIDEST_MARGIN: i128 = 64;
-/// A box of more bytes comes from the range of a type, and no declaration would cover it.
-const LONGEST_DECLARED: i128 = 1 << 24;
 const LARGEST_COPIED_CONSTANT: u64 = 1 << 16;
 
 pub struct Buffer {
@@ -227,6 +225,9 @@ impl Group {
 
     fn unbounded(&self) -> Refusal {
         self.refuse("has a subscript that depends on data, in an array of unknown size")
+            .with_advice(
+                "give the array a type with its length, as in `const uint8_t (*table)[256]`",
+            )
     }
 
     /// If the group is all of a variable whose size is known, that in the given strides.
@@ -255,18 +256,24 @@ impl Group {
             (strides[at - 1].is_declared() && outer % own == 0).then_some(outer / own)
         };
         let rank = strides.len();
-        let declared = variable.map(Vec::from).unwrap_or_else(|| {
-            (1..rank).rev().map_while(row).collect_vec().into_iter().rev().collect()
-        });
-        // Any access outside a variable is undefined, so its first subscript needs no bounds.
-        let (skipped, declared_from) = (usize::from(variable.is_some()), rank - declared.len());
+        let rows = (1..rank).rev().map_while(row).collect_vec().into_iter().rev().collect_vec();
+        let table =
+            self.table_length(sets, &strides).filter(|it| rank == 1 || rows.last() == Some(it));
+        let declared =
+            variable.map(Vec::from).unwrap_or(if rank == 1 { Vec::from_iter(table) } else { rows });
+        // A subscript outside a variable or a table is undefined, so those need no bounds.
+        let (from, declared_from) = (usize::from(variable.is_some()), rank - declared.len());
+        let to =
+            (rank - usize::from(table.is_some() && table.as_ref() == declared.last())).max(from);
         let places = tuples
             .iter()
-            .flat_map(|(tuple, blocks)| blocks.iter().unique().map(|&it| (it, &tuple[skipped..])));
+            .flat_map(|(tuple, blocks)| blocks.iter().unique().map(|&it| (it, &tuple[from..to])));
         let places = places.collect_vec();
-        let [mut first, mut last] = [(); 2].map(|()| vec![Polynomial::default(); skipped]);
-        first.extend(sets.extremes(&places, Side::Least)?);
-        last.extend(sets.extremes(&places, Side::Greatest)?);
+        let [mut first, mut last] = [(); 2].map(|()| vec![Polynomial::default(); rank]);
+        if from < to {
+            first.splice(from..to, sets.extremes(&places, Side::Least)?);
+            last.splice(from..to, sets.extremes(&places, Side::Greatest)?);
+        }
         for (at, size) in (declared_from..).zip(declared) {
             let end = Polynomial::from(size - 1);
             let inside = Test::All(vec![
@@ -287,6 +294,18 @@ impl Group {
             sets.tests.truncate(tests);
         }
         Ok(bounds)
+    }
+
+    /// The declared length of the array that each access subscripts last, if one does so with data.
+    fn table_length(&self, sets: &mut Sets, strides: &[Stride]) -> Option<i128> {
+        self.accesses.iter().any(|it| it.1.has_data()).then_some(())?;
+        let length = |(access, offset): &(Value, Polynomial)| {
+            let (index, length) = sets.forms.declared_subscript(*access)?;
+            let column =
+                shape::subscripts(&shape::in_elements(offset, self.bytes())?, strides).pop()?;
+            (column == index).then_some(length.into())
+        };
+        self.accesses.iter().map(length).all_equal_value().ok()?
     }
 
     /// Different subscripts must be different elements.
@@ -337,19 +356,9 @@ impl Group {
                 .map(|side| self.is_touched(sets, bounds, &places, side, is_loose));
             ways.push(Test::All(ends.into_iter().try_collect()?));
         }
-        let unknown = || {
-            let refusal = match places.is_empty() {
-                true => {
-                    self.refuse("touches an array of unknown size only under a condition on data")
-                }
-                false => self.unbounded(),
-            };
-            match to.as_constant().is_some_and(|it| it < LONGEST_DECLARED) {
-                true => refusal.with_advice(
-                    "declare the array's size, as in `const uint8_t table[static 256]`",
-                ),
-                false => refusal,
-            }
+        let unknown = || match places.is_empty() {
+            true => self.refuse("touches an array of unknown size only under a condition on data"),
+            false => self.unbounded(),
         };
         sets.require(Test::Any(ways), unknown)
     }

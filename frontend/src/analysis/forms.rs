@@ -355,15 +355,10 @@ impl<'a> Forms<'a> {
         let mut form = self.form(gep.operand(0));
         for step in gep.steps(self.region.flow.function)? {
             match step {
-                Step::Member { bytes } => form.value = form.value + i128::from(bytes),
-                Step::Index { index, bytes, is_over_arrays, is_in_array } => {
-                    matches!(index.ty(), Type::Int(_)).then_some(())?;
-                    let mut index = match self.bits(index) < self.index_bits {
-                        true => self.equal(index, true),
-                        false => self.form(index),
-                    };
-                    self.group_distance(&mut index).then_some(())?;
-                    if is_over_arrays || is_in_array {
+                Step::Member { bytes, .. } => form.value = form.value + i128::from(bytes),
+                Step::Index { index, bytes, is_over_arrays, length } => {
+                    let index = self.index(index)?;
+                    if is_over_arrays || length.is_some() {
                         form.value = mark_start(form.value);
                     }
                     let size = match is_over_arrays && bytes > 0 {
@@ -379,6 +374,31 @@ impl<'a> Forms<'a> {
             }
         }
         Some(form)
+    }
+
+    fn index(&mut self, index: Value) -> Option<Form> {
+        matches!(index.ty(), Type::Int(_)).then_some(())?;
+        let mut form = if self.bits(index) < self.index_bits {
+            self.equal(index, true)
+        } else {
+            self.form(index)
+        };
+        self.group_distance(&mut form).then_some(form)
+    }
+
+    /// If an access subscripts an array type: the subscript, and the length within which C has it stay.
+    pub(super) fn declared_subscript(&mut self, access: Value) -> Option<(Polynomial, u64)> {
+        let last_step = |it: Value| {
+            it.is(LLVMGetElementPtr).then(|| it.steps(self.region.flow.function)?.pop())?
+        };
+        let Step::Index { index, length, .. } = last_step(access.address())? else { return None };
+        // A struct's last member is often allocated longer or shorter than it is declared.
+        let is_open = matches!(
+            last_step(access.address().operand(0)),
+            Some(Step::Member { is_last: true, .. })
+        );
+        let length = length.filter(|&it| it > 1 && !is_open)?;
+        Some((self.index(index)?.value, length))
     }
 
     /// A load that may give the same value throughout the nest. The guard does it once, and tests

@@ -278,6 +278,7 @@ impl<'f, 'a> Sets<'f, 'a> {
         let extreme =
             if side == Side::Least { Set::lexmin_pw_multi_aff } else { Set::lexmax_pw_multi_aff };
         self.budgeted(|this| {
+            this.assume(&image.params()?)?;
             let tuple = extreme(&image)?;
             (0..tuples[0].1.len()).map(|at| this.polynomial(&tuple.get_at(at)?)).collect()
         })

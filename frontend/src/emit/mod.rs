@@ -278,11 +278,10 @@ impl Emitter<'_, '_> {
                 let cast = format!(
                     "memref.reinterpret_cast {name} to offset: [0], sizes: [{sizes}], strides: [{strides}]"
                 );
-                let distinct = is_written.then(|| format!(" {{{}}}", attributes::DISTINCT));
-                (
-                    self.define(format!("{cast}{} : {ty} to {view}", distinct.unwrap_or_default())),
-                    view,
-                )
+                let facts = [attributes::SPANS]
+                    .into_iter()
+                    .chain(is_written.then_some(attributes::DISTINCT));
+                (self.define(format!("{cast} {{{}}} : {ty} to {view}", facts.format(", "))), view)
             }
         }
     }

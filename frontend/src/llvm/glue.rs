@@ -30,6 +30,7 @@ unsafe extern "C" {
     pub fn polyhexTouchesNothing(instruction: LLVMValueRef) -> bool;
     pub fn polyhexHoist(instruction: LLVMValueRef, place: LLVMValueRef) -> bool;
     pub fn polyhexCallsLibrary(call: LLVMValueRef) -> bool;
+    pub fn polyhexIsNeverNegative(value: LLVMValueRef, place: LLVMValueRef) -> bool;
     pub fn polyhexVariableBytes(value: LLVMValueRef) -> u64;
     pub fn polyhexDereferenceableBytes(value: LLVMValueRef) -> u64;
     pub fn polyhexKnownAlignment(pointer: LLVMValueRef, place: LLVMValueRef) -> u64;

@@ -26,14 +26,13 @@ pub enum Type {
 /// What one index of a `getelementptr` adds to the address.
 pub enum Step {
     /// The offset of a struct's member.
-    Member {
-        bytes: u64,
-    },
+    Member { bytes: u64, is_last: bool },
     Index {
         index: Value,
         bytes: u64,
         is_over_arrays: bool,
-        is_in_array: bool,
+        /// That of the array type that it indexes, if it is not the first index.
+        length: Option<u64>,
     },
 }
 
@@ -253,6 +252,12 @@ impl Value {
         unsafe { polyhexTouchesNothing(self.0) }
     }
 
+    /// Whether it is a call of `sqrt` that cannot set `errno`, as of a sum of squares.
+    pub fn is_safe_root(self) -> bool {
+        matches!(self.library_callee().as_deref(), Some("sqrt" | "sqrtf"))
+            && unsafe { polyhexIsNeverNegative(self.operand(0).0, self.0) }
+    }
+
     /// Moves it before `place`, and returns true, if it touches no memory and cannot trap.
     pub fn hoist_before(self, place: Self) -> bool {
         unsafe { polyhexHoist(self.0, place.0) }
@@ -342,12 +347,18 @@ impl Value {
             let layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function.0.0));
             let (mut ty, mut steps) = (LLVMGetGEPSourceElementType(self.0), Vec::new());
             for (position, index) in self.operands().into_iter().enumerate().skip(1) {
+                let mut length = None;
                 match LLVMGetTypeKind(ty) {
                     _ if position == 1 => {}
-                    LLVMArrayTypeKind => ty = LLVMGetElementType(ty),
+                    LLVMArrayTypeKind => {
+                        (length, ty) = (Some(LLVMGetArrayLength2(ty)), LLVMGetElementType(ty))
+                    }
                     LLVMStructTypeKind => {
                         let member = index.as_int()? as u32;
-                        steps.push(Step::Member { bytes: LLVMOffsetOfElement(layout, ty, member) });
+                        steps.push(Step::Member {
+                            bytes: LLVMOffsetOfElement(layout, ty, member),
+                            is_last: member + 1 == LLVMCountStructElementTypes(ty),
+                        });
                         ty = LLVMStructGetTypeAtIndex(ty, member);
                         continue;
                     }
@@ -359,7 +370,7 @@ impl Value {
                     index,
                     bytes: LLVMABISizeOfType(layout, ty),
                     is_over_arrays: kind == LLVMArrayTypeKind,
-                    is_in_array: position > 1,
+                    length,
                 });
             }
             Some(steps)

@@ -45,6 +45,10 @@ pub const DISJOINT: &str = "polyhex.disjoint";
 /// On a `memref.reinterpret_cast`: its strides give no two elements one address.
 pub const DISTINCT: &str = "polyhex.distinct";
 
+/// On a `memref.reinterpret_cast` of a flat memref: it starts and ends where that does, and its last
+/// stride is 1.
+pub const SPANS: &str = "polyhex.spans";
+
 /// On an `scf.if` round a scop: its condition says that no bound wraps, and its else region holds the
 /// source's loops. The overlap check joins it.
 pub const IN_RANGE: &str = "polyhex.in_range";

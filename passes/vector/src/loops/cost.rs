@@ -236,7 +236,7 @@ impl Meter<'_> {
         let registers = (lanes * bytes as f64 / target.vector_bytes as f64).ceil();
         if let Some(offsets) = spread.offsets {
             let entries = graph.reachable_elements(access.memory, offsets);
-            let is_flat = graph.memory(access.memory).dense || access.subscripts.len() == 1;
+            let is_flat = graph.memory(access.memory).is_flat() || access.subscripts.len() == 1;
             if !stores
                 && is_flat
                 && bytes <= 4

@@ -39,8 +39,9 @@ struct Footprint {
 
 impl Footprint {
     fn of(graph: &mut Graph, access: &Access) -> Option<Footprint> {
-        let spread =
-            access.spread.filter(|it| it.is_whole(graph) && graph.memory(access.memory).dense)?;
+        let spread = access
+            .spread
+            .filter(|it| it.is_whole(graph) && graph.memory(access.memory).is_flat())?;
         let mut start = graph.flat_offset(access);
         let first = std::mem::take(&mut start.constant);
         let elements = constant_lanes(graph, spread.offsets?)?
@@ -124,7 +125,7 @@ fn store_together(graph: &mut Graph, scatters: Vec<(Id, Access, Footprint)>, out
 fn window(graph: &mut Graph, access: &Access) -> Option<(Access, Vec<i64>)> {
     let spread = access.spread.filter(|spread| spread.mask.is_none())?;
     let memory = graph.memory(access.memory);
-    memory.dense.then_some(())?;
+    memory.is_flat().then_some(())?;
     let live = spread.live.as_constant(graph).filter(|&(start, _)| start == 0)?.1;
     let offsets = constant_lanes(graph, spread.offsets?)?;
     let used = offsets.get(..live as usize)?;

@@ -275,6 +275,9 @@ impl<'c> Emitter<'_, 'c> {
 
     /// A dense memory as one row, in which a vector may cross from one of its rows to the next.
     fn flat_view(&mut self, id: MemoryId) -> Value<'c> {
+        if let Some((flat, _)) = self.graph.memory(id).flat {
+            return self.tables.values[flat];
+        }
         let position = self.graph.memory(id).memref;
         let (memref, b) = (self.tables.values[position], self.scopes[0].builder);
         *self.flat_views.entry(position).or_insert_with(|| {
@@ -295,8 +298,9 @@ impl<'c> Emitter<'_, 'c> {
     fn access(&mut self, access: &model::Access, stored: Option<Value<'c>>) -> Op<'c> {
         self.graph.source = access.source;
         let memory = self.graph.memory(access.memory);
-        let flat =
-            memory.dense && memory.sizes.len() > 1 && (memory.collapsed || access.spread.is_some());
+        let flat = memory.is_flat()
+            && memory.sizes.len() > 1
+            && (memory.collapsed || access.spread.is_some());
         let address = if flat {
             let offset = self.graph.flat_offset(access);
             let offset = self.graph.sum(offset);

@@ -191,6 +191,10 @@ impl<'c> Lifter<'c> {
             };
         }
 
+        let flat =
+            value.definer().filter(|op| op.has_attr(attributes::SPANS)).map(|op| op.operand(0));
+        let flat = flat.map(|flat| (self.tables.values.insert_full(flat).0, self.size(flat, 0, 0)));
+
         let allocation = value.definer().filter(|_| memory::origin(value) == Origin::Allocation);
         let shared_by_threads = |op: Op<'c>| {
             op.has_attr(attributes::THREADS) || !matches!(op.dialect(), "scf" | "memref")
@@ -245,6 +249,7 @@ impl<'c> Lifter<'c> {
             sizes,
             strides,
             dense,
+            flat,
             collapsed: false,
             alignment,
             local,

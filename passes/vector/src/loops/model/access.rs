@@ -17,6 +17,8 @@ pub struct Memory {
     pub strides: Vec<Id>,
     /// Whether the layout is the identity.
     pub dense: bool,
+    /// If it is a strided view of a whole flat memref, as of a C pointer: that memref, and its size.
+    pub flat: Option<(usize, Id)>,
     /// Whether subscripts may leave their dimension, because loops over it were collapsed.
     pub collapsed: bool,
     /// In bytes.
@@ -79,6 +81,13 @@ pub struct Place {
     pub memory: MemoryId,
     pub coordinates: Vec<Linear>,
     pub spread: Option<Spread>,
+}
+
+impl Memory {
+    /// Whether it can be addressed as one row, in which a vector may cross from a row to the next.
+    pub fn is_flat(&self) -> bool {
+        self.dense || self.flat.is_some()
+    }
 }
 
 impl Live {
@@ -161,9 +170,12 @@ impl Graph {
         max.saturating_sub(min).saturating_add(1).min(size.unwrap_or(i64::MAX))
     }
 
-    /// The size of a dense memory.
+    /// The size of a memory as one row.
     pub fn element_count(&mut self, id: MemoryId) -> Option<Id> {
         let memory = self.memory(id);
+        if let Some((_, size)) = memory.flat {
+            return Some(size);
+        }
         let (&rows, &pitch) = memory.sizes.first().zip(memory.strides.first())?;
         memory.dense.then(|| self.binary(Opcode::MUL, rows, pitch))
     }
@@ -245,8 +257,9 @@ impl Graph {
 
     /// The address of an access in elements. Only its low bits are meaningful.
     pub fn address(&mut self, access: &Access) -> Option<Linear> {
-        let Memory { memref, dense, .. } = *self.memory(access.memory);
-        let base = dense.then(|| self.intern(Node::Base { memref }, Ty::INDEX))?;
+        let (memref, is_flat) =
+            (self.memory(access.memory).memref, self.memory(access.memory).is_flat());
+        let base = is_flat.then(|| self.intern(Node::Base { memref }, Ty::INDEX))?;
         Some(self.flat_offset(access).plus(&Linear::term(base), 1))
     }
 

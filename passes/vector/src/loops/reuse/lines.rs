@@ -42,7 +42,7 @@ fn settle(
     let known =
         graph.misalignment(access, line_bytes).filter(|_| !target.has_cheap_unaligned_access());
     let memory = graph.memory(access.memory);
-    if let Some(bytes) = known.filter(|_| memory.dense || memory.alignment >= line_bytes) {
+    if let Some(bytes) = known.filter(|_| memory.is_flat() || memory.alignment >= line_bytes) {
         let plain = whole && lanes % line == 0 && !is_sliding;
         return (!plain).then(|| from_lines(graph, access, spread, line, bytes / element, out));
     }

@@ -292,7 +292,7 @@ fn by_pixel(
     let rest = graph.linear(access.subscripts[axis]).without(term);
     access.subscripts[axis] = graph.sum(rest.plus(&Linear::term(pixel), factor));
     let pitch = graph.flat_offset(&access).factor(pixel);
-    let is_dense = graph.memory(access.memory).dense || axis + 1 == access.subscripts.len();
+    let is_dense = graph.memory(access.memory).is_flat() || axis + 1 == access.subscripts.len();
     (is_dense && (1..=LONGEST_STEP).contains(&pitch)).then_some((access, pixel))
 }
 

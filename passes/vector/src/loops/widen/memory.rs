@@ -80,7 +80,7 @@ impl Accesses {
             };
         // Only in a dense memory may a window run from one row into the next.
         let mut rows = access.subscripts.iter().rev().skip(1);
-        if !graph.memory(access.memory).dense
+        if !graph.memory(access.memory).is_flat()
             && rows.any(|&row| graph.linear(row).factor(induction) != 0)
         {
             return None;

@@ -289,7 +289,7 @@ impl<'a> Search<'a> {
         let bytes = graph.element_bytes(access.memory);
         if is_regular
             || bytes > 4
-            || !graph.memory(access.memory).dense
+            || !graph.memory(access.memory).is_flat()
             || graph.reachable_elements(access.memory, position).saturating_mul(bytes)
                 <= self.target.lookup_bytes
         {
