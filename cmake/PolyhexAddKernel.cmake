@@ -1,11 +1,11 @@
-# polyhex_add_kernel(<name> SOURCE <file.mlir> [TARGET <target>] [THREADS <n>] [FAST_MATH] [SCRATCH]
+# polyhex_add_kernel(<name> SOURCE <file.mlir or file.c> [TARGET <target>] [THREADS <n>] [FAST_MATH] [SCRATCH]
 #                    [OPTIONS <flag of polyhex compile>...])
 #
-# Makes the static library <name>. What links it can include "<name>.h".
+# Makes the static library <name>. For MLIR, what links it can include "<name>.h". C has its own headers.
 function(polyhex_add_kernel name)
   cmake_parse_arguments(PARSE_ARGV 1 kernel "FAST_MATH;SCRATCH" "SOURCE;TARGET;THREADS" "OPTIONS")
   if(NOT kernel_SOURCE OR DEFINED kernel_UNPARSED_ARGUMENTS OR DEFINED kernel_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "usage: polyhex_add_kernel(<name> SOURCE <file.mlir> [TARGET <target>] "
+    message(FATAL_ERROR "usage: polyhex_add_kernel(<name> SOURCE <file.mlir or file.c> [TARGET <target>] "
                         "[THREADS <n>] [FAST_MATH] [SCRATCH] [OPTIONS <flag>...])")
   endif()
 
@@ -26,16 +26,26 @@ function(polyhex_add_kernel name)
   get_filename_component(source "${kernel_SOURCE}" ABSOLUTE)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.polyhex")
   set(object "${folder}/${name}.o")
-  set(header "${folder}/${name}.h")
+  if(source MATCHES "\\.c$")
+    set(header "")
+    set(depfile "${folder}/${name}.d")
+    list(APPEND flags --depfile "${depfile}")
+    set(dependencies DEPFILE "${depfile}")
+  else()
+    set(header "${folder}/${name}.h")
+    list(APPEND flags --header "${header}")
+    set(dependencies "")
+  endif()
   add_custom_command(
-    OUTPUT "${object}" "${header}"
+    OUTPUT "${object}" ${header}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
-    COMMAND Polyhex::polyhex compile "${source}" -o "${object}" --header "${header}" ${flags}
+    COMMAND Polyhex::polyhex compile "${source}" -o "${object}" ${flags}
     DEPENDS "${source}" "$<TARGET_FILE:Polyhex::polyhex>"
+    ${dependencies}
     COMMENT "Compiling kernel ${name}"
     VERBATIM)
 
-  add_library(${name} STATIC "${object}" "${header}")
+  add_library(${name} STATIC "${object}" ${header})
   if(CMAKE_C_COMPILER_LOADED)
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
   else()

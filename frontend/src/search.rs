@@ -205,6 +205,7 @@ impl Search<'_> {
         for run in runs {
             // On a CPU, each single loop is weighed against LLVM's code for it.
             let is_split = !self.target.is_hexagon()
+                && !self.settings.takes_all
                 && run.iter().all(is_single)
                 && self.script(flow, run[0]) == Ok(None);
             run.chunks(if is_split { 1 } else { run.len() })

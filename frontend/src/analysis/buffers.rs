@@ -188,7 +188,7 @@ impl Group {
         let column = bounds.first.last_mut().expect("the last stride is 1");
         if column.as_constant().is_some_and(|it| (1..=WIDEST_MARGIN / self.bytes()).contains(&it)) {
             let (margin, last) = (std::mem::take(column), bounds.first.len() - 1);
-            if is_written && self.require_rows_apart(sets, &bounds).is_err() {
+            if is_written && self.require_rows_apart(sets, &bounds, true).is_err() {
                 bounds.first[last] = margin;
             }
         }
@@ -288,7 +288,7 @@ impl Group {
             sets.require(Test::NonNegative(stride - 1), || self.refuse("has a negative stride"))?;
         }
         let tests = sets.tests.len();
-        self.require_rows_apart(sets, &bounds)?;
+        self.require_rows_apart(sets, &bounds, is_written)?;
         if !is_written && !is_private(sets.forms.region, self.base) {
             // Rows that are only read may overlap.
             sets.tests.truncate(tests);
@@ -309,14 +309,22 @@ impl Group {
     }
 
     /// Different subscripts must be different elements.
-    fn require_rows_apart(&self, sets: &mut Sets, bounds: &Bounds) -> Result<()> {
+    fn require_rows_apart(&self, sets: &mut Sets, bounds: &Bounds, is_written: bool) -> Result<()> {
         let (mut reach, mut tests) = (Polynomial::default(), Vec::new());
         for at in (1..bounds.strides.len()).rev() {
             reach = reach
                 + bounds.strides[at].value() * (bounds.last[at].clone() - bounds.first[at].clone());
             tests.push(Test::less(&reach, &bounds.strides[at - 1].value()));
         }
-        sets.require(Test::All(tests), || match self.has_loose_bounds(bounds) {
+        // Data seldom uses the whole range of its type, so the test would fail on any real stride.
+        let has_data = |tuple: &Vec<Polynomial>| {
+            tuple[1..].iter().any(|it| sets.forms.without_data(it).is_none())
+        };
+        let test = Test::All(tests);
+        if is_written && test.outcome().is_none() && bounds.tuples.keys().any(has_data) {
+            return Err(self.unbounded());
+        }
+        sets.require(test, || match self.has_loose_bounds(bounds) {
             true => self.unbounded(),
             false => self.refuse("has rows that overlap"),
         })

@@ -636,8 +636,9 @@ fn is_simple_in(region: &Region, value: Value, form: &Form) -> bool {
     form.value.atoms().len() <= MOST_ATOMS
         && form.needs.len() <= MOST_ATOMS
         && form.value.terms().all(|it| it.1.abs() <= LARGEST_COEFFICIENT)
-        // What is computed before the nest is a better parameter than a new need.
-        && (region.contains(value) || value.ty() == Type::Pointer || form.bounded().next().is_none())
+        // What is computed before the nest is a better parameter than a new need. But the size of a
+        // variable-length array is extended with zeros, and must still be known as a loop's bound.
+        && (region.contains(value) || value.is(LLVMZExt) || value.ty() == Type::Pointer || form.bounded().next().is_none())
 }
 
 fn is_trusted(value: &Polynomial) -> bool {

@@ -147,7 +147,12 @@ impl Emitter<'_, '_> {
             LLVMUIToFP => cast("uitofp"),
             LLVMBitCast => cast("bitcast"),
             LLVMFreeze => return Ok(all),
-            LLVMSelect => format!("arith.select {all} : {ty}"),
+            LLVMSelect => match as_extreme(op) {
+                Some((name, from)) => {
+                    format!("{name} {} : {ty}", from.iter().map(|&at| &operands[at]).join(", "))
+                }
+                None => format!("arith.select {all} : {ty}"),
+            },
             LLVMICmp => format!("arith.cmpi {}, {all} : {from}", predicate(op)),
             LLVMFCmp => {
                 let name = format!("{:?}", op.float_predicate()).to_lowercase();
@@ -199,6 +204,25 @@ impl Emitter<'_, '_> {
         };
         Ok(format!("{op} {}{flags} : {ty}", operands[..count].join(", ")))
     }
+}
+
+/// C writes a minimum, a maximum and an absolute value with `?:`. Gives the op for such a select of
+/// integers, and which of its operands that takes.
+fn as_extreme(select: Value) -> Option<(String, &'static [usize])> {
+    let [test, then, otherwise] = [0, 1, 2].map(|at| select.operand(at));
+    (test.block().is_some() && test.is(LLVMICmp) && matches!(select.ty(), Type::Int(_)))
+        .then_some(())?;
+    let (left, right, order) = (test.operand(0), test.operand(1), predicate(test));
+    let (sign, is_less) = (order.get(..1).filter(|_| order.len() == 3)?, order.contains('l'));
+    let negates =
+        |it: Value| it.is(LLVMSub) && it.operand(0).as_int() == Some(0) && it.operand(1) == left;
+    let (below_zero, above_zero) = if is_less { (then, otherwise) } else { (otherwise, then) };
+    if sign == "s" && right.as_int() == Some(0) && negates(below_zero) && above_zero == left {
+        return Some(("math.absi".into(), if is_less { &[2] } else { &[1] }));
+    }
+    let takes_left =
+        [[right, left], [left, right]].iter().position(|&it| it == [then, otherwise])? == 1;
+    Some((format!("arith.{}{sign}i", if takes_left == is_less { "min" } else { "max" }), &[1, 2]))
 }
 
 /// Of an `icmp`, as MLIR spells it.

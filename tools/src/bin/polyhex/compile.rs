@@ -1,6 +1,6 @@
 use crate::input::{Input, report};
 use clap::ValueEnum;
-use polyhex::{Emit, Error, Result, write_output, write_pieces};
+use polyhex::{Emit, Error, Options, Result, Source, write_output, write_pieces};
 use std::{
     io::{self, IsTerminal},
     path::{Path, PathBuf},
@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Also write a C and C++ header for the public functions
     #[arg(long, value_name = "OUT.h")]
     header: Option<PathBuf>,
+    /// For C: also write a Makefile rule with the headers that OUT depends on
+    #[arg(long, value_name = "OUT.d")]
+    depfile: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -55,14 +58,9 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     }
     let source = arguments.input.read()?;
     if source.c_file.is_some() {
-        if arguments.header.is_some() {
-            return Err(Error::new("--header is for MLIR: a C file has its own declarations"));
-        }
-        arguments.input.refuse_as_output([arguments.output.as_path()])?;
-        let compiled = polyhex::c::compile(source, &options, emit)?;
-        report(&compiled.diagnostics);
-        write_output(&arguments.output, &compiled.bytes)?;
-        return Ok(ExitCode::SUCCESS);
+        return compile_c(arguments, source.clone(), &options, emit);
+    } else if arguments.depfile.is_some() {
+        return Err(Error::new("--depfile is for C: MLIR includes no files"));
     }
     let context = polyhex::context();
     let mut module = source.parse(&context)?;
@@ -74,5 +72,31 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     outputs.extend(arguments.header.as_deref().zip(header.map(|it| vec![it.into_bytes().into()])));
     arguments.input.refuse_as_output(outputs.iter().map(|&(path, _)| path))?;
     write_pieces(&outputs)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn compile_c(
+    arguments: &Arguments,
+    mut source: Source,
+    options: &Options,
+    emit: Emit,
+) -> Result<ExitCode> {
+    let Arguments { input, output, header, depfile, .. } = arguments;
+    if header.is_some() {
+        return Err(Error::new("--header is for MLIR: a C file has its own declarations"));
+    }
+    input.refuse_as_output(depfile.iter().chain([output]).map(PathBuf::as_path))?;
+    if let (Some(file), Some(depfile)) = (&mut source.c_file, depfile) {
+        file.flags.extend([
+            "-MD".into(),
+            "-MF".into(),
+            depfile.into(),
+            "-MQ".into(),
+            output.into(),
+        ]);
+    }
+    let compiled = polyhex::c::compile(&source, options, emit)?;
+    report(&compiled.diagnostics);
+    write_output(output, &compiled.bytes)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -193,7 +193,9 @@ impl<'c> Lifter<'c> {
 
         let flat =
             value.definer().filter(|op| op.has_attr(attributes::SPANS)).map(|op| op.operand(0));
-        let flat = flat.map(|flat| (self.tables.values.insert_full(flat).0, self.size(flat, 0, 0)));
+        let flat = flat
+            .filter(|flat| flat.ty().rank() == 1)
+            .map(|flat| (self.tables.values.insert_full(flat).0, self.size(flat, 0, 0)));
 
         let allocation = value.definer().filter(|_| memory::origin(value) == Origin::Allocation);
         let shared_by_threads = |op: Op<'c>| {
