@@ -13,6 +13,7 @@ use polyhex_analysis::{layout::doubtful_layout, memory};
 use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Dim, Map, MultiAff, Set};
 use search::Private;
+pub use search::{SMALL_ARRAY, most_dimensions};
 
 pub struct PolyPrivatize;
 
@@ -47,6 +48,13 @@ fn privatize(op: Op) -> isl::Result<()> {
             }
         }
     }
+    let is_useful = |private: &Private| {
+        let frees =
+            || scop.ctx.with_budget(budget::PRIVATIZE, || private.frees_its_loop(&scop, &found));
+        !private.is_oversized || frees() == Ok(true)
+    };
+    let mut useful = Vec::from_iter(found.iter().map(is_useful)).into_iter();
+    found.retain(|_| useful.next() == Some(true));
     if found.is_empty() {
         return Ok(());
     }
