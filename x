@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 
 usage() {
   cat <<'END'
-usage: ./x demo          compile a Sobel filter for the host and for Hexagon, and compare them
+usage: ./x demo          compile a Sobel filter in C for the host and for Hexagon, and compare them
        ./x build         build the tools into target/release
        ./x package       build a Debian package into target/package
        ./x test          run all tests

@@ -10,14 +10,14 @@ show() {
   "$@"
 }
 
-echo "A Sobel filter in plain loops (examples/sobel.mlir), compiled for two targets:"
-show polyhex compile sobel.mlir --target host -o "$out/host.o"
-show polyhex compile sobel.mlir --target hexagon-v66 -o "$out/hexagon.o"
+echo "A Sobel filter in plain C (examples/sobel.c), compiled for two targets:"
+show polyhex compile sobel.c --target host -o "$out/host.o"
+show polyhex compile sobel.c --target hexagon-v66 -o "$out/hexagon.o"
 
-printf '\nBoth run, and must give the bytes of the unoptimized loops, so they agree:\n'
-show polyhex check sobel.mlir --target host
-show polyhex check sobel.mlir --target hexagon-v66
+printf '\nBoth run, and must give the bytes of clang -O0:\n'
+show polyhex check sobel.c --target host
+show polyhex check sobel.c --target hexagon-v66
 
-printf '\nOn Hexagon, "LLVM alone" is the best scalar code:\n'
-show polyhex bench sobel.mlir --target hexagon-v66
-show polyhex bench sobel.mlir --target host
+printf '\nOn 1024 by 64 pixels. "LLVM alone" is clang -O3, which on Hexagon makes scalar code:\n'
+show polyhex bench sobel.c --target hexagon-v66 --arg 2=1024 --arg 3=64 --arg 4=1152
+show polyhex bench sobel.c --target host --arg 2=1024 --arg 3=64 --arg 4=1152
