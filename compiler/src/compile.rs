@@ -65,6 +65,11 @@ fn pipeline_steps(options: &Options) -> Vec<Step> {
     steps
 }
 
+/// Leaves `module` in the LLVM dialect.
+pub(crate) fn run_pipeline(module: &mut Module, options: &Options) -> Result<Vec<Diagnostic>> {
+    run_in_steps(module, &pipeline_steps(options), |_| {})
+}
+
 /// `begin` hears of each step before it runs.
 fn run_in_steps(
     module: &mut Module,

@@ -5,17 +5,22 @@
 
 use crate::{
     Refusal, Result,
-    analysis::{Analysis, Polynomial, Test},
-    flow::Flow,
+    analysis::{Analysis, Atom, Polynomial, Test},
+    flow::{Flow, LoopId},
     llvm::Function,
     region::Region,
 };
 use polyhex_analysis::Target;
 use polyhex_ir::SourcePosition;
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, HashMap},
+    ffi::CStr,
+};
+
+const DATA_DEPENDENT_TRIPS: i128 = 8;
 
 /// What of clang's `-O2` comes before its loop vectorizer and matters to it.
-const TO_VECTORIZER: &std::ffi::CStr = c"instcombine<no-verify-fixpoint>,reassociate,\
+const TO_VECTORIZER: &CStr = c"instcombine<no-verify-fixpoint>,reassociate,\
     loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,\
     instcombine<no-verify-fixpoint>,loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),gvn,\
     correlated-propagation,loop-mssa(licm),adce,simplifycfg<hoist-common-insts;sink-common-insts>,\
@@ -63,17 +68,18 @@ pub fn competes_with_llvm(region: &Region, target: &Target) -> bool {
 
 /// Returns whether the guard has to test that there is enough work.
 pub fn require_work(analysis: &mut Analysis, target: &Target) -> Result<bool> {
-    let (region, extents) = (analysis.forms.region, &analysis.extents);
+    let region = analysis.forms.region;
     // The runs of a loop's body that repay a guard and a call.
-    let fewest = Polynomial::from(if target.is_hexagon() { 32 } else { 512 });
+    let fewest = if target.is_hexagon() { 32 } else { 512 };
+    let trips: HashMap<_, _> =
+        region.loops().map(|it| (it, likely_trips(analysis, it, fewest))).collect();
     let is_long = |looped| {
-        let trips = |it| {
-            extents
-                .get(&it)
-                .map_or(fewest.clone(), |it| Polynomial::min([it.clone(), fewest.clone()]))
-        };
-        let all = region.loops_around(looped).into_iter().map(trips).reduce(|a, b| a * b);
-        Test::at_most(&fewest, &all.unwrap_or_default())
+        let all = region
+            .loops_around(looped)
+            .into_iter()
+            .map(|it| trips[&it].clone())
+            .reduce(|a, b| a * b);
+        Test::at_most(&fewest.into(), &all.unwrap_or_default())
     };
     let test = Test::Any(region.loops().map(is_long).collect());
     let outcome = test.outcome();
@@ -82,4 +88,24 @@ pub fn require_work(analysis: &mut Analysis, target: &Target) -> Result<bool> {
         Some(false) => Err(Refusal::new("it is too short to repay a call")),
         _ => Ok(outcome.is_none()),
     }
+}
+
+/// How often a loop runs, up to `most`.
+fn likely_trips(analysis: &mut Analysis, looped: LoopId, mut most: i128) -> Polynomial {
+    let (region, extent) = (analysis.forms.region, analysis.extents.get(&looped).cloned());
+    let mut searched = Vec::new();
+    for &access in analysis.uses.accesses.keys() {
+        let is_inside = region.block_of(access).is_some_and(|it| region.flow.holds(looped, it));
+        match analysis.forms.declared_subscript(access).filter(|_| is_inside) {
+            // A loop that walks along an array is no longer than that.
+            Some((index, length)) if matches!(index.as_atom(), Some(Atom::Counter(it)) if it.number == looped) => {
+                most = most.min(length.into())
+            }
+            Some((_, length)) => searched.push(i128::from(length)),
+            None => {}
+        }
+    }
+    // A loop that ends on data may search the longest array that it reads.
+    let guess = searched.into_iter().fold(DATA_DEPENDENT_TRIPS, i128::max);
+    Polynomial::min([extent.unwrap_or(guess.into()), most.into()])
 }

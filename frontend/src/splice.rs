@@ -31,6 +31,16 @@ pub fn call_kernel(unit: &Unit, analysis: &Analysis, symbol: &str, arguments: &[
     };
     let users: HashMap<_, _> =
         analysis.uses.results.iter().map(|it| (*it, later_users(it))).collect();
+    // The kernel's path skips the marks of where a local array lives, so it must live throughout.
+    let marked = region
+        .instructions()
+        .filter(|&it| marks_lifetime(it))
+        .map(|it| it.operand(0))
+        .unique()
+        .collect_vec();
+    for local in marked.into_iter().filter(|it| it.block().is_some()) {
+        local.users().into_iter().filter(|&it| marks_lifetime(it)).for_each(Value::erase);
+    }
     let entry = Builder::before(unit, flow.nodes[0].block.instructions()[0]);
     let index = Type::Int(forms.index_bits);
     let cell = |it: &Value| entry.alloca(if it.ty() == Type::Pointer { index } else { it.ty() });
@@ -95,6 +105,10 @@ pub fn call_kernel(unit: &Unit, analysis: &Analysis, symbol: &str, arguments: &[
         }
         phi.add_incoming(called, from_kernel);
     }
+}
+
+fn marks_lifetime(instruction: Value) -> bool {
+    instruction.intrinsic().as_deref() == Some("lifetime")
 }
 
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 // RUN: env POLYHEX_TAKE_ALL=1 polyhex cc -O2 -march=native %s -lm -o %t
 // RUN: %t | diff - %t.txt
 // RUN: llvm-nm %t | FileCheck %s --implicit-check-not=polyhex.roots --implicit-check-not=polyhex.counts
+// CHECK: t polyhex.Locals.
 // CHECK: t polyhex.filter.
 // CHECK: t polyhex.image.
 // CHECK: t polyhex.products.
@@ -55,6 +56,14 @@ KERNEL void counts(volatile int *flag, _Atomic int *total, int n) {
   for (int i = 0; i < n; i++) *total += i;
 }
 
+// Two structs that could share a stack slot are both passed to the kernel, whose name has a label's `.L`.
+KERNEL void Locals(int *to, int n) {
+  for (int i = 0; i < n; i++) {
+    { struct { int a[40], b[40]; } s; for (int k = 0; k < 40; k++) s.a[k] = i + k, s.b[k] = i * k; for (int k = 0; k < 40; k++) to[i] += s.a[k] ^ s.b[39 - k]; }
+    { struct { int a[40], b[40]; } t; for (int k = 0; k < 40; k++) t.a[k] = i - k, t.b[k] = k * k; for (int k = 0; k < 40; k++) to[i] += t.a[k] & t.b[39 - k]; }
+  }
+}
+
 static int data[400];
 
 static void show(void) {
@@ -67,6 +76,7 @@ int main(void) {
   shift(data + 200, data, 200), show();
   shift(data + 1, data, 300), show();
   shift(0, 0, -5);
+  Locals(data, 300), show();
   wraps(data, 3, 300), show();
 
   // The last subscripts wrap round to the array's start.

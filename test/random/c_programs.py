@@ -1,5 +1,6 @@
 """Random C programs of loop nests, without undefined behaviour. `c_harness.h` calls their kernels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -255,15 +256,15 @@ class Kernel:
         choice = self.random.choice
         n, m = (choice([0, 1, 2, 5, 17, 33, 40, 64, 67, LARGEST_SIZE][self.chance(0.8) * 3 :]) for _ in range(2))
         stride = choice([max(n, m, 64) + choice([0, 4, 11])] * 4 + [max(m, 1), 3, 80])
-        arrays, offsets = list(range(4)), [0] * 4
+        arrays, offsets = list(range(4)), ["0"] * 4
         for k, array in enumerate(self.arguments):
             alike = [other for other in range(k) if self.arguments[other].type == array.type]
             if alike and not self.is_restricted and self.chance(0.25):
                 arrays[k] = arrays[choice(alike)]
-                offsets[k] = f"{choice([0, 1, -1, 7, 64, 3000])} * (int)sizeof({array.type})"  # type: ignore[call-overload]
+                offsets[k] = f"{choice([0, 1, -1, 7, 64, 3000])} * (int)sizeof({array.type})"
         float_bytes = [FLOATS.get(it.element, 0) for it in self.arguments]
-        lists = [[f"{n} + hidden_zero", m, stride], arrays, offsets, float_bytes]
-        fields = ", ".join("{" + ", ".join(map(str, items)) + "}" for items in lists)  # type: ignore[call-overload]
+        lists: list[Sequence[object]] = [[f"{n} + hidden_zero", m, stride], arrays, offsets, float_bytes]
+        fields = ", ".join("{" + ", ".join(map(str, items)) + "}" for items in lists)
         variable = self.variables[0]
         absorbed = f"absorb({variable.name}, sizeof {variable.name}, {FLOATS.get(variable.type, 0)}); "
         return [

@@ -4,13 +4,15 @@ use super::{
     clang::{self, Job, Plan},
     kernel::{self, Kernels},
 };
-use crate::{Options, Result};
+use crate::{Error, Options, Result, llvm};
 use anyhow::Context;
 use std::{
     ffi::OsString,
+    fs,
     io::{self, Write},
     os::unix::{ffi::OsStrExt, process::CommandExt},
     path::Path,
+    process::Command,
 };
 
 /// With these, the driver itself does something that its jobs do not.
@@ -23,10 +25,17 @@ pub fn cc(arguments: &[OsString]) -> Result<u8> {
         |word: &OsString| DRIVER_FLAGS.iter().any(|it| word.as_bytes().starts_with(it.as_bytes()));
     let plan = if arguments.iter().any(is_for_driver) { None } else { Plan::of(arguments)?.ok() };
     let Some(plan) = plan.filter(|it| it.jobs.iter().any(Job::optimizes_c)) else {
-        let error = clang::command()?.args(arguments).exec();
-        return Err(anyhow::Error::new(error).context("cannot start clang").into());
+        return Err(become_clang(arguments));
     };
     let _ = io::stderr().write_all(&plan.said);
+    let (arguments, folder) = (arguments.to_vec(), plan.folder.path().to_owned());
+    let _ = llvm::LAST_RESORT.set(Box::new(move |reason| {
+        crate::complain(format_args!(
+            "remark: internal error in polyhex: all is left to clang: {reason}"
+        ));
+        let _ = fs::remove_dir_all(&folder);
+        become_clang(&arguments);
+    }));
     for job in &plan.jobs {
         let succeeded =
             if job.optimizes_c() { compile(job, plan.folder.path())? } else { run(job)? };
@@ -35,6 +44,14 @@ pub fn cc(arguments: &[OsString]) -> Result<u8> {
         }
     }
     Ok(0)
+}
+
+/// Returns only if that fails.
+fn become_clang(arguments: &[OsString]) -> Error {
+    let start = |mut clang: Command| {
+        Error::new(format!("cannot start clang: {}", clang.args(arguments).exec()))
+    };
+    clang::command().map_or_else(|missing| missing, start)
 }
 
 fn run(job: &Job) -> Result<bool> {

@@ -18,7 +18,7 @@ use std::{
 /// What a compiling job may write.
 const ACTIONS: [&str; 3] = ["-emit-obj", "-S", "-emit-llvm"];
 /// With a flag that starts like one of these, clang must see the whole way of the file itself.
-const RESERVED: [&str; 12] = [
+const RESERVED: [&str; 13] = [
     "-coverage",
     "-fembed",
     "-finstrument",
@@ -28,6 +28,7 @@ const RESERVED: [&str; 12] = [
     "-fsanitize=",
     "-ftime-",
     "-fxray",
+    "-inline-asm=intel",
     "-mcmodel",
     "-opt-record",
     "-serialize-diagnostic",

@@ -2,10 +2,11 @@
 
 use crate::{
     Diagnostic, Error, Options, Result, Severity, Source, Target,
+    compile::run_pipeline,
     diagnostics::inspect,
     explain::{NoteKind, remarks},
     llvm::{self, Effort, Machine},
-    run, run_passes,
+    run,
 };
 use anyhow::Context as _;
 use melior::{Context, ir::Module};
@@ -129,8 +130,8 @@ impl Kernels<'_> {
                 Ok(())
             })?;
         }
-        let passes = polyhex_pipeline::passes(&options).join(",");
-        let (said, remarks) = remarks::collect(&mut module, |module| run_passes(module, &passes));
+        let (said, remarks) =
+            remarks::collect(&mut module, |module| run_pipeline(module, &options));
         // The others say what was left as written, which most C is.
         let said = said?
             .into_iter()

@@ -23,8 +23,13 @@ pub fn assembly(module: &Module, machine: &Machine, entry: &str) -> Result<Strin
             }
         }
     }
-    let text =
-        String::from_utf8_lossy(&machine.emit(module, true)?).replace(".L", &format!(".L{entry}."));
+    let text = String::from_utf8_lossy(&machine.emit(module, true)?).into_owned();
+    let words = text
+        .split_inclusive(|letter: char| !letter.is_ascii_alphanumeric() && !"._".contains(letter));
+    let text = String::from_iter(words.map(|word| match word.strip_prefix(".L") {
+        Some(label) => format!(".L{entry}.{label}"),
+        None => word.into(),
+    }));
     let is_own = |line: &&str| {
         line.split_whitespace().next().is_some_and(|it| !FILE_DIRECTIVES.contains(&it))
     };

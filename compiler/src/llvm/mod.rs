@@ -31,7 +31,10 @@ pub use settings::{hexagon_options, initialize};
 use crate::{Error, Result, diagnostics::inspect};
 use polyhex_ir::prelude::LocationExt;
 use polyhex_llvm::library_names::hiding_message;
-use std::ffi::{CStr, c_char};
+use std::{
+    ffi::{CStr, c_char},
+    sync::OnceLock,
+};
 
 /// LLVM IR for a module in the LLVM dialect, ready for the machine's code generator.
 pub fn prepare(
@@ -98,6 +101,9 @@ unsafe fn take_message(message: *mut c_char) -> String {
     text
 }
 
+/// What [`exit_on_fatal_errors`] first tries, given LLVM's reason. It returns only if it fails.
+pub static LAST_RESORT: OnceLock<Box<dyn Fn(&str) + Send + Sync>> = OnceLock::new();
+
 /// Ends the process with one message and status 1, in place of an abort, if LLVM gives up.
 /// It is for tools: LLVM cannot go on after such an error.
 pub fn exit_on_fatal_errors() {
@@ -105,6 +111,7 @@ pub fn exit_on_fatal_errors() {
         // SAFETY: only LLVM calls this, with a C string.
         let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
         let reason = reason.lines().next().unwrap_or("");
+        LAST_RESORT.get().inspect(|instead| instead(reason));
         crate::complain(format_args!("error: LLVM cannot compile this module: {reason}"));
         std::process::exit(1);
     }

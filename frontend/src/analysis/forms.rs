@@ -387,7 +387,7 @@ impl<'a> Forms<'a> {
     }
 
     /// If an access subscripts an array type: the subscript, and the length within which C has it stay.
-    pub(super) fn declared_subscript(&mut self, access: Value) -> Option<(Polynomial, u64)> {
+    pub fn declared_subscript(&mut self, access: Value) -> Option<(Polynomial, u64)> {
         let last_step = |it: Value| {
             it.is(LLVMGetElementPtr).then(|| it.steps(self.region.flow.function)?.pop())?
         };
@@ -414,12 +414,21 @@ impl<'a> Forms<'a> {
         let first = self.invariant_loads.iter().find(is_same).map(|it| it.1);
         if first.is_none() {
             let block = self.region.block_of(load)?;
-            (base.is_global() && address.value.atoms().len() == 1
-                || self.region.always_runs(block))
-            .then_some(())?;
+            (self.is_in_variable(&address.value, load) || self.region.always_runs(block))
+                .then_some(())?;
             self.invariant_loads.push((address, load));
         }
         Some(self.opaque(first.unwrap_or(load), true))
+    }
+
+    /// Whether a load from this address can be done at any time.
+    pub(super) fn is_in_variable(&self, address: &Polynomial, load: Value) -> bool {
+        let global = self.base(address).filter(|it| it.is_global() && address.atoms().len() == 1);
+        let (first, bytes) =
+            (address.coefficient(&[]), load.ty().bytes().unwrap_or(self.index_bits / 8));
+        global
+            .and_then(Value::variable_bytes)
+            .is_some_and(|size| first >= 0 && first + i128::from(bytes) <= size.into())
     }
 
     /// Divisions, masks, minima and the like.

@@ -217,8 +217,7 @@ impl Marker<'_, '_> {
         let (address, _) =
             self.forms.invariant_loads.iter().find(|it| it.1 == load).ok_or_else(unsure)?.clone();
         let block = region.block_of(load).ok_or_else(unsure)?;
-        let is_variable = self.forms.base(&address.value).and_then(Value::variable_bytes).is_some()
-            && address.value.atoms().len() == 1;
+        let is_variable = self.forms.is_in_variable(&address.value, load);
         let (mut tests, mut firsts) = (Vec::new(), Vec::<(LoopId, Polynomial)>::new());
         for looped in
             region.loops_around(block).into_iter().filter(|&it| it != block && !is_variable)

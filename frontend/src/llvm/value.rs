@@ -258,6 +258,11 @@ impl Value {
             && unsafe { polyhexIsNeverNegative(self.operand(0).0, self.0) }
     }
 
+    /// It must have no uses.
+    pub fn erase(self) {
+        unsafe { LLVMInstructionEraseFromParent(self.0) }
+    }
+
     /// Moves it before `place`, and returns true, if it touches no memory and cannot trap.
     pub fn hoist_before(self, place: Self) -> bool {
         unsafe { polyhexHoist(self.0, place.0) }
