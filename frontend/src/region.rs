@@ -53,7 +53,8 @@ impl<'a> Region<'a> {
         let this = Self { flow, first_loop: first, preheader, blocks, end };
         for looped in this.loops() {
             flow.preheader_and_latch(looped).ok_or_else(jumps)?;
-            if flow.back_edge(looped).has_loop_hints() {
+            let hints = [c"llvm.loop.vectorize", c"llvm.loop.interleave", c"llvm.loop.distribute"];
+            if hints.iter().any(|it| flow.back_edge(looped).has_loop_property(it)) {
                 return Err(Refusal::at(
                     flow.back_edge(looped),
                     "has a pragma for clang's vectorizer",
@@ -157,7 +158,12 @@ fn admit(instruction: Value) -> Result<()> {
     let refuse = |why: &str| Err(Refusal::at(instruction, why));
     match instruction.opcode() {
         Some(Opcode::LLVMBr | Opcode::LLVMSwitch) => Ok(()),
-        _ if instruction.is_plain_access() || is_hint(instruction) => Ok(()),
+        _ if instruction.is_plain_access()
+            || is_hint(instruction)
+            || instruction.is_safe_root() =>
+        {
+            Ok(())
+        }
         Some(Opcode::LLVMAlloca) => refuse("declares an array of variable length"),
         Some(Opcode::LLVMRet | Opcode::LLVMUnreachable) => refuse("does not come back"),
         Some(Opcode::LLVMCall) if !instruction.is_pure() => {

@@ -188,7 +188,7 @@ impl Group {
         let column = bounds.first.last_mut().expect("the last stride is 1");
         if column.as_constant().is_some_and(|it| (1..=WIDEST_MARGIN / self.bytes()).contains(&it)) {
             let (margin, last) = (std::mem::take(column), bounds.first.len() - 1);
-            if is_written && self.require_rows_apart(sets, &bounds).is_err() {
+            if is_written && self.require_rows_apart(sets, &bounds, true).is_err() {
                 bounds.first[last] = margin;
             }
         }
@@ -225,7 +225,9 @@ impl Group {
 
     fn unbounded(&self) -> Refusal {
         self.refuse("has a subscript that depends on data, in an array of unknown size")
-            .with_advice("declare the array's size, as in `const uint8_t table[static 256]`")
+            .with_advice(
+                "give the array a type with its length, as in `const uint8_t (*table)[256]`",
+            )
     }
 
     /// If the group is all of a variable whose size is known, that in the given strides.
@@ -254,18 +256,24 @@ impl Group {
             (strides[at - 1].is_declared() && outer % own == 0).then_some(outer / own)
         };
         let rank = strides.len();
-        let declared = variable.map(Vec::from).unwrap_or_else(|| {
-            (1..rank).rev().map_while(row).collect_vec().into_iter().rev().collect()
-        });
-        // Any access outside a variable is undefined, so its first subscript needs no bounds.
-        let (skipped, declared_from) = (usize::from(variable.is_some()), rank - declared.len());
+        let rows = (1..rank).rev().map_while(row).collect_vec().into_iter().rev().collect_vec();
+        let table =
+            self.table_length(sets, &strides).filter(|it| rank == 1 || rows.last() == Some(it));
+        let declared =
+            variable.map(Vec::from).unwrap_or(if rank == 1 { Vec::from_iter(table) } else { rows });
+        // A subscript outside a variable or a table is undefined, so those need no bounds.
+        let (from, declared_from) = (usize::from(variable.is_some()), rank - declared.len());
+        let to =
+            (rank - usize::from(table.is_some() && table.as_ref() == declared.last())).max(from);
         let places = tuples
             .iter()
-            .flat_map(|(tuple, blocks)| blocks.iter().unique().map(|&it| (it, &tuple[skipped..])));
+            .flat_map(|(tuple, blocks)| blocks.iter().unique().map(|&it| (it, &tuple[from..to])));
         let places = places.collect_vec();
-        let [mut first, mut last] = [(); 2].map(|()| vec![Polynomial::default(); skipped]);
-        first.extend(sets.extremes(&places, Side::Least)?);
-        last.extend(sets.extremes(&places, Side::Greatest)?);
+        let [mut first, mut last] = [(); 2].map(|()| vec![Polynomial::default(); rank]);
+        if from < to {
+            first.splice(from..to, sets.extremes(&places, Side::Least)?);
+            last.splice(from..to, sets.extremes(&places, Side::Greatest)?);
+        }
         for (at, size) in (declared_from..).zip(declared) {
             let end = Polynomial::from(size - 1);
             let inside = Test::All(vec![
@@ -280,7 +288,7 @@ impl Group {
             sets.require(Test::NonNegative(stride - 1), || self.refuse("has a negative stride"))?;
         }
         let tests = sets.tests.len();
-        self.require_rows_apart(sets, &bounds)?;
+        self.require_rows_apart(sets, &bounds, is_written)?;
         if !is_written && !is_private(sets.forms.region, self.base) {
             // Rows that are only read may overlap.
             sets.tests.truncate(tests);
@@ -288,15 +296,38 @@ impl Group {
         Ok(bounds)
     }
 
+    /// The declared length of the array that each access subscripts last, if one does so with data.
+    fn table_length(&self, sets: &mut Sets, strides: &[Stride]) -> Option<i128> {
+        self.accesses.iter().any(|it| it.1.has_data()).then_some(())?;
+        let length = |(access, offset): &(Value, Polynomial)| {
+            let (index, length) = sets.forms.declared_subscript(*access)?;
+            let column =
+                shape::subscripts(&shape::in_elements(offset, self.bytes())?, strides).pop()?;
+            (column == index).then_some(length.into())
+        };
+        self.accesses.iter().map(length).all_equal_value().ok()?
+    }
+
     /// Different subscripts must be different elements.
-    fn require_rows_apart(&self, sets: &mut Sets, bounds: &Bounds) -> Result<()> {
+    fn require_rows_apart(&self, sets: &mut Sets, bounds: &Bounds, is_written: bool) -> Result<()> {
         let (mut reach, mut tests) = (Polynomial::default(), Vec::new());
         for at in (1..bounds.strides.len()).rev() {
             reach = reach
                 + bounds.strides[at].value() * (bounds.last[at].clone() - bounds.first[at].clone());
             tests.push(Test::less(&reach, &bounds.strides[at - 1].value()));
         }
-        sets.require(Test::All(tests), || self.refuse("has rows that overlap"))
+        // Data seldom uses the whole range of its type, so the test would fail on any real stride.
+        let has_data = |tuple: &Vec<Polynomial>| {
+            tuple[1..].iter().any(|it| sets.forms.without_data(it).is_none())
+        };
+        let test = Test::All(tests);
+        if is_written && test.outcome().is_none() && bounds.tuples.keys().any(has_data) {
+            return Err(self.unbounded());
+        }
+        sets.require(test, || match self.has_loose_bounds(bounds) {
+            true => self.unbounded(),
+            false => self.refuse("has rows that overlap"),
+        })
     }
 
     fn address(&self, bounds: &Bounds, subscripts: &[Polynomial]) -> Polynomial {
@@ -313,50 +344,64 @@ impl Group {
     }
 
     fn require_readable(&self, sets: &mut Sets, bounds: &Bounds) -> Result<()> {
-        let (rank, mut places, mut is_loose) =
-            (bounds.declared_from, Vec::new(), self.has_loose_bounds(bounds));
+        let (mut places, mut is_loose) = (Vec::new(), self.has_loose_bounds(bounds));
         for (tuple, blocks) in &bounds.tuples {
             let certain = sets.certain_before(blocks);
             is_loose |= certain.is_empty();
-            places.extend(certain.into_iter().map(|it| (it, &tuple[..rank])));
+            places.extend(certain.into_iter().map(|it| (it, &tuple[..bounds.declared_from])));
         }
-        let corners = [&bounds.first, &bounds.last].map(|it| self.address(bounds, it));
         let base = sets.forms.address(self.base);
-        let promised = Range::new(0, i128::from(self.base.dereferenceable_bytes()) - self.bytes());
-        let promised = Test::All(
-            corners.iter().map(|it| Test::within(&(it.clone() - base.clone()), promised)).collect(),
-        );
-        if promised.outcome() == Some(true) {
-            return Ok(());
+        let [from, to] =
+            [&bounds.first, &bounds.last].map(|it| self.address(bounds, it) - base.clone());
+        let declared = i128::from(self.base.dereferenceable_bytes());
+        let fits = vec![
+            Test::NonNegative(from),
+            Test::at_most(&(to.clone() + self.bytes()), &declared.into()),
+        ];
+        let mut ways = Vec::from_iter((declared > 0).then_some(Test::All(fits)));
+        if !places.is_empty() && ways.first().and_then(Test::outcome) != Some(true) {
+            let ends = [Side::Least, Side::Greatest]
+                .map(|side| self.is_touched(sets, bounds, &places, side, is_loose));
+            ways.push(Test::All(ends.into_iter().try_collect()?));
         }
         let unknown = || match places.is_empty() {
             true => self.refuse("touches an array of unknown size only under a condition on data"),
             false => self.unbounded(),
         };
-        let mut tests = Vec::new();
-        for (corner, own, side) in
-            izip!(&corners, [&bounds.first, &bounds.last], [Side::Least, Side::Greatest])
-        {
-            if places.is_empty() {
-                tests.push(Test::Any(Vec::new()));
-                continue;
-            }
-            let mut subscripts = sets.witness(&places, side)?;
-            subscripts.extend_from_slice(&own[rank..]);
-            let touched = self.address(bounds, &subscripts);
-            let [low, high] = if side == Side::Least {
-                [corner.clone(), touched]
-            } else {
-                [touched, corner.clone()]
-            };
-            let gap = (high.clone() - low.clone()).range();
-            if gap.high > 0 {
-                let is_hopeless = gap.low >= PAGE_BYTES || is_loose && gap.high >= PAGE_BYTES;
-                let same_page = Test::at_most(&high.floor(PAGE_BYTES), &low.floor(PAGE_BYTES));
-                tests.push(if is_hopeless { Test::Any(Vec::new()) } else { same_page });
+        sets.require(Test::Any(ways), unknown)
+    }
+
+    /// The test that the box ends, on one side, in a page that one of the certain `places` touches.
+    fn is_touched(
+        &self,
+        sets: &mut Sets,
+        bounds: &Bounds,
+        places: &[(BlockId, &[Polynomial])],
+        side: Side,
+        is_loose: bool,
+    ) -> Result<Test> {
+        let corner = if side == Side::Least { &bounds.first } else { &bounds.last };
+        let mut witnesses = vec![(sets.witness(places, side)?, is_loose)];
+        for (block, tuple) in places.iter().filter(|it| it.1.iter().any(Polynomial::has_data)) {
+            if let Some(tuple) =
+                tuple.iter().map(|it| sets.forms.without_data(it)).collect::<Option<Vec<_>>>()
+            {
+                witnesses.push((sets.at_end(*block, &tuple, side)?, false));
             }
         }
-        sets.require(Test::Any(vec![promised, Test::All(tests)]), unknown)
+        let same_page = |(subscripts, is_loose): (Vec<_>, bool)| {
+            let touched =
+                self.address(bounds, &[&subscripts, &corner[bounds.declared_from..]].concat());
+            let mut ends = [self.address(bounds, corner), touched];
+            ends.rotate_left((side == Side::Greatest).into());
+            let gap = (ends[1].clone() - ends[0].clone()).range();
+            let is_hopeless = gap.low >= PAGE_BYTES || is_loose && gap.high >= PAGE_BYTES;
+            (!is_hopeless).then(|| match gap.high <= 0 {
+                true => Test::All(Vec::new()),
+                false => Test::at_most(&ends[1].floor(PAGE_BYTES), &ends[0].floor(PAGE_BYTES)),
+            })
+        };
+        Ok(Test::Any(witnesses.into_iter().filter_map(same_page).collect()))
     }
 
     fn constant_elements(&self, variable: Option<&[i128]>) -> Option<Vec<i64>> {

@@ -12,10 +12,15 @@ use crate::{
 };
 use indexmap::IndexSet;
 use polyhex_analysis::{Int, Range};
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    iter,
+};
 
 /// Subscripts and bounds are simpler. This also bounds the work on values that share their parts.
 const MOST_ATOMS: usize = 40;
+/// How far data is traced through the data that it is computed from.
+pub(super) const DEEPEST_DEFINITION: usize = 4;
 const LARGEST_COEFFICIENT: i128 = 1 << 40;
 /// With a larger factor, a value is taken to wrap on purpose, as a hash does.
 const LARGEST_TRUSTED_FACTOR: i128 = 1 << 20;
@@ -143,9 +148,24 @@ impl<'a> Forms<'a> {
     /// Whether a form has the value's own symbol in it, so that the kernel must compute the value.
     pub fn is_opaque(&mut self, value: Value) -> bool {
         let form = self.form(value).value;
+        self.stands_for(&form, value)
+    }
+
+    fn stands_for(&self, form: &Polynomial, value: Value) -> bool {
         form.atoms()
             .into_iter()
             .any(|it| matches!(it, Atom::Data(it) if self.values[it.number] == value))
+    }
+
+    /// With data replaced by its definitions, if that leaves none, as of `(x * step) >> 16`.
+    pub(super) fn without_data(&self, value: &Polynomial) -> Option<Polynomial> {
+        let definition = |atom: &Atom| match atom {
+            Atom::Data(symbol) => self.definitions.get(symbol).cloned(),
+            _ => None,
+        };
+        let expansions =
+            iter::successors(Some(value.clone()), |it| Some(it.substitute(&definition)));
+        expansions.take(DEEPEST_DEFINITION + 1).find(|it| !it.has_data())
     }
 
     pub(super) fn bits(&self, value: Value) -> u32 {
@@ -292,7 +312,7 @@ impl<'a> Forms<'a> {
 
     /// Data is best left in its own narrow type, so only its bounds are kept.
     fn collapsed(&mut self, value: Value, form: Form) -> Form {
-        if form.value.is_affine() && !form.value.has_data() {
+        if form.value.is_affine() && !form.value.has_data() || self.stands_for(&form.value, value) {
             return form;
         }
         let (whole, range) = (Range::signed(self.bits(value)), form.value.range());
@@ -335,15 +355,10 @@ impl<'a> Forms<'a> {
         let mut form = self.form(gep.operand(0));
         for step in gep.steps(self.region.flow.function)? {
             match step {
-                Step::Member { bytes } => form.value = form.value + i128::from(bytes),
-                Step::Index { index, bytes, is_over_arrays, is_in_array } => {
-                    matches!(index.ty(), Type::Int(_)).then_some(())?;
-                    let mut index = match self.bits(index) < self.index_bits {
-                        true => self.equal(index, true),
-                        false => self.form(index),
-                    };
-                    self.group_distance(&mut index).then_some(())?;
-                    if is_over_arrays || is_in_array {
+                Step::Member { bytes, .. } => form.value = form.value + i128::from(bytes),
+                Step::Index { index, bytes, is_over_arrays, length } => {
+                    let index = self.index(index)?;
+                    if is_over_arrays || length.is_some() {
                         form.value = mark_start(form.value);
                     }
                     let size = match is_over_arrays && bytes > 0 {
@@ -361,6 +376,31 @@ impl<'a> Forms<'a> {
         Some(form)
     }
 
+    fn index(&mut self, index: Value) -> Option<Form> {
+        matches!(index.ty(), Type::Int(_)).then_some(())?;
+        let mut form = if self.bits(index) < self.index_bits {
+            self.equal(index, true)
+        } else {
+            self.form(index)
+        };
+        self.group_distance(&mut form).then_some(form)
+    }
+
+    /// If an access subscripts an array type: the subscript, and the length within which C has it stay.
+    pub fn declared_subscript(&mut self, access: Value) -> Option<(Polynomial, u64)> {
+        let last_step = |it: Value| {
+            it.is(LLVMGetElementPtr).then(|| it.steps(self.region.flow.function)?.pop())?
+        };
+        let Step::Index { index, length, .. } = last_step(access.address())? else { return None };
+        // A struct's last member is often allocated longer or shorter than it is declared.
+        let is_open = matches!(
+            last_step(access.address().operand(0)),
+            Some(Step::Member { is_last: true, .. })
+        );
+        let length = length.filter(|&it| it > 1 && !is_open)?;
+        Some((self.index(index)?.value, length))
+    }
+
     /// A load that may give the same value throughout the nest. The guard does it once, and tests
     /// that the nest does not write it.
     fn invariant_load(&mut self, load: Value) -> Option<Form> {
@@ -374,12 +414,21 @@ impl<'a> Forms<'a> {
         let first = self.invariant_loads.iter().find(is_same).map(|it| it.1);
         if first.is_none() {
             let block = self.region.block_of(load)?;
-            (base.is_global() && address.value.atoms().len() == 1
-                || self.region.always_runs(block))
-            .then_some(())?;
+            (self.is_in_variable(&address.value, load) || self.region.always_runs(block))
+                .then_some(())?;
             self.invariant_loads.push((address, load));
         }
         Some(self.opaque(first.unwrap_or(load), true))
+    }
+
+    /// Whether a load from this address can be done at any time.
+    pub(super) fn is_in_variable(&self, address: &Polynomial, load: Value) -> bool {
+        let global = self.base(address).filter(|it| it.is_global() && address.atoms().len() == 1);
+        let (first, bytes) =
+            (address.coefficient(&[]), load.ty().bytes().unwrap_or(self.index_bits / 8));
+        global
+            .and_then(Value::variable_bytes)
+            .is_some_and(|size| first >= 0 && first + i128::from(bytes) <= size.into())
     }
 
     /// Divisions, masks, minima and the like.
@@ -413,8 +462,18 @@ impl<'a> Forms<'a> {
                 if (mask + 1).count_ones() == 1 && !masked.value.has_address() {
                     return derived(masked.value.remainder(mask + 1), &masked);
                 }
-                let symbol = Symbol::new(self.values.insert_full(op).0, true, Range::new(0, mask));
-                (!self.hoist(op)).then(|| Form::exact(Atom::Data(symbol)))
+                self.bounded_data(op, mask, &[])
+            }
+            LLVMOr | LLVMXor => {
+                let [a, b] = [0, 1].map(|at| self.form(op.operand(at)));
+                let both = a.value.range().union(b.value.range());
+                both.within(Range::new(0, Range::signed(self.bits(op)).min(SMALL).high))
+                    .then_some(())?;
+                self.bounded_data(
+                    op,
+                    (both.high as u128 + 1).next_power_of_two() as i128 - 1,
+                    &[&a, &b],
+                )
             }
             LLVMSelect => self.choice(op),
             LLVMCall => {
@@ -442,6 +501,12 @@ impl<'a> Forms<'a> {
             }
             _ => None,
         }
+    }
+
+    /// A symbol for a value from zero to `most`.
+    fn bounded_data(&mut self, op: Value, most: i128, parts: &[&Form]) -> Option<Form> {
+        let symbol = Symbol::new(self.values.insert_full(op).0, true, Range::new(0, most));
+        (!self.hoist(op)).then(|| Form::from_parts(Atom::Data(symbol).into(), true, parts))
     }
 
     fn choice(&mut self, select: Value) -> Option<Form> {
@@ -580,8 +645,9 @@ fn is_simple_in(region: &Region, value: Value, form: &Form) -> bool {
     form.value.atoms().len() <= MOST_ATOMS
         && form.needs.len() <= MOST_ATOMS
         && form.value.terms().all(|it| it.1.abs() <= LARGEST_COEFFICIENT)
-        // What is computed before the nest is a better parameter than a new need.
-        && (region.contains(value) || value.ty() == Type::Pointer || form.bounded().next().is_none())
+        // What is computed before the nest is a better parameter than a new need. But the size of a
+        // variable-length array is extended with zeros, and must still be known as a loop's bound.
+        && (region.contains(value) || value.is(LLVMZExt) || value.ty() == Type::Pointer || form.bounded().next().is_none())
 }
 
 fn is_trusted(value: &Polynomial) -> bool {

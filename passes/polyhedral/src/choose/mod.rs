@@ -5,6 +5,7 @@
 
 mod band;
 mod blocking;
+mod column_shares;
 mod commands;
 mod contraction;
 mod dot_products;
@@ -19,9 +20,11 @@ mod plan;
 mod profile;
 mod reductions;
 mod register_tile;
+mod row_blocks;
 mod serial_lanes;
 mod stencil;
 mod sum_tiles;
+mod threads;
 mod tile_shapes;
 mod windows;
 
@@ -91,10 +94,24 @@ fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tr
         let nest = Nest::new(&scop.ctx, &domains, &dependences.all()?)?;
         let (profiles, draft) = (&Profile::of_each(scop, &scop.tree)?, Draft::new(editor.clone()));
         let (order_only, line_buffers) = (!(in_full && has_cache), in_full && !has_cache);
-        let tile = |own| (!order_only).then(|| SumTile::choose(scop, machine, profiles, own))?;
-        let tiles = &Vec::from_iter((0..profiles.len()).map(tile));
-        let mut planner =
-            Planner { scop, machine, profiles, tiles, order_only, line_buffers, draft };
+        let tile = |own| match (!order_only).then(|| SumTile::choose(scop, machine, profiles, own))
+        {
+            Some(Some(tile)) if tile.has_serial_user(&nest, profiles, own)? => {
+                Ok(Some(SumTile { rows: Vec::new(), ..tile }))
+            }
+            tile => Ok(tile.flatten()),
+        };
+        let tiles = &(0..profiles.len()).map(tile).collect::<isl::Result<Vec<_>>>()?;
+        let mut planner = Planner {
+            scop,
+            machine,
+            profiles,
+            tiles,
+            order_only,
+            line_buffers,
+            block_bytes: 0,
+            draft,
+        };
         planner.plan(&nest)?;
         planner.pack_dot_products()?;
         let mut tree = planner.draft.editor.assemble()?;
