@@ -82,7 +82,9 @@ blocks() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$2"; }
 use_wheel() {
   mkdir bin && ln -s "$(command -v qemu-hexagon)" bin
   ln -s ../examples .
-  blocks sh ../README.md >readme.sh
+  # C needs the system's clang, so where that is hidden the examples take their twins in MLIR.
+  blocks sh ../README.md | PATH=$PWD/../wheel/bin:$PATH bash -e /dev/stdin
+  blocks sh ../README.md | sed '/^polyhex cc /d; s/\.c /.mlir /' >readme.sh
   blocks python <(sed '/^## ONNX/,$d' ../python.md) >manual.py
   if [[ ${MINILM:-} ]]; then
     ln -s "$MINILM" model.onnx
@@ -97,6 +99,7 @@ done
 export PATH=$PWD/../wheel/bin:$PWD/bin POLYHEX_CACHE=$PWD/cache
 source readme.sh
 python manual.py
+[[ $(polyhex compile examples/sobel.c -o sobel.o 2>&1) == *"install Debian's clang-22"* ]]
 [[ $(polyhex run examples/solver.mlir --threads 2) == $'241\n71.5726' ]]
 [[ $(polyhex-opt examples/solver.mlir --ctl-to-scf) == *scf.while* ]]
 polyhex check examples/quantized_layer.mlir --threads 2
