@@ -1,9 +1,8 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
-
 import polyhex
+import pytest
 
 SOURCE = """
 #include <stddef.h>
