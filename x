@@ -5,11 +5,13 @@ cd "$(dirname "$0")"
 
 usage() {
   cat <<'END'
-usage: ./x demo          compile a Sobel filter for the host and for Hexagon, and compare them
+usage: ./x demo          compile a Sobel filter in C for the host and for Hexagon, and compare them
        ./x build         build the tools into target/release
        ./x package       build a Debian package into target/package
+       ./x wheel         build a Python wheel into target/wheel
        ./x test          run all tests
        ./x lit [PATH..]  run the lit tests, or those under PATH
+       ./x pytest [ARG..] run the tests of the Python package
        ./x docs          write the generated pages of docs/ again
        ./x lint          run rustfmt, clippy, ruff and mypy
 END
@@ -69,14 +71,20 @@ lit() {
   POLYHEX_BIN=$target/debug "$MLIR_SYS_220_PREFIX/bin/lit" --succinct --verbose --no-progress-bar "${@:-test}"
 }
 
-# For the test of the manual's way from ONNX, which is skipped without them.
+# For the tests of the Python package, and of the manual's way from ONNX.
 install_importers() {
   local python=$target/importers
-  [[ -x $python/bin/iree-opt ]] || {
-    python3 -m venv "$python" &&
-      "$python/bin/pip" install --quiet --no-compile --constraint bench/models/requirements.txt \
-        iree-base-compiler onnx onnxslim
-  } || echo "./x: the ONNX importer could not be installed, so its test is skipped" >&2
+  [[ -x $python/bin/pytest ]] || {
+    python3 -m venv "$python"
+    "$python/bin/pip" install --quiet --no-compile --constraint bench/models/requirements.txt \
+      iree-base-compiler onnx onnxslim 'pytest==9.*'
+  }
+}
+
+wheel() {
+  rm -rf "$target/wheel"
+  python3 -m venv "$target/pip"
+  "$target/pip/bin/pip" wheel --verbose --no-deps --wheel-dir "$target/wheel" .
 }
 
 lint() {
@@ -90,6 +98,8 @@ lint() {
   for program in bench/*/ test/random/ passes/cpu/; do
     "$python/bin/mypy" --cache-dir "$target/mypy/$program" "$program"
   done
+  # Its benchmark has just read the package, and NumPy's types.
+  "$python/bin/mypy" --cache-dir "$target/mypy/bench/python" python/polyhex python/backend.py
 }
 
 docs() {
@@ -100,13 +110,18 @@ docs() {
   done
 }
 
+# Without the extension module, whose macros would change the features of shared crates: so `./x wheel` reuses this.
+build() {
+  cargo build --release --workspace --exclude polyhex-python
+}
+
 demo() {
-  cargo build --release
+  build
   PATH=$(realpath "$target/release"):$PATH examples/demo.sh
 }
 
 package() {
-  cargo build --release
+  build
   cmake -S cmake -B "$target/package" --log-level=WARNING \
     -DPOLYHEX_BUILT="$(realpath "$target/release")" -DPOLYHEX_LLVM="$MLIR_SYS_220_PREFIX"
   cmake --build "$target/package" --target package
@@ -114,9 +129,11 @@ package() {
 
 case ${1:-} in
   demo) install_missing; demo ;;
-  build) install_missing; cargo build --release ;;
+  build) install_missing; build ;;
   package) install_missing; package ;;
+  wheel) packages+=(liblld-22-dev); install_missing; wheel ;;
   test) install_missing; install_importers; cargo test --quiet; lit ;;
+  pytest) install_missing; install_importers; cargo build --quiet; python/tests/run.sh "$target/debug" "${@:2}" ;;
   lit) install_missing; lit "${@:2}" ;;
   docs) install_missing; docs ;;
   lint) install_missing; lint ;;

@@ -5,6 +5,7 @@
 //! | get a context, or prepare your own | [`context`], [`register_dialects`] |
 //! | read MLIR, or build it | [`Source`], [`builders`], [`melior`] |
 //! | make an object and its C header | [`compile()`], [`header()`], [`header_for`] |
+//! | do the same for C | [`c`] |
 //! | call a function in this process | [`Jit`] |
 //! | run `@main`, also on Hexagon | [`build_program`] |
 //! | execute the source as written | [`interpret_main`], [`interpreter`] |
@@ -88,6 +89,9 @@
 //! ```
 
 mod argument_names;
+#[doc(hidden)]
+pub mod binding;
+pub mod c;
 mod c_api;
 mod compile;
 mod diagnostics;
@@ -97,6 +101,7 @@ mod ffi;
 mod header;
 mod interpret;
 mod interrupt;
+mod isolated;
 mod layer;
 mod llvm;
 mod output;
@@ -127,7 +132,7 @@ pub use progress::show_progress;
 pub use registration::{
     context, dialect_registry, register_dialects, register_pass, register_passes,
 };
-pub use run::{Program, build_program};
+pub use run::{Program, build_program, prefer_tools_in};
 pub use schedule::{
     ScopChoice, export_dependences, export_schedule, import_schedule, import_schedule_onto,
 };

@@ -1,6 +1,8 @@
 //! The `polyhex` command.
 
 mod bench;
+mod binding;
+mod cc;
 mod check;
 mod compile;
 mod explain;
@@ -9,12 +11,14 @@ mod layers;
 mod profile;
 mod run;
 mod schedule;
+#[cfg(feature = "standalone")]
+mod standalone;
 mod trial;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
-/// Compiles plain loops in MLIR to vector code for Hexagon HVX and for CPUs.
+/// Compiles plain loops in C or MLIR to vector code for Hexagon HVX and for CPUs.
 #[derive(Parser)]
 #[command(name = "polyhex", version)]
 struct Arguments {
@@ -28,12 +32,19 @@ enum Command {
     Run(run::Arguments),
     Check(check::Arguments),
     Bench(bench::Arguments),
+    Cc(cc::Arguments),
     Import(schedule::Import),
     Export(schedule::Export),
     Explain(explain::Arguments),
+    #[command(subcommand, hide = true)]
+    Binding(binding::Arguments),
 }
 
 fn main() -> ExitCode {
+    #[cfg(feature = "standalone")]
+    if let Some(status) = standalone::run_other_tool() {
+        return status;
+    }
     let command = Arguments::parse().command;
     polyhex::exit_on_fatal_errors();
     polyhex::exit_on_interrupt();
@@ -43,9 +54,11 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::main(&arguments),
         Command::Check(arguments) => check::main(&arguments),
         Command::Bench(arguments) => bench::main(&arguments),
+        Command::Cc(arguments) => cc::main(&arguments),
         Command::Import(arguments) => schedule::import(&arguments),
         Command::Export(arguments) => schedule::export(&arguments),
         Command::Explain(arguments) => explain::main(&arguments),
+        Command::Binding(arguments) => binding::main(&arguments),
     });
     outcome.unwrap_or_else(|error| {
         input::report(&error.diagnostics);

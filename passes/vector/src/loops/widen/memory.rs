@@ -32,7 +32,7 @@ pub fn lane_stride(graph: &mut Graph, nest: &Loop, access: &Access) -> Option<i6
 pub fn has_window(graph: &mut Graph, nest: &Loop, access: &Access) -> bool {
     // Only in a dense memory may a window run from one row into the next.
     let mut rows = access.subscripts.iter().rev().skip(1);
-    let is_flat = graph.memory(access.memory).dense
+    let is_flat = graph.memory(access.memory).is_flat()
         || rows.all(|&row| graph.linear(row).factor(nest.induction) == 0);
     let widest =
         if graph.element_bytes(access.memory) == 1 { WIDEST_BYTE_STRIDE } else { WIDEST_STRIDE };
