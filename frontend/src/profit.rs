@@ -66,6 +66,20 @@ pub fn competes_with_llvm(region: &Region, target: &Target) -> bool {
     !target.is_hexagon() && region.loops().all(|looped| region.loops_around(looped).len() == 1)
 }
 
+/// Refuses a single loop whose lanes would have to be gathered from unknown distances.
+pub fn require_constant_strides(analysis: &Analysis) -> Result<()> {
+    let is_unknown = |(buffer, subscripts): &(usize, Vec<Polynomial>)| {
+        let strides = analysis.buffers[*buffer].strides.iter().flatten();
+        strides
+            .zip(subscripts)
+            .any(|(stride, it)| stride.as_constant().is_none() && !it.is_invariant())
+    };
+    match analysis.accesses.values().any(is_unknown) {
+        true => Err(Refusal::new("it steps through an array by a stride that is not a constant")),
+        false => Ok(()),
+    }
+}
+
 /// Returns whether the guard has to test that there is enough work.
 pub fn require_work(analysis: &mut Analysis, target: &Target) -> Result<bool> {
     let region = analysis.forms.region;

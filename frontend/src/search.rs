@@ -284,6 +284,7 @@ impl Search<'_> {
             conditions.extend(tests_work.then_some("its loops are long enough"));
         }
         if !is_demanded && is_flat {
+            profit::require_constant_strides(&analysis).map_err(Miss::Unprofitable)?;
             let forecast = self.forecast.get_or_init(|| Forecast::of(self.copy));
             forecast.require_scalar(&region).map_err(Miss::Unprofitable)?;
         }

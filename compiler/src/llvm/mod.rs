@@ -102,7 +102,8 @@ unsafe fn take_message(message: *mut c_char) -> String {
 }
 
 /// What [`exit_on_fatal_errors`] first tries, given LLVM's reason. It returns only if it fails.
-pub static LAST_RESORT: OnceLock<Box<dyn Fn(&str) + Send + Sync>> = OnceLock::new();
+pub static LAST_RESORT: OnceLock<Box<Handler>> = OnceLock::new();
+type Handler = dyn Fn(&str) + Send + Sync;
 
 /// Ends the process with one message and status 1, in place of an abort, if LLVM gives up.
 /// It is for tools: LLVM cannot go on after such an error.

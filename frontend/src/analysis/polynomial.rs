@@ -312,7 +312,7 @@ impl<Other: Into<Self>> Sub<Other> for Polynomial {
     type Output = Self;
 
     fn sub(self, other: Other) -> Self {
-        self + other.into().neg()
+        self.add(other.into().neg())
     }
 }
 
