@@ -70,6 +70,8 @@ fn deal<'c>(module: Op<'c>, team: Op<'c>, nest: Op<'c>, chunk: Value<'c>) -> Res
         if !has_more {
             return vec![trips];
         }
+        // A profile tells layers apart by the places of their accesses, and this is none of the source's.
+        let b = b.at(b.ctx().unknown_location());
         let before = atomic(b, Update::Add, dealt, b.resize(chunk, word, true));
         vec![b.addi(fixed, b.resize(before, index, true))]
     });
