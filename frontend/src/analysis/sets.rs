@@ -24,6 +24,8 @@ use std::{collections::HashMap, iter::zip};
 
 /// isl's steps for one question.
 const BUDGET: u64 = 300_000;
+/// In a context of more alternatives, the numbers grow until a single step takes long.
+const MOST_CASES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -180,6 +182,9 @@ impl<'f, 'a> Sets<'f, 'a> {
         let wider = parameters.remove_divs()?;
         let exact = if wider.is_equal(parameters)? { &wider } else { parameters };
         self.context = self.context.intersect(exact)?.coalesce()?;
+        if self.context.n_basic_set()? > MOST_CASES {
+            return Err(Refusal::new("its sizes fall into too many cases"));
+        }
         match self.context.is_empty()? {
             true => Err(Refusal::new("some of its loops or accesses never run together")),
             false => Ok(()),
@@ -248,7 +253,7 @@ impl<'f, 'a> Sets<'f, 'a> {
                         &this.bound(value, side, &domain, 0)?,
                     )?)?;
                 }
-                Ok(all.union(&map.range()?.gist_params(&this.context)?)?.coalesce()?)
+                Ok(all.union(&map.range()?)?.coalesce()?)
             })?;
         }
         Ok(all.intersect_params(&self.context)?)
