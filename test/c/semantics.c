@@ -64,6 +64,22 @@ KERNEL void Locals(int *to, int n) {
   }
 }
 
+// Each of these arrays is allocated longer than it is declared.
+struct __attribute__((aligned(32))) padded { int n, t[4]; };
+struct only { int t[4]; };
+union either { int t[4]; char bytes[16]; };
+static _Alignas(32) int pool[300];
+
+KERNEL void longer(int *restrict to, struct padded *p, struct only *o, union either *e, const uint8_t *at) {
+  for (int i = 0; i < 99; i++) to[i] = p->t[at[i]];
+  puts("");
+  for (int i = 0; i < 99; i++) to[100 + i] = o->t[at[i]];
+  puts("");
+  for (int i = 0; i < 99; i++) to[200 + i] = e->t[at[i]];
+  puts("");
+  for (int i = 0; i < 99; i++) to[300 + i] = ((struct only *)pool)->t[at[i]] + pool[0];
+}
+
 static int data[400];
 
 static void show(void) {
@@ -93,6 +109,9 @@ int main(void) {
   for (int i = 0; i < page; i++) pages[i] = i * 7;
   mprotect(pages + page, page, PROT_NONE);
   for (int width = 1; width < 100; width += 7) printf("%d\n", filter(pages + page - 9 * 128 - width, width, 10, 128));
+
+  for (int i = 0; i < 300; i++) pool[i] = i;
+  longer(data, (void *)pool, (void *)pool, (void *)pool, pages), show();
 
   float a[99], c[99];
   for (int i = 0; i < 99; i++) a[i] = 1.0f / (i + 3), c[i] = a[i] * a[i];

@@ -226,7 +226,7 @@ impl Group {
     fn unbounded(&self) -> Refusal {
         self.refuse("has a subscript that depends on data, in an array of unknown size")
             .with_advice(
-                "give the array a type with its length, as in `const uint8_t (*table)[256]`",
+                "declare a length that the subscript cannot pass, as in `const uint8_t table[static 256]`",
             )
     }
 

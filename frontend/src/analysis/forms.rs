@@ -388,16 +388,24 @@ impl<'a> Forms<'a> {
 
     /// If an access subscripts an array type: the subscript, and the length within which C has it stay.
     pub fn declared_subscript(&mut self, access: Value) -> Option<(Polynomial, u64)> {
-        let last_step = |it: Value| {
-            it.is(LLVMGetElementPtr).then(|| it.steps(self.region.flow.function)?.pop())?
+        let steps =
+            |it: Value| it.is(LLVMGetElementPtr).then(|| it.steps(self.region.flow.function))?;
+        let gep = access.address();
+        let Ok([_, Step::Index { index, bytes, length: Some(length @ 2..), .. }]) =
+            <[Step; 2]>::try_from(steps(gep)?)
+        else {
+            return None;
         };
-        let Step::Index { index, length, .. } = last_step(access.address())? else { return None };
-        // A struct's last member is often allocated longer or shorter than it is declared.
-        let is_open = matches!(
-            last_step(access.address().operand(0)),
-            Some(Step::Member { is_last: true, .. })
-        );
-        let length = length.filter(|&it| it > 1 && !is_open)?;
+        // An array that ends a struct or is in a union is often allocated longer or shorter than it is
+        // declared. In the IR, `(*p)[i]` looks the same as such an array at offset 0.
+        let is_closed = match steps(gep.operand(0)).and_then(|mut it| it.pop()) {
+            Some(Step::Member { closed_size, .. }) => closed_size == Some(bytes * length),
+            Some(Step::Index { bytes: row, is_over_arrays, .. }) => {
+                is_over_arrays && row == bytes * length
+            }
+            None => gep.starts_at_variable(),
+        };
+        is_closed.then_some(())?;
         Some((self.index(index)?.value, length))
     }
 

@@ -6,7 +6,7 @@ use llvm_sys::{
     core::*, debuginfo::*, prelude::*, target::*,
 };
 use polyhex_ir::SourcePosition;
-use std::{ffi::CStr, fmt, path::Path};
+use std::{ffi::CStr, fmt, iter, path::Path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value(pub(super) LLVMValueRef);
@@ -26,7 +26,11 @@ pub enum Type {
 /// What one index of a `getelementptr` adds to the address.
 pub enum Step {
     /// The offset of a struct's member.
-    Member { bytes: u64, is_last: bool },
+    Member {
+        bytes: u64,
+        /// The member's size, if another is known to follow it.
+        closed_size: Option<u64>,
+    },
     Index {
         index: Value,
         bytes: u64,
@@ -60,6 +64,13 @@ impl Type {
             _ => None,
         }
     }
+}
+
+/// A type, and while that is an array, the type of its elements.
+fn nested_types(ty: LLVMTypeRef) -> impl Iterator<Item = LLVMTypeRef> {
+    iter::successors(Some(ty), |&it| unsafe {
+        (LLVMGetTypeKind(it) == LLVMArrayTypeKind).then(|| LLVMGetElementType(it))
+    })
 }
 
 /// In MLIR's syntax. A kernel holds a pointer as its offset in a buffer.
@@ -346,6 +357,20 @@ impl Value {
         unsafe { polyhexInlineCall(self.0) }
     }
 
+    /// Of a `getelementptr`: whether it starts at a variable of the type that it steps through, or
+    /// at an array of that type.
+    pub fn starts_at_variable(self) -> bool {
+        let base = self.operand(0);
+        unsafe {
+            let declared = match base.is(Opcode::LLVMAlloca) {
+                true => LLVMGetAllocatedType(base.0),
+                false if base.is_global() => LLVMGlobalGetValueType(base.0),
+                false => return false,
+            };
+            nested_types(declared).any(|it| it == LLVMGetGEPSourceElementType(self.0))
+        }
+    }
+
     /// Of a `getelementptr` in `function`. `None` if it steps through vectors.
     pub fn steps(self, function: Function) -> Option<Vec<Step>> {
         unsafe {
@@ -360,9 +385,18 @@ impl Value {
                     }
                     LLVMStructTypeKind => {
                         let member = index.as_int()? as u32;
+                        let type_at = |at| LLVMStructGetTypeAtIndex(ty, at);
+                        // Clang writes padding as a member of bytes.
+                        let is_real = |it| {
+                            LLVMABISizeOfType(layout, it) > 0
+                                && nested_types(it).last().map(Type::of) != Some(Type::Int(8))
+                        };
+                        let mut later = (member + 1..LLVMCountStructElementTypes(ty)).map(type_at);
                         steps.push(Step::Member {
                             bytes: LLVMOffsetOfElement(layout, ty, member),
-                            is_last: member + 1 == LLVMCountStructElementTypes(ty),
+                            closed_size: later
+                                .any(is_real)
+                                .then(|| LLVMABISizeOfType(layout, type_at(member))),
                         });
                         ty = LLVMStructGetTypeAtIndex(ty, member);
                         continue;
