@@ -10,6 +10,8 @@ use std::{collections::BTreeSet, iter};
 
 /// More than this would take the optimizer too long, and is seldom numeric code.
 const MOST_INSTRUCTIONS: usize = 4000;
+/// What each label of a `switch` counts as, since it becomes a test of its own.
+const INSTRUCTIONS_PER_CASE: usize = 16;
 
 /// Control enters only from `preheader`, and leaves only to `end`, which nothing else reaches.
 pub struct Region<'a> {
@@ -37,7 +39,9 @@ impl<'a> Region<'a> {
         let all = || blocks.iter().flat_map(|&block| flow.nodes[block].block.instructions());
         let calls = || all().filter(|it| it.is(Opcode::LLVMCall));
         calls().chain(all()).try_for_each(admit)?;
-        if all().count() > MOST_INSTRUCTIONS {
+        let switches = all().filter(|it| it.is(Opcode::LLVMSwitch)).filter_map(Value::block);
+        let cases: usize = switches.map(|it| it.successors().len()).sum();
+        if all().count() + cases * INSTRUCTIONS_PER_CASE > MOST_INSTRUCTIONS {
             return Err(Refusal::new(format!("it has over {MOST_INSTRUCTIONS} instructions")));
         }
         let end = end.ok_or_else(jumps)?;
