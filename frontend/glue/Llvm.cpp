@@ -25,9 +25,17 @@ extern "C" bool polyhexIsCopyable(LLVMValueRef value) {
          none_of(*function, [](BasicBlock &block) { return block.hasAddressTaken(); });
 }
 
-extern "C" LLVMValueRef polyhexCopyFunction(LLVMValueRef function) {
+// The two share their debug information, to which static locals refer. So the module is valid again
+// only once one of them is erased.
+extern "C" LLVMValueRef polyhexCopyFunction(LLVMValueRef value) {
+  auto *function = unwrap<Function>(value);
+  DISubprogram *description = function->getSubprogram();
+  function->setSubprogram(nullptr);
   ValueToValueMapTy copies;
-  return wrap(CloneFunction(unwrap<Function>(function), copies));
+  Function *copy = CloneFunction(function, copies);
+  function->setSubprogram(description);
+  copy->setSubprogram(description);
+  return wrap(copy);
 }
 
 // Erases `original`. `copy` gets its name, its uses and its place.

@@ -50,6 +50,8 @@ pub struct Settings {
     pub takes_all: bool,
     /// Give loops the names of their counters even without a script.
     pub names_loops: bool,
+    /// Each start of a path on disk, with what the unit's source positions have in its place.
+    pub prefix_maps: Vec<(String, String)>,
 }
 
 /// A region, as a module with one public function.

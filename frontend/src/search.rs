@@ -36,7 +36,11 @@ type Compile<'a> = &'a mut dyn FnMut(&Nest) -> Result<String>;
 
 /// Replaces the loop nests of `unit` by the kernels that `compile` gives.
 pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outcome> {
-    let (constants, mut files) = (OnceCell::new(), Files::default());
+    // This needs a valid unit, and so comes before any function is copied.
+    let has_loops = |it| Flow::of(it).is_some_and(|flow| flow.loops().next().is_some());
+    let is_wanted = unit.definitions().into_iter().any(|it| it.is_internal() && has_loops(it));
+    let constants = is_wanted.then(|| ConstantArguments::of(unit));
+    let mut files = Files::new(&settings.prefix_maps);
     let (mut outcomes, mut changed, mut kernels) = (Vec::new(), Vec::new(), 0);
     for function in unit.definitions() {
         let name = function.name();
@@ -76,11 +80,8 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
                 continue;
             }
         };
-        if function.is_internal() {
-            prepare::set_arguments(
-                copy,
-                constants.get_or_init(|| ConstantArguments::of(unit)).get(&name),
-            );
+        if let Some(constants) = &constants {
+            prepare::set_arguments(copy, constants.get(&name));
         }
         prepare::canonicalize(copy);
         let (before, files, compile) = (kernels, &mut files, &mut *compile);

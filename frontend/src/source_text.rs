@@ -5,15 +5,26 @@ use polyhex_ir::SourcePosition;
 use std::{collections::HashMap, fs};
 
 /// Each file's lines, read when first wanted.
-#[derive(Default)]
-pub struct Files(HashMap<String, Vec<String>>);
+pub struct Files {
+    lines: HashMap<String, Vec<String>>,
+    prefix_maps: Vec<(String, String)>,
+}
 
 impl Files {
+    /// See [`crate::Settings::prefix_maps`].
+    pub fn new(prefix_maps: &[(String, String)]) -> Self {
+        Self { lines: HashMap::new(), prefix_maps: prefix_maps.into() }
+    }
+
     fn lines(&mut self, name: &str) -> &[String] {
-        self.0.entry(name.into()).or_insert_with(|| {
+        self.lines.entry(name.into()).or_insert_with(|| {
+            let unmap = |(real, shown): &(String, String)| {
+                Some(format!("{real}{}", name.strip_prefix(shown)?))
+            };
+            let mut paths = self.prefix_maps.iter().rev().filter_map(unmap).chain([name.into()]);
             // A pipe can be read only once, and clang has done that.
-            let is_file = fs::metadata(name).is_ok_and(|it| it.is_file());
-            let bytes = is_file.then(|| fs::read(name).ok()).flatten().unwrap_or_default();
+            let path = paths.find(|it| fs::metadata(it).is_ok_and(|it| it.is_file()));
+            let bytes = path.and_then(|it| fs::read(it).ok()).unwrap_or_default();
             String::from_utf8_lossy(&bytes).lines().map(String::from).collect()
         })
     }

@@ -6,6 +6,12 @@
 // RUN: not polyhex compile %s -DCALL -o %t.o 2>&1 | FileCheck %s --check-prefix=CALL
 // RUN: not polyhex cc -O2 -c %s -DMALFORMED -o %t.o 2>&1 | FileCheck %s --check-prefix=MALFORMED
 
+// It is found under another name for its file, and refused where lines have other numbers.
+// RUN: for flags in -ffile-prefix-map=%S=/absent '-g -ffile-prefix-map=%S=/absent' '-g -ffile-prefix-map=%S=.'; do \
+// RUN:   not polyhex cc -O2 $flags -c %s -DCALL -o %t.o 2>&1 | FileCheck %s --check-prefix=CALL || exit 1; done
+// RUN: (echo '#line 500'; cat %s) > %t.c && not polyhex cc -O2 -c %t.c -o %t.o 2>&1 | FileCheck %s --check-prefix=RENUMBERED
+// RENUMBERED: error: a script cannot come after `#line`
+
 // What the scheduler prints gives the same object when it is pasted in.
 // RUN: rm -rf %t && mkdir %t && cp %S/Inputs/product.c %t/product.c
 // RUN: polyhex compile %t/product.c --target x86-64-v3 -o %t/chosen.o

@@ -6,25 +6,25 @@ use super::{
 };
 use crate::{Error, Options, Result, llvm};
 use anyhow::Context;
+use polyhex_frontend::Settings;
 use std::{
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     fs,
     io::{self, Write},
     os::unix::{ffi::OsStrExt, process::CommandExt},
     path::Path,
-    process::Command,
+    process::{Command, Output},
 };
 
 /// With these, the driver itself does something that its jobs do not.
-const DRIVER_FLAGS: [&str; 6] = ["-###", "-v", "--verbose", "-MJ", "-save-temps", "--save-temps"];
+const DRIVER_FLAGS: [&str; 8] =
+    ["-###", "-v", "--verbose", "-MJ", "-gen-cdb", "-save-temps", "--save-temps", "--config"];
 
 /// Does what `clang arguments` does, and returns its exit status. If there is no C to optimize,
 /// this process becomes clang.
 pub fn cc(arguments: &[OsString]) -> Result<u8> {
-    let is_for_driver =
-        |word: &OsString| DRIVER_FLAGS.iter().any(|it| word.as_bytes().starts_with(it.as_bytes()));
     let plan = if arguments.iter().any(is_for_driver) { None } else { Plan::of(arguments)?.ok() };
-    let Some(plan) = plan.filter(|it| it.jobs.iter().any(Job::optimizes_c)) else {
+    let Some(plan) = plan.filter(|it| it.jobs.iter().any(is_ours)) else {
         return Err(become_clang(arguments));
     };
     let _ = io::stderr().write_all(&plan.said);
@@ -36,14 +36,33 @@ pub fn cc(arguments: &[OsString]) -> Result<u8> {
         let _ = fs::remove_dir_all(&folder);
         become_clang(&arguments);
     }));
+    // Like clang, go on after a failure with the jobs that do not need what is missing.
+    let (mut missing, mut status) = (Vec::new(), 0);
     for job in &plan.jobs {
-        let succeeded =
-            if job.optimizes_c() { compile(job, plan.folder.path())? } else { run(job)? };
+        let succeeded = !missing.iter().any(|&file| job.mentions(file))
+            && if is_ours(job) { compile(job, plan.folder.path())? } else { run(job)? };
         if !succeeded {
-            return Ok(1);
+            missing.extend(job.output());
+            status = 1;
         }
     }
-    Ok(0)
+    Ok(status)
+}
+
+/// Whether a word is one of [`DRIVER_FLAGS`], or names a response file that may have one.
+fn is_for_driver(word: &OsString) -> bool {
+    let is_flag = |word: &[u8]| DRIVER_FLAGS.iter().any(|it| word.starts_with(it.as_bytes()));
+    let Some(name) = word.as_bytes().strip_prefix(b"@") else { return is_flag(word.as_bytes()) };
+    // What is read from a pipe would be lost to clang.
+    let path = Some(Path::new(OsStr::from_bytes(name))).filter(|it| it.is_file());
+    let Some(mut text) = path.and_then(|it| fs::read(it).ok()) else { return true };
+    text.retain(|byte| !b"\"'\\".contains(byte));
+    text.split(u8::is_ascii_whitespace).any(|it| is_flag(it) || it.starts_with(b"@"))
+}
+
+/// [`compile`] may have to read the source twice.
+fn is_ours(job: &Job) -> bool {
+    job.optimizes_c() && !job.reads_stream()
 }
 
 /// Returns only if that fails.
@@ -58,13 +77,39 @@ fn run(job: &Job) -> Result<bool> {
     Ok(job.command().status().context("cannot start a job of clang's")?.success())
 }
 
+fn run_quietly(job: &Job) -> Result<Output> {
+    Ok(job.command().output().context("cannot start a job of clang's")?)
+}
+
+fn show(output: &Output) -> Result<()> {
+    let _ = io::stderr().write_all(&output.stderr);
+    let mut stdout = io::stdout();
+    Ok(stdout.write_all(&output.stdout).and(stdout.flush()).context("cannot write the output")?)
+}
+
 fn compile(job: &Job, folder: &Path) -> Result<bool> {
     let bitcode = folder.join("unit.bc");
-    if !run(&job.front_end(&bitcode))? {
-        return Ok(false);
+    let front = run_quietly(&job.front_end(&bitcode))?;
+    if !front.status.success() {
+        return show(&front).map(|()| false);
     }
     let mut kernels = Kernels::new(Options::default());
-    kernels.optimize_file(&bitcode, &kernel::settings(None))?;
+    let settings = Settings { prefix_maps: job.prefix_maps(), ..kernel::settings(None) };
+    if let Err(error) =
+        job.check_scripts().and_then(|()| kernels.optimize_file(&bitcode, &settings))
+    {
+        show(&front)?;
+        error.diagnostics.iter().for_each(crate::complain);
+        return Ok(false);
+    }
+    let back = run_quietly(&job.back_end(&bitcode))?;
+    if !back.status.success() || !back.stderr.is_empty() {
+        // The second half knows neither the source's lines nor its pragmas for warnings. It may also
+        // have refused a kernel's assembly, which it reads with the file's syntax and features.
+        kernels.if_dropped.iter().for_each(crate::complain);
+        return run(job);
+    }
+    show(&front)?;
     kernels.diagnostics.iter().for_each(crate::complain);
-    run(&job.back_end(&bitcode))
+    show(&back).map(|()| true)
 }

@@ -18,7 +18,7 @@ use std::{
 /// What a compiling job may write.
 const ACTIONS: [&str; 3] = ["-emit-obj", "-S", "-emit-llvm"];
 /// With a flag that starts like one of these, clang must see the whole way of the file itself.
-const RESERVED: [&str; 13] = [
+const RESERVED: [&str; 14] = [
     "-coverage",
     "-fembed",
     "-finstrument",
@@ -30,9 +30,13 @@ const RESERVED: [&str; 13] = [
     "-fxray",
     "-inline-asm=intel",
     "-mcmodel",
+    "-no-integrated-as",
     "-opt-record",
     "-serialize-diagnostic",
 ];
+
+const PREFIX_MAP: &str = "-fdebug-prefix-map=";
+const COMPILATION_FOLDER: &str = "-fdebug-compilation-dir=";
 
 /// A program and its arguments.
 #[derive(Clone)]
@@ -98,6 +102,64 @@ impl Job {
         }
     }
 
+    pub fn output(&self) -> Option<&OsString> {
+        self.0.get(self.0.iter().rposition(|it| it == "-o")? + 1)
+    }
+
+    pub fn mentions(&self, file: &OsString) -> bool {
+        self.0.contains(file)
+    }
+
+    /// Of a compiling job.
+    fn input(&self) -> &Path {
+        Path::new(&self.0[self.0.len() - 1])
+    }
+
+    /// Whether its source can be read only once.
+    pub fn reads_stream(&self) -> bool {
+        self.input() == "-" || self.input().exists() && !self.input().is_file()
+    }
+
+    /// Empty unless it is in a file.
+    fn source(&self) -> String {
+        let bytes = self.input().is_file().then(|| fs::read(self.input()).ok()).flatten();
+        String::from_utf8_lossy(&bytes.unwrap_or_default()).into()
+    }
+
+    /// A script is found by its loop's line, so the lines must have their true numbers.
+    pub fn check_scripts(&self) -> Result<()> {
+        let source = self.source();
+        let renumbers = |it: &str| {
+            it.starts_with("line") || it.starts_with(|letter: char| letter.is_ascii_digit())
+        };
+        let mut later = directives(&source).skip_while(|it| !renumbers(it.1));
+        // The marks in a preprocessed file lead back to its source.
+        match later.find(|it| is_script(it.1)).filter(|_| !self.has("cpp-output")) {
+            Some((line, _)) => Err(Error::at(
+                Some(SourcePosition { file: self.input().display().to_string(), line, column: 1 }),
+                "a script cannot come after `#line`",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// See [`polyhex_frontend::Settings::prefix_maps`].
+    pub fn prefix_maps(&self) -> Vec<(String, String)> {
+        let map = |word: &OsString| {
+            let word = word.to_str()?;
+            let (real, shown) = match word.strip_prefix(COMPILATION_FOLDER) {
+                Some(shown) => (".", Some(shown).filter(|it| it.starts_with('/'))?),
+                None => word.strip_prefix(PREFIX_MAP)?.split_once('=')?,
+            };
+            Some((real.into(), shown.into()))
+        };
+        self.0.iter().filter(|_| self.has_debug_information()).filter_map(map).collect()
+    }
+
+    fn has_debug_information(&self) -> bool {
+        self.has_prefix("-debug-info-kind=")
+    }
+
     /// Whether it compiles C for speed, in a way that can be cut in two.
     pub fn optimizes_c(&self) -> bool {
         let [_, mode, .., flag, language, _] = &self.0[..] else { return false };
@@ -117,9 +179,12 @@ impl Job {
         let mut job = Self(self.0.iter().map(action).collect());
         job.set_output(bitcode);
         let Self(mut words) = job;
-        let input = Path::new(&self.0[self.0.len() - 1]);
-        let text = input.is_file().then(|| fs::read(input).ok()).flatten().unwrap_or_default();
-        let has_pragma = String::from_utf8_lossy(&text).contains("pragma polyhex");
+        if !self.has_debug_information() {
+            // Then only polyhex reads the positions, and it wants the true names.
+            words.retain(|it| !it.as_bytes().starts_with(PREFIX_MAP.as_bytes()));
+            words.push(format!("{COMPILATION_FOLDER}.").into());
+        }
+        let has_pragma = directives(&self.source()).any(|it| is_script(it.1));
         words.extend(["-emit-llvm-uselists", "-disable-llvm-passes"].map(OsString::from));
         words.extend(has_pragma.then(|| "-Wno-unknown-pragmas".into()));
         // Asking for remarks keeps positions in the bitcode, and puts none in the object.
@@ -144,6 +209,16 @@ impl Job {
             false => Err(failure(&output.stderr)),
         }
     }
+}
+
+/// The number of each line that starts with `#`, and what follows that.
+fn directives(source: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = (1..).zip(source.lines());
+    lines.filter_map(|(at, line)| Some((at, line.trim_start().strip_prefix('#')?.trim_start())))
+}
+
+fn is_script(directive: &str) -> bool {
+    directive.split_whitespace().take(2).eq(["pragma", "polyhex"])
 }
 
 pub fn failure(said: &[u8]) -> Error {

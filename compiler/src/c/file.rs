@@ -173,10 +173,14 @@ impl CFile {
         let mut diagnostics = clang::diagnostics(&plan.said);
         match kernels.filter(|_| job.optimizes_c()) {
             Some(mut kernels) => {
-                diagnostics.extend(job.front_end(&bitcode).run()?);
+                let warnings = job.front_end(&bitcode).run()?;
+                job.check_scripts()?;
                 kernels.optimize_file(&bitcode, &kernel::settings(Some(&options.target)))?;
-                diagnostics.append(&mut kernels.diagnostics);
-                diagnostics.extend(job.back_end(&bitcode).run()?);
+                // As in `polyhex cc`, only the whole job can say things in the source's terms.
+                match job.back_end(&bitcode).run().is_ok_and(|said| said.is_empty()) {
+                    true => diagnostics.extend(warnings.into_iter().chain(kernels.diagnostics)),
+                    false => diagnostics.extend(job.run()?.into_iter().chain(kernels.if_dropped)),
+                }
             }
             None => diagnostics.extend(job.run()?),
         }

@@ -28,11 +28,13 @@ pub struct Kernels<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The first error in a nest that has a script.
     failure: Option<Error>,
+    /// What to say if the kernels are dropped after all: a warning for each script.
+    pub if_dropped: Vec<Diagnostic>,
 }
 
 pub fn settings(target: Option<&Target>) -> Settings {
     let takes_all = env::var_os("POLYHEX_TAKE_ALL").is_some_and(|value| value == "1");
-    Settings { target: target.cloned(), takes_all, names_loops: false }
+    Settings { target: target.cloned(), takes_all, ..Settings::default() }
 }
 
 pub fn read_unit(bitcode: &Path) -> Result<Unit> {
@@ -53,6 +55,7 @@ impl Kernels<'_> {
             observer: None,
             diagnostics,
             failure: None,
+            if_dropped: Vec::new(),
         }
     }
 
@@ -103,6 +106,11 @@ impl Kernels<'_> {
         })?;
         let assembly =
             assembly.ok_or_else(|| Refusal::new("polyhex finds no better order, and no lanes"))?;
+        self.if_dropped.extend(nest.has_script.then(|| Diagnostic {
+            severity: Severity::Warning,
+            position: nest.position.clone(),
+            message: "this loop's script is not used: the whole file is left to clang".into(),
+        }));
         // Every compiler of C may call these.
         let is_basic = |name: &str| name.starts_with("__") || name.starts_with("mem");
         let is_barred = |name: &&str| unit.defines(name) || !nest.is_hosted && !is_basic(name);
@@ -151,6 +159,7 @@ impl Kernels<'_> {
         let machine =
             Machine::for_cpu(&options.target, Effort::AfterPolyhex, &nest.cpu, &nest.features)?;
         let prepared = llvm::prepare(&mut module, &machine, true)?;
+        llvm::embedded::allocate_with_malloc(&prepared)?;
         llvm::embedded::assembly(&prepared, &machine, &nest.symbol).map(Some)
     }
 }
