@@ -23,6 +23,7 @@
 mod analysis;
 mod emit;
 mod flow;
+mod lengths;
 mod llvm;
 mod prepare;
 mod profit;

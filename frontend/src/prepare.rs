@@ -6,6 +6,7 @@
 
 use crate::{
     flow::Flow,
+    lengths,
     llvm::{Function, Opcode, Type, Unit, Value},
 };
 use itertools::Itertools;
@@ -85,6 +86,7 @@ pub fn canonicalize(function: Function) {
         flow.block_of(call).is_some_and(|block| flow.nodes[block].inner_loop.is_some())
             || callee.is_internal() && call.ty() != Type::Void && callee.blocks().len() <= 4
     });
+    lengths::mark(function);
     function.run(
         c"lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa,instsimplify,early-cse<memssa>,\
           simplifycfg,instsimplify,adce,loop-simplify,lcssa",

@@ -226,7 +226,7 @@ impl Group {
     fn unbounded(&self) -> Refusal {
         self.refuse("has a subscript that depends on data, in an array of unknown size")
             .with_advice(
-                "declare a length that the subscript cannot pass, as in `const uint8_t table[static 256]`",
+                "declare it as in `const uint8_t (*table)[256]`, and read it as `table[0][i]`",
             )
     }
 

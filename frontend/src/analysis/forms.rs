@@ -7,6 +7,7 @@
 use super::{Atom, Counted, Polynomial, SMALL, Symbol, Test};
 use crate::{
     flow::LoopId,
+    lengths,
     llvm::{Opcode::*, Predicate, Step, Type, Value},
     region::Region,
 };
@@ -386,26 +387,9 @@ impl<'a> Forms<'a> {
         self.group_distance(&mut form).then_some(form)
     }
 
-    /// If an access subscripts an array type: the subscript, and the length within which C has it stay.
+    /// If an access subscripts an array of a true length: the subscript, and that length.
     pub fn declared_subscript(&mut self, access: Value) -> Option<(Polynomial, u64)> {
-        let steps =
-            |it: Value| it.is(LLVMGetElementPtr).then(|| it.steps(self.region.flow.function))?;
-        let gep = access.address();
-        let Ok([_, Step::Index { index, bytes, length: Some(length @ 2..), .. }]) =
-            <[Step; 2]>::try_from(steps(gep)?)
-        else {
-            return None;
-        };
-        // An array that ends a struct or is in a union is often allocated longer or shorter than it is
-        // declared. In the IR, `(*p)[i]` looks the same as such an array at offset 0.
-        let is_closed = match steps(gep.operand(0)).and_then(|mut it| it.pop()) {
-            Some(Step::Member { closed_size, .. }) => closed_size == Some(bytes * length),
-            Some(Step::Index { bytes: row, is_over_arrays, .. }) => {
-                is_over_arrays && row == bytes * length
-            }
-            None => gep.starts_at_variable(),
-        };
-        is_closed.then_some(())?;
+        let (index, length) = lengths::subscript(self.region.flow.function, access)?;
         Some((self.index(index)?.value, length))
     }
 

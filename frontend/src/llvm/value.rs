@@ -6,7 +6,7 @@ use llvm_sys::{
     core::*, debuginfo::*, prelude::*, target::*,
 };
 use polyhex_ir::SourcePosition;
-use std::{ffi::CStr, fmt, iter, path::Path};
+use std::{ffi::CStr, fmt, iter, path::Path, ptr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value(pub(super) LLVMValueRef);
@@ -267,6 +267,26 @@ impl Value {
     pub fn is_safe_root(self) -> bool {
         matches!(self.library_callee().as_deref(), Some("sqrt" | "sqrtf"))
             && unsafe { polyhexIsNeverNegative(self.operand(0).0, self.0) }
+    }
+
+    /// Gives it empty metadata of this name. LLVM drops that if it merges two instructions.
+    pub fn set_mark(self, name: &str) {
+        unsafe {
+            let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
+            let empty = LLVMMDNodeInContext2(context, ptr::null_mut(), 0);
+            LLVMSetMetadata(self.0, self.metadata_kind(name), LLVMMetadataAsValue(context, empty))
+        }
+    }
+
+    pub fn has_mark(self, name: &str) -> bool {
+        !unsafe { LLVMGetMetadata(self.0, self.metadata_kind(name)) }.is_null()
+    }
+
+    fn metadata_kind(self, name: &str) -> u32 {
+        unsafe {
+            let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
+            LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32)
+        }
     }
 
     /// It must have no uses.
