@@ -7,6 +7,7 @@
 use super::{Atom, Counted, Polynomial, SMALL, Symbol, Test};
 use crate::{
     flow::LoopId,
+    lengths,
     llvm::{Opcode::*, Predicate, Step, Type, Value},
     region::Region,
 };
@@ -386,18 +387,9 @@ impl<'a> Forms<'a> {
         self.group_distance(&mut form).then_some(form)
     }
 
-    /// If an access subscripts an array type: the subscript, and the length within which C has it stay.
+    /// If an access subscripts an array of a true length: the subscript, and that length.
     pub fn declared_subscript(&mut self, access: Value) -> Option<(Polynomial, u64)> {
-        let last_step = |it: Value| {
-            it.is(LLVMGetElementPtr).then(|| it.steps(self.region.flow.function)?.pop())?
-        };
-        let Step::Index { index, length, .. } = last_step(access.address())? else { return None };
-        // A struct's last member is often allocated longer or shorter than it is declared.
-        let is_open = matches!(
-            last_step(access.address().operand(0)),
-            Some(Step::Member { is_last: true, .. })
-        );
-        let length = length.filter(|&it| it > 1 && !is_open)?;
+        let (index, length) = lengths::subscript(self.region.flow.function, access)?;
         Some((self.index(index)?.value, length))
     }
 
