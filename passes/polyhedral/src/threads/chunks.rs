@@ -43,7 +43,9 @@ fn deal<'c>(module: Op<'c>, team: Op<'c>, nest: Op<'c>, chunk: Value<'c>) -> Res
     let (b, index) = (Builder::before(team), team.ctx().index_type());
     let word = b.ctx().int_type(64);
     let dealt = stack_builder(team).alloca(word.memref_of(&[]), &[], None);
-    b.store(b.int(word, 0), dealt, &[]);
+    // A profile tells layers apart by the places of their accesses, and these are not the source's.
+    let nowhere = b.ctx().unknown_location();
+    b.at(nowhere).store(b.int(word, 0), dealt, &[]);
 
     let b = Builder::before(nest.parent().unwrap_or(nest));
     let [lower, upper, step] = [0, 1, 2].map(|at| nest.operand(at));
@@ -70,9 +72,7 @@ fn deal<'c>(module: Op<'c>, team: Op<'c>, nest: Op<'c>, chunk: Value<'c>) -> Res
         if !has_more {
             return vec![trips];
         }
-        // A profile tells layers apart by the places of their accesses, and this is none of the source's.
-        let b = b.at(b.ctx().unknown_location());
-        let before = atomic(b, Update::Add, dealt, b.resize(chunk, word, true));
+        let before = atomic(b.at(nowhere), Update::Add, dealt, b.resize(chunk, word, true));
         vec![b.addi(fixed, b.resize(before, index, true))]
     });
     b.scf_yield(&[next.result(0), chunk]);
