@@ -24,7 +24,7 @@ BIN = Path(os.environ.get("POLYHEX_BIN", ROOT / "target" / "debug"))
 POLYHEX = shlex.split(os.environ.get("POLYHEX", "")) or [str(BIN / "polyhex")]
 CROSS_FLAGS = {
     "hexagon": ["--target=hexagon-unknown-linux-musl", "-mv60", "-ffreestanding", "-fno-pic", "-G0"],
-    "aarch64": ["--target=aarch64-linux-gnu"],
+    "aarch64": ["--target=aarch64-linux-gnu", "-ffreestanding"],
 }
 MEMORY_LIMIT = 4 << 30
 STRAY_STORE = 4  # the exit status of harness.c
