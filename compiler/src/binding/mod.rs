@@ -106,10 +106,18 @@ fn link(object: &[Cow<[u8]>], entries: &[u8], options: &Options) -> Result<Vec<u
     Program::link(&objects, target)?.bytes()
 }
 
-/// A C source with its headers, and the macros that name clang's version.
+/// Text that changes whenever a C source, its headers or clang's version do, but not with the time.
 pub fn expand(source: &Source, options: &Options) -> Result<String> {
     let file = source.c_file.as_ref().ok_or_else(|| Error::new("only C has headers"))?;
-    file.print(options, &["-E", "-dD"])
+    let print = |action: &[&str]| {
+        file.print(options, &[action, &["-Xclang", "-source-date-epoch", "-Xclang", "0"]].concat())
+    };
+    let mut text = print(&["-E", "-dD"])?;
+    // Bytes that are not UTF-8 all read alike. LLVM's form spells each one out.
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        text += &print(&["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"])?;
+    }
+    Ok(text)
 }
 
 /// Runs a program of [`build`] on this process's standard streams, and returns its exit status.
