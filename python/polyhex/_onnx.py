@@ -2,6 +2,7 @@
 
 import json
 import operator
+import os
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,12 @@ IMPORTER = Path(__file__).with_name("_onnx_import.py")
 PACKAGES = ("iree-base-compiler", "onnx", "onnxslim")
 # The slots of a descriptor before its sizes.
 DESCRIPTOR_HEAD = 3
+
+
+def remove_own(folder: Path, owner: int) -> None:
+    """A forked child inherits finalizers, while its parent still needs the folder."""
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Model(File):
@@ -46,7 +53,7 @@ class Model(File):
         with self.lock:
             if not self.imported:
                 folder = Path(tempfile.mkdtemp(prefix="polyhex"))
-                weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+                weakref.finalize(self, remove_own, folder, os.getpid())
                 command = [sys.executable, "-P", str(IMPORTER), str(self.path), json.dumps(self.dims), str(folder)]
                 done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
                 if done.returncode:
@@ -63,14 +70,13 @@ class Model(File):
                 continue
             first: dict[str, object] = {}
             agreements = []
-            for argument, (name, dims, rows) in zip(function["arguments"], found["inputs"], strict=True):
-                # A negative position counts from the end.
-                argument |= {"name": name, "values": [-rows, rows - 1] if rows else None}
+            for argument, (name, dims, values) in zip(function["arguments"], found["inputs"], strict=True):
+                argument |= {"name": name, "values": values}
                 # Open dimensions of one name must agree.
                 for at, dim in enumerate(dims):
-                    size = {"constant": 0, "terms": [[argument["slot"] + DESCRIPTOR_HEAD + at, 1]]}
+                    size = {"constant": 0, "terms": [[argument["slot"] + DESCRIPTOR_HEAD + at, 1, 0]]}
                     if dim and first.setdefault(dim, size) != size:
-                        agreements.append({"place": repr(dim), "one": first[dim], "other": size})
+                        agreements.append({"place": repr(dim), "one": first[dim], "other": size, "trips": []})
             function["requirements"][:0] = agreements
 
     def is_current(self, facts: Mapping[str, Any]) -> bool:

@@ -148,7 +148,9 @@ impl<'a, 'py> Call<'a, 'py> {
             return Err(wrong_value("is read-only, and the function may write it".into()));
         }
         let span = describe(parameter, &array, &mut self.frame[parameter.descriptor()])?;
-        parameter.values.map_or(Ok(()), |values| check_values(&span, parameter.bytes, values))?;
+        parameter
+            .values
+            .map_or(Ok(()), |values| check_values(&span, kind, parameter.bytes, values))?;
         let clashes = |other: &&Buffer| {
             (parameter.exclusive || other.parameter.exclusive)
                 && (parameter.written || other.parameter.written)
@@ -190,11 +192,19 @@ fn describe(
     Ok(low as usize..if is_empty { low } else { high } as usize)
 }
 
-fn check_values(span: &Range<usize>, bytes: usize, [least, most]: [i64; 2]) -> Result<(), Fault> {
+fn check_values(
+    span: &Range<usize>,
+    kind: Kind,
+    bytes: usize,
+    [least, most]: [i64; 2],
+) -> Result<(), Fault> {
     // SAFETY: the array is alive, and dense.
     let memory = unsafe { slice::from_raw_parts(span.start as *const u8, span.len()) };
-    let mut values = memory.chunks(bytes).map(|value| sign_extend(little_endian(value), bytes));
-    match values.find(|value| !(least..=most).contains(value)) {
+    let mut values = memory.chunks(bytes).map(little_endian).map(|bits| match kind {
+        Kind::Unsigned => i128::from(bits as u64),
+        _ => sign_extend(bits, bytes).into(),
+    });
+    match values.find(|value| !(least.into()..=i128::from(most)).contains(value)) {
         Some(value) => {
             Err(wrong_value(format!("holds {value}, which is not from {least} to {most}")))
         }

@@ -8,8 +8,9 @@ pub enum Requirement {
     /// If all the trip counts are positive, the index is less than the size, and not negative.
     #[pyo3(from_item_all)]
     Holds { place: String, size_slot: usize, index: Form, trips: Vec<Form> },
+    /// If all the trip counts are positive, two sizes are the same.
     #[pyo3(from_item_all)]
-    Equal { place: String, one: Form, other: Form },
+    Equal { place: String, one: Form, other: Form, trips: Vec<Form> },
 }
 
 /// `constant + Σ factor × slot`.
@@ -17,19 +18,22 @@ pub enum Requirement {
 #[pyo3(from_item_all)]
 pub struct Form {
     constant: i64,
-    terms: Vec<[i64; 2]>,
+    /// A slot, its factor, and its bytes if it is unsigned, or else 0.
+    terms: Vec<[i64; 3]>,
 }
 
 impl Form {
     fn value(&self, frame: &[i64]) -> i128 {
-        self.terms.iter().fold(self.constant.into(), |sum: i128, &[slot, factor]| {
-            sum.saturating_add(i128::from(frame[slot as usize]) * i128::from(factor))
+        self.terms.iter().fold(self.constant.into(), |sum: i128, &[slot, factor, bytes]| {
+            let signed = i128::from(frame[slot as usize]);
+            let value = if bytes == 0 { signed } else { signed & ((1 << (8 * bytes)) - 1) };
+            sum.saturating_add(value * i128::from(factor))
         })
     }
 
     /// Such as "3 (from dimension 0 of 'x')".
     fn explain(&self, function: &Description, frame: &[i64]) -> String {
-        let sources = self.terms.iter().map(|&[slot, _]| name_slot(function, slot as usize));
+        let sources = self.terms.iter().map(|&[slot, ..]| name_slot(function, slot as usize));
         match Vec::from_iter(sources).join(" and ") {
             none if none.is_empty() => self.constant.to_string(),
             sources => format!("{} (from {sources})", self.value(frame)),
@@ -50,13 +54,13 @@ fn name_slot(function: &Description, slot: usize) -> String {
 impl Requirement {
     #[inline]
     pub fn check(&self, function: &Description, frame: &[i64]) -> PyResult<()> {
+        let (Self::Holds { trips, .. } | Self::Equal { trips, .. }) = self;
         let is_met = match self {
-            Self::Holds { size_slot, index, trips, .. } => {
+            Self::Holds { size_slot, index, .. } => {
                 (0..frame[*size_slot].into()).contains(&index.value(frame))
-                    || trips.iter().any(|count| count.value(frame) <= 0)
             }
             Self::Equal { one, other, .. } => one.value(frame) == other.value(frame),
-        };
+        } || trips.iter().any(|count| count.value(frame) <= 0);
         if is_met { Ok(()) } else { Err(self.refusal(function, frame)) }
     }
 
@@ -70,7 +74,7 @@ impl Requirement {
                 frame[*size_slot],
                 explain(index)
             ),
-            Self::Equal { place, one, other } => {
+            Self::Equal { place, one, other, .. } => {
                 format!("{place} needs equal sizes, not {} and {}", explain(one), explain(other))
             }
         };

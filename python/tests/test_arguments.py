@@ -116,3 +116,87 @@ def test_bounds_refuse_only_what_is_out_of_bounds():
             assert is_refused(module.window, size, first - 3, n)
     assert [is_refused(module.stepped, *given) for given in [(9, 4), (8, 4), (0, 0)]] == [False, True, False]
     assert not is_refused(module.guarded, 1, False)
+
+
+SIZES = """
+func.func @sum(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %negated = arith.negf %a : tensor<?xf32>
+  %sum = arith.addf %negated, %b : tensor<?xf32>
+  return %sum : tensor<?xf32>
+}
+func.func @wide(%x: memref<?xf32>, %n: i64) {
+  %end = arith.index_cast %n : i64 to index
+  affine.for %i = 0 to %end {
+    %y = affine.load %x[%i] : memref<?xf32>
+  }
+  return
+}
+func.func @narrow(%x: memref<?xf32>, %n: i32) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  scf.for %i = %zero to %n step %one : i32 {
+    %at = arith.index_cast %i : i32 to index
+    %y = memref.load %x[%at] : memref<?xf32>
+  }
+  return
+}
+func.func @convolve(%x: memref<?xf32>, %taps: memref<?xf32>, %y: memref<?xf32>) {
+  linalg.conv_1d ins(%x, %taps : memref<?xf32>, memref<?xf32>) outs(%y : memref<?xf32>)
+  return
+}
+func.func @repeat(%x: memref<?xf32>, %y: memref<?xf32>, %n: index) {
+  affine.for %i = 0 to %n {
+    linalg.copy ins(%x : memref<?xf32>) outs(%y : memref<?xf32>)
+  }
+  return
+}"""
+
+
+@pytest.mark.parametrize(
+    ("function", "sizes", "scalars", "wrong_size"),
+    [
+        ("sum", [4, 4], [], 3),
+        ("wide", [4], [4], 3),
+        ("narrow", [4], [4], 3),
+        ("convolve", [10, 3, 8], [], 9),
+        ("convolve", [0, 3, 0], [], None),
+        ("repeat", [4, 4], [1], 5),
+        ("repeat", [5, 4], [0], None),
+    ],
+)
+def test_the_size_of_the_first_array(function, sizes, scalars, wrong_size):
+    function, arrays = polyhex.compile(SIZES)[function], [np.zeros(size, "f4") for size in sizes]
+    function(*arrays, *scalars)
+    if wrong_size:
+        with pytest.raises(ValueError, match="size"):
+            function(np.zeros(wrong_size, "f4"), *arrays[1:], *scalars)
+
+
+def test_who_frees_a_buffer():
+    module = polyhex.compile("""
+    func.func private @drop(%kept: memref<4xi32>, %x: memref<4xi32>) {
+      memref.dealloc %x : memref<4xi32>
+      return
+    }
+    func.func @theirs(%x: memref<4xi32>) {
+      call @drop(%x, %x) : (memref<4xi32>, memref<4xi32>) -> ()
+      return
+    }
+    func.func @own(%x: memref<4xi32>) {
+      %own = memref.alloc() : memref<4xi32>
+      call @drop(%x, %own) : (memref<4xi32>, memref<4xi32>) -> ()
+      return
+    }
+    func.func @keep(%table: memref<memref<4xi32>>, %x: memref<4xi32>) {
+      memref.store %x, %table[] : memref<memref<4xi32>>
+      return
+    }
+    func.func @new() -> memref<4xi32> {
+      %new = memref.alloc() : memref<4xi32>
+      return %new : memref<4xi32>
+    }""")
+    with pytest.raises(polyhex.Error, match="it frees an argument"):
+        module.theirs(INTS)
+    module.own(INTS)
+    # A copy would own its data, and leave the allocation behind.
+    assert not module.new().flags.owndata

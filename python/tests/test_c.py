@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 
 import numpy as np
@@ -87,3 +88,38 @@ def test_the_key_has_the_headers_that_are_found_today(cache, builds):
     assert value() == 2
     Path("value.h").write_text("#define VALUE 3")
     assert value() == 3
+
+
+@pytest.mark.filterwarnings("ignore:.*illegal character encoding")
+def test_the_key_has_bytes_that_are_not_utf8(cache):
+    Path("f.c").write_text('#include "text.h"\nint f(void) { return (unsigned char)TEXT[0]; }')
+    for byte in b"\xe8\xe9":
+        Path("text.h").write_bytes(b'#define TEXT "%c"' % byte)
+        assert polyhex.compile("f.c").f() == byte
+
+
+def test_the_key_does_not_have_the_time(cache, builds):
+    Path("f.c").write_text("const char *built = __TIME__;\nint f(void) { return 1; }")
+    polyhex.compile("f.c")
+    time.sleep(1)
+    assert (polyhex.compile("f.c").f(), len(builds)) == (1, 1)
+
+
+def test_sizes_that_are_unsigned_or_in_parentheses(cache):
+    Path("f.c").write_text("""#define M (8)
+    void small(unsigned char n, float x[n][n]) {}
+    void large(unsigned long n, float x[n]) {}
+    void nested(int n, float x[n][n + M], float y[20 - (n - (1 + M)) - 25]) {}""")
+    c, x = polyhex.compile("f.c"), np.zeros((200, 200), "f4")
+    rows = np.zeros((2, 10), "f4")
+    c.small(200, x)
+    c.nested(2, rows, x[0, :2])
+    for function, *given in [
+        (c.small, 200, x[:199]),
+        (c.large, 2**63, x),
+        (c.nested, 2, rows[:1], x),
+        (c.nested, 2, x, x),
+        (c.nested, 2, rows, x[0, :1]),
+    ]:
+        with pytest.raises(ValueError, match="size"):
+            function(*given)

@@ -10,12 +10,18 @@
 use super::requirement::{Form, Need, Requirement, Symbol};
 use indexmap::{IndexMap, IndexSet};
 use polyhex_analysis::{CountedLoop, ElementAccess, Linear, affine::Bound};
-use polyhex_ir::{AffineExpr, SourcePosition, deeper, indexing_maps, prelude::*};
+use polyhex_ir::{
+    AffineExpr, AffineOperator, ShapedExt, SourcePosition, deeper, indexing_maps, prelude::*,
+};
 use std::collections::HashMap;
 
-pub fn of(function: Function) -> Vec<Requirement> {
-    let mut finder =
-        Finder { entry: function.body(), needs: IndexMap::new(), sizes: HashMap::new() };
+pub fn of(function: Function, index_bits: u32) -> Vec<Requirement> {
+    let mut finder = Finder {
+        entry: function.body(),
+        index_bits,
+        needs: IndexMap::new(),
+        sizes: HashMap::new(),
+    };
     // An early exit may come before any access.
     if function.descendants().iter().all(|op| op.dialect() != "ctl") {
         finder.visit(finder.entry, &mut Vec::new());
@@ -33,7 +39,7 @@ struct Loop<'c> {
 }
 
 impl<'c> Loop<'c> {
-    fn of(op: Op<'c>) -> Option<Self> {
+    fn of(op: Op<'c>, index_bits: u32) -> Option<Self> {
         let found = CountedLoop::of(op).filter(|_| !op.has_attr("unsignedCmp"))?;
         let only = |bound: &Bound<'c>| match &bound.expressions[..] {
             [expression] => linear(expression, &bound.operands),
@@ -49,24 +55,58 @@ impl<'c> Loop<'c> {
             _ => first.clone(),
         };
         let induction = found.induction();
-        induction.ty().is_index().then_some(Self { induction, first, last, trips })
+        // Arithmetic on narrower bounds might wrap.
+        let is_plain = |it: &Value| it.definer().is_none() || it.constant_int().is_some();
+        let is_exact = induction.ty().is_index()
+            || fits_index(induction, index_bits)
+                && found.lower.operands.iter().chain(&found.upper.operands).all(is_plain);
+        is_exact.then_some(Self { induction, first, last, trips })
     }
 }
 
-/// Like [`Linear::of_expression`], through `affine.apply` too.
+/// Whether `arith.index_cast` keeps the value of this integer.
+fn fits_index(integer: Value, index_bits: u32) -> bool {
+    integer.ty().is_int()
+        && integer.ty().bits().is_some_and(|bits| (8..=index_bits).contains(&bits))
+}
+
+/// Like [`Linear::of_expression`], through `affine.apply` and the cast of an induction variable too.
 fn linear<'c>(expression: &AffineExpr, operands: &[Value<'c>]) -> Option<Linear<'c>> {
     let outer = Linear::of_expression(expression, operands)?;
     outer.terms.iter().try_fold(Linear::constant(outer.constant), |sum, (&value, &factor)| {
         let Some(apply) = value.defined_by("affine.apply") else {
-            return Some(sum + Linear::term(value) * factor);
+            let cast = value.defined_by("arith.index_cast").map(|op| op.operand(0));
+            let induction =
+                cast.filter(|&it| it.ty().is_int() && CountedLoop::of_induction(it).is_some());
+            return Some(sum + Linear::term(induction.unwrap_or(value)) * factor);
         };
         let inner = Bound::of(apply.attr("map"), apply.operands());
         Some(sum + deeper(|| linear(inner.expressions.first()?, &inner.operands))? * factor)
     })
 }
 
+/// A subscript of a `linalg` op in its last iteration, given the sizes of its loops.
+fn last_position(subscript: &AffineExpr, sizes: &IndexMap<usize, Form>) -> Option<Form> {
+    let of = |side: &AffineExpr| deeper(|| last_position(side, sizes));
+    match subscript {
+        AffineExpr::Constant(constant) => Some((*constant).into()),
+        AffineExpr::Operand(number) => Form::from(-1).plus(sizes.get(number)?, 1),
+        AffineExpr::Binary(AffineOperator::Add, left, right) => of(left)?.plus(&of(right)?, 1),
+        AffineExpr::Binary(AffineOperator::Mul, left, right) => {
+            let factor = of(right).filter(|it| it.terms.is_empty())?.constant;
+            Form::from(0).plus(&of(left)?, factor)
+        }
+        AffineExpr::Binary(..) => None,
+    }
+}
+
+fn is_ranked_tensor(value: Value) -> bool {
+    value.ty().is_tensor() && !value.ty().is_unranked()
+}
+
 struct Finder<'c> {
     entry: Block<'c>,
+    index_bits: u32,
     needs: IndexMap<Need, Option<SourcePosition>>,
     sizes: HashMap<(Value<'c>, usize), Option<Form>>,
 }
@@ -76,12 +116,14 @@ impl<'c> Finder<'c> {
         for op in block.ops() {
             if let Some(access) = ElementAccess::of(op) {
                 self.add_access(op, &access, loops);
-            } else if let Some(found) = Loop::of(op) {
+            } else if let Some(found) = Loop::of(op, self.index_bits) {
                 loops.push(found);
                 deeper(|| self.visit(op.body(), loops));
                 loops.pop();
-            } else if op.dialect() == "linalg" && loops.is_empty() {
-                self.add_structured(op);
+            } else if op.dialect() == "linalg" {
+                self.add_structured(op, loops);
+            } else if op.is_elementwise() {
+                self.add_elementwise(op, loops);
             }
         }
     }
@@ -129,17 +171,52 @@ impl<'c> Finder<'c> {
         Some((index, trips.into_iter().filter(is_open).collect()))
     }
 
-    /// The operands of a `linalg` op must agree on the size of each of its loops.
-    fn add_structured(&mut self, op: Op<'c>) {
+    /// The trip counts that are positive if the body of the loops is sure to run.
+    fn trips(&mut self, loops: &[Loop<'c>]) -> Option<Vec<Form>> {
+        Some(self.extreme(&Linear::constant(0), 1, loops)?.1)
+    }
+
+    fn add_equal(&mut self, one: &Form, other: Form, op: Op, loops: &[Loop<'c>]) {
+        if *one != other
+            && let Some(trips) = self.trips(loops)
+        {
+            self.add(Need::Equal { one: one.clone(), other, trips }, op);
+        }
+    }
+
+    fn add_elementwise(&mut self, op: Op<'c>, loops: &[Loop<'c>]) {
         let mut sizes = HashMap::new();
-        for (operand, map) in op.operands().into_iter().zip(indexing_maps(op).unwrap_or_default()) {
+        for operand in op.operands().into_iter().filter(|&it| is_ranked_tensor(it)) {
+            for dimension in 0..operand.ty().rank() {
+                let Some(size) = self.size(operand, dimension) else { continue };
+                let first = sizes.entry(dimension).or_insert_with(|| size.clone());
+                self.add_equal(first, size, op, loops);
+            }
+        }
+    }
+
+    /// The operands of a `linalg` op must agree on the size of each of its loops, and hold a sliding window.
+    fn add_structured(&mut self, op: Op<'c>, loops: &[Loop<'c>]) {
+        let maps = indexing_maps(op).unwrap_or_default();
+        let (mut sizes, mut windows) = (IndexMap::new(), Vec::new());
+        for (operand, map) in op.operands().into_iter().zip(&maps) {
             for (dimension, expression) in map.results.iter().enumerate() {
-                let AffineExpr::Operand(number) = expression else { continue };
+                let AffineExpr::Operand(number) = expression else {
+                    windows.extend(self.argument(operand).map(|it| (it, dimension, expression)));
+                    continue;
+                };
                 let Some(size) = self.size(operand, dimension) else { continue };
                 let first = sizes.entry(*number).or_insert_with(|| size.clone());
-                if *first != size {
-                    self.add(Need::Equal(first.clone(), size), op);
-                }
+                self.add_equal(first, size, op, loops);
+            }
+        }
+        // A loop of unknown size may be empty.
+        let are_known = maps.first().is_some_and(|map| map.dims == sizes.len());
+        let Some(mut trips) = self.trips(loops).filter(|_| are_known) else { return };
+        trips.extend(sizes.values().cloned());
+        for (argument, dimension, expression) in windows {
+            if let Some(index) = last_position(expression, &sizes) {
+                self.add(Need::Holds { argument, dimension, index, trips: trips.clone() }, op);
             }
         }
     }
@@ -156,14 +233,8 @@ impl<'c> Finder<'c> {
     fn form(&mut self, sum: &Linear<'c>) -> Option<Form> {
         let mut form = Form::from(sum.constant);
         for (&value, &factor) in &sum.terms {
-            let Form { terms, constant } = self.term(value)?;
-            form.constant = form.constant.checked_add(constant.checked_mul(factor)?)?;
-            for (symbol, own) in terms {
-                let total = form.terms.entry(symbol).or_default();
-                *total = total.checked_add(own.checked_mul(factor)?)?;
-            }
+            form = form.plus(&self.term(value)?, factor)?;
         }
-        form.terms.retain(|_, factor| *factor != 0);
         Some(form)
     }
 
@@ -172,11 +243,7 @@ impl<'c> Finder<'c> {
             Some(op) if op.is("memref.dim") || op.is("tensor.dim") => {
                 return self.size(op.operand(0), op.operand(1).constant_int()?.try_into().ok()?);
             }
-            // A wider number might be cut.
-            Some(op)
-                if op.is("arith.index_cast")
-                    && matches!(op.operand(0).ty().bits(), Some(8..=32)) =>
-            {
+            Some(op) if op.is("arith.index_cast") && fits_index(op.operand(0), self.index_bits) => {
                 op.operand(0)
             }
             _ => value,
@@ -206,6 +273,9 @@ impl<'c> Finder<'c> {
             "tensor.empty" | "memref.alloc" | "memref.alloca" => {
                 let earlier = shape[..dimension].iter().filter(|size| size.is_none()).count();
                 self.form(&Linear::of(op.operand(earlier)))
+            }
+            _ if op.is_elementwise() => {
+                self.size(op.operands().into_iter().find(|&it| is_ranked_tensor(it))?, dimension)
             }
             // The last operands are the results' first values.
             _ if op.dialect() == "linalg" && indexing_maps(op).is_some() => {

@@ -127,7 +127,6 @@ fn declared_sizes(arguments: &[Operand], argument: usize, header: &str) -> Vec<N
             (rest.map_or("", |(_, rest)| rest), 1)
         }
     };
-    let sizes = brackets.split([',', ')']).next().and_then(|it| it.strip_suffix(']')).unwrap_or("");
     let need = |(dimension, text)| {
         let size = sum(text, arguments)?;
         Some(match dimension {
@@ -135,29 +134,52 @@ fn declared_sizes(arguments: &[Operand], argument: usize, header: &str) -> Vec<N
                 let index = Form { constant: size.constant.checked_sub(1)?, ..size.clone() };
                 Need::Holds { argument, dimension, index, trips: vec![size] }
             }
-            _ => Need::Equal(Symbol::Size(argument, dimension).into(), size),
+            _ => Need::Equal {
+                one: Symbol::Size(argument, dimension).into(),
+                other: size,
+                trips: Vec::new(),
+            },
         })
     };
-    (first..shape.len()).zip(sizes.split("][")).filter_map(need).collect()
+    (first..shape.len()).zip(sizes(brackets)).filter_map(need).collect()
 }
 
-/// Of text such as `restrict n + 2`.
+/// The `a` and `b` of `a][b], ...`. It stops at a size with brackets of its own.
+fn sizes(brackets: &str) -> Vec<&str> {
+    let (mut sizes, mut rest) = (Vec::new(), Some(brackets));
+    while let Some((size, after)) = rest.and_then(|it| it.split_once(']')) {
+        sizes.push(size);
+        rest = after.strip_prefix('[').filter(|_| !size.contains('['));
+    }
+    sizes
+}
+
+/// Of text such as `restrict n - (m + 2)`.
 fn sum(text: &str, arguments: &[Operand]) -> Option<Form> {
     let is_qualifier =
         |word: &&str| matches!(*word, "const" | "restrict" | "__restrict" | "static" | "volatile");
     let words = Vec::from_iter(["+"].into_iter().chain(text.split(' ').skip_while(is_qualifier)));
-    let mut form = Form::from(0);
+    // The signs of the parentheses that are open.
+    let (mut form, mut signs) = (Form::from(0), vec![1]);
     for term in words.chunks(2) {
         let (sign, word) = match term {
             ["+", word] => (1, *word),
             ["-", word] => (-1, *word),
             _ => return None,
         };
-        match arguments.iter().position(|it| it.shape.is_none() && it.name.as_deref() == Some(word))
-        {
-            Some(at) => *form.terms.entry(Symbol::Value(at)).or_default() += sign,
-            None => form.constant += sign * i64::from(word.parse::<u32>().ok()?),
-        }
+        let (sign, opened) = (sign * signs.last()?, word.trim_start_matches('('));
+        let bare = opened.trim_end_matches(')');
+        signs.resize(signs.len() + word.len() - opened.len(), sign);
+        signs.truncate(signs.len().checked_sub(opened.len() - bare.len())?);
+        let is_named = |it: &Operand| it.shape.is_none() && it.name.as_deref() == Some(bare);
+        let term: Form = match arguments.iter().position(is_named) {
+            Some(at) if arguments[at].kind == "unsigned" => {
+                Symbol::Unsigned(at, arguments[at].bytes).into()
+            }
+            Some(at) => Symbol::Value(at).into(),
+            None => i64::from(bare.parse::<u32>().ok()?).into(),
+        };
+        form = form.plus(&term, sign)?;
     }
     Some(form)
 }

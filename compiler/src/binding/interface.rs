@@ -63,7 +63,7 @@ impl Interface {
             Vec::from_iter(all.iter().zip(slots).map(|(operand, &slot)| operand.to_json(slot)))
         };
         let slot_of = |symbol| match symbol {
-            Symbol::Value(argument) => slots[argument],
+            Symbol::Value(argument) | Symbol::Unsigned(argument, _) => slots[argument],
             Symbol::Size(argument, dimension) => slots[argument] + DESCRIPTOR_HEAD + dimension,
         };
         json!({

@@ -9,6 +9,7 @@ use crate::{
     header::{Kernel, Sign},
     signature::{Parameter, Scalar, Signature},
 };
+use indexmap::IndexSet;
 use polyhex_analysis::{ElementAccess, memory};
 use polyhex_ir::prelude::*;
 
@@ -33,30 +34,78 @@ pub fn interface(
         callee: Signature::of(function),
         arguments: operands(&signature.arguments, &kernel.argument_signs, &inputs)?,
         results: operands(&signature.results, &kernel.result_signs, &outputs)?,
-        requirements: bounds::of(function),
+        requirements: bounds::of(function, target.index_bits),
         lends_results: outputs.iter().any(|of| of.is_memref()) && may_keep_buffers(function),
     })
 }
 
+/// The function that an op calls, or takes the address of.
+fn named_function(op: Op) -> Option<Function> {
+    let name = match op.name() {
+        "func.call" => op.str_attr("callee"),
+        "func.constant" => op.str_attr("value"),
+        _ => None,
+    };
+    Function::of(op.look_up_symbol(name?)?)
+}
+
 fn frees_an_argument(function: Function) -> bool {
-    let (arguments, ops) = (function.body().arguments(), function.descendants());
-    let mut frees = ops.iter().filter(|op| op.is("memref.dealloc") || op.is("memref.realloc"));
-    frees.any(|op| arguments.contains(&memory::root(op.operand(0))))
+    // Its buffers, and what they are called in its callees.
+    let mut pending =
+        Vec::from_iter(function.body().arguments().into_iter().map(|it| (function, it)));
+    let mut seen = IndexSet::new();
+    while let Some((owner, buffer)) = pending.pop() {
+        if !is_buffer(buffer.ty()) || !seen.insert(buffer) {
+            continue;
+        }
+        for op in owner.descendants() {
+            let is_passed = |at: &usize| memory::root(op.operand(*at)) == buffer;
+            if (op.is("memref.dealloc") || op.is("memref.realloc")) && is_passed(&0) {
+                return true;
+            }
+            if let Some(callee) = named_function(op).filter(|it| !it.is_declaration()) {
+                let passed = (0..op.operand_count()).filter(is_passed);
+                pending.extend(passed.map(|at| (callee, callee.body().argument(at))));
+            }
+        }
+    }
+    false
+}
+
+fn is_buffer(of: Type) -> bool {
+    of.is_memref() || of.is_unranked_memref()
+}
+
+/// The ops of a function, and of all that it may call by name.
+fn reachable_ops(function: Function) -> Vec<Op> {
+    let (mut seen, mut ops, mut next) = (IndexSet::from([function.op()]), Vec::new(), 0);
+    while let Some(&reached) = seen.get_index(next) {
+        let own = reached.subtree();
+        seen.extend(own.iter().filter_map(|&op| Some(named_function(op)?.op())));
+        ops.extend(own);
+        next += 1;
+    }
+    ops
 }
 
 /// Whether a buffer that the function returns may still be in use: by its module, or by other code.
 fn may_keep_buffers(function: Function) -> bool {
-    let is_buffer = |of: Type| of.is_memref() || of.is_unranked_memref();
-    let keeps = |op: &Op| match Function::of(*op) {
-        Some(other) => other.is_declaration() && other.signature().1.into_iter().any(is_buffer),
-        None => {
-            op.is("builtin.unrealized_conversion_cast")
-                || ElementAccess::of(*op)
-                    .and_then(|it| it.stored)
-                    .is_some_and(|it| is_buffer(it.ty()))
-        }
+    let may_store = |op: &Op| {
+        op.is("builtin.unrealized_conversion_cast")
+            || op.is("func.call_indirect")
+            || ElementAccess::of(*op).and_then(|it| it.stored).is_some_and(|it| is_buffer(it.ty()))
     };
-    function.parent().is_some_and(|module| module.descendants().iter().any(keeps))
+    let may_fetch = |op: &Op| match Function::of(*op) {
+        Some(other) => other.is_declaration() && other.signature().1.into_iter().any(is_buffer),
+        None => op.operands().iter().any(|it| it.ty().is_memref() && is_buffer(it.ty().element())),
+    };
+    let returns = function.descendants().into_iter().filter(|op| op.is("func.return"));
+    let returns_only_new = returns
+        .flat_map(Op::operands)
+        .filter(|it| it.ty().is_memref())
+        .all(|it| memory::root(it).defined_by("memref.alloc").is_some());
+    let ops = reachable_ops(function);
+    ops.iter().any(may_store) || !returns_only_new && ops.iter().any(may_fetch)
 }
 
 fn operand(

@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 /// What the caller knows, by the number of the argument.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Symbol {
+    /// Read as a signed number.
     Value(usize),
+    /// Read as an unsigned number of so many bytes.
+    Unsigned(usize, usize),
     /// In one dimension.
     Size(usize, usize),
 }
@@ -17,6 +20,19 @@ pub enum Symbol {
 pub struct Form {
     pub terms: BTreeMap<Symbol, i64>,
     pub constant: i64,
+}
+
+impl Form {
+    /// `self + factor × other`, unless that overflows.
+    pub fn plus(mut self, other: &Self, factor: i64) -> Option<Self> {
+        self.constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
+        for (&symbol, own) in &other.terms {
+            let total = self.terms.entry(symbol).or_default();
+            *total = total.checked_add(own.checked_mul(factor)?)?;
+        }
+        self.terms.retain(|_, factor| *factor != 0);
+        Some(self)
+    }
 }
 
 impl From<Symbol> for Form {
@@ -35,8 +51,8 @@ impl From<i64> for Form {
 pub enum Need {
     /// If all the trip counts are positive, the index lies in a dimension of an argument.
     Holds { argument: usize, dimension: usize, index: Form, trips: Vec<Form> },
-    /// Two sizes are the same.
-    Equal(Form, Form),
+    /// If all the trip counts are positive, two sizes are the same.
+    Equal { one: Form, other: Form, trips: Vec<Form> },
 }
 
 pub struct Requirement(pub Need, pub Option<SourcePosition>);
@@ -44,7 +60,11 @@ pub struct Requirement(pub Need, pub Option<SourcePosition>);
 impl Requirement {
     pub fn to_json(&self, slot_of: impl Fn(Symbol) -> usize + Copy) -> Json {
         let form = |form: &Form| {
-            let terms = form.terms.iter().map(|(&symbol, factor)| json!([slot_of(symbol), factor]));
+            let terms = form.terms.iter().map(|(&symbol, factor)| {
+                let unsigned_bytes =
+                    if let Symbol::Unsigned(_, bytes) = symbol { bytes } else { 0 };
+                json!([slot_of(symbol), factor, unsigned_bytes])
+            });
             json!({"constant": form.constant, "terms": Vec::from_iter(terms)})
         };
         let place = self.1.as_ref().map_or("the function".into(), ToString::to_string);
@@ -55,9 +75,12 @@ impl Requirement {
                 "index": form(index),
                 "trips": Vec::from_iter(trips.iter().map(form)),
             }),
-            Need::Equal(one, other) => {
-                json!({"place": place, "one": form(one), "other": form(other)})
-            }
+            Need::Equal { one, other, trips } => json!({
+                "place": place,
+                "one": form(one),
+                "other": form(other),
+                "trips": Vec::from_iter(trips.iter().map(form)),
+            }),
         }
     }
 }
