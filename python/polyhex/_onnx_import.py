@@ -3,6 +3,7 @@
 It takes the way of the manual's page on models, through the torch-mlir passes that come with IREE.
 """
 
+import copy
 import hashlib
 import json
 import subprocess
@@ -13,7 +14,11 @@ import onnx
 
 OLDEST_OPSET = 17
 LOWERING = ["--torch-onnx-to-torch-backend-pipeline", "--torch-backend-to-linalg-on-tensors-backend-pipeline"]
-RESHAPES = {"Flatten", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}
+RESHAPES = {"Expand", "Flatten", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}
+SIGNED = {onnx.TensorProto.INT8, onnx.TensorProto.INT16, onnx.TensorProto.INT32, onnx.TensorProto.INT64}
+UNSIGNED = {onnx.TensorProto.UINT8, onnx.TensorProto.UINT16, onnx.TensorProto.UINT32, onnx.TensorProto.UINT64}
+# A cast to one of these keeps every position in a table.
+POSITIONS = {onnx.TensorProto.INT32, onnx.TensorProto.INT64}
 LONGEST_REPORT = 2000
 
 
@@ -41,13 +46,24 @@ def fix_dimensions(model: onnx.ModelProto, sizes: dict[str, int]) -> None:
             dim.dim_value = sizes[dim.dim_param]
 
 
+def fed_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
+    """Old models list their weights as inputs too."""
+    constants = {tensor.name for tensor in graph.initializer}
+    return [value for value in graph.input if value.name not in constants]
+
+
 def simplify(model: onnx.ModelProto) -> onnx.ModelProto:
     """Folds the arithmetic on shapes that exporters leave."""
     import onnxslim  # not at the top, since it takes a second, for which an error need not wait
 
     if any(it.domain in ("", "ai.onnx") and it.version < OLDEST_OPSET for it in model.opset_import):
         model = onnx.version_converter.convert_version(model, OLDEST_OPSET)
+    inputs = [copy.deepcopy(value) for value in fed_inputs(model.graph)]
     slim: onnx.ModelProto = onnxslim.slim(model, skip_fusion_patterns=["FusionGemm"])
+    # It drops the inputs that nothing uses, which callers still pass.
+    kept = {value.name: copy.deepcopy(value) for value in fed_inputs(slim.graph)}
+    del slim.graph.input[:]
+    slim.graph.input.extend(kept.get(value.name, value) for value in inputs)
     slim.graph.name = "model"
     return slim
 
@@ -58,13 +74,22 @@ def table_sizes(graph: onnx.GraphProto) -> dict[str, int]:
     origins: dict[str, str] = {}
     sizes: dict[str, int] = {}
     for node in graph.node:
-        if node.op_type in RESHAPES:
+        is_cast = node.op_type == "Cast" and any(it.name == "to" and it.i in POSITIONS for it in node.attribute)
+        if is_cast or node.op_type in RESHAPES:
             origins[node.output[0]] = origins.get(node.input[0], node.input[0])
         elif node.op_type == "Gather" and node.input[0] in shapes:
             rows = shapes[node.input[0]][next((it.i for it in node.attribute if it.name == "axis"), 0)]
             positions = origins.get(node.input[1], node.input[1])
             sizes[positions] = min(rows, sizes.get(positions, rows))
     return sizes
+
+
+def allowed_values(value: onnx.ValueInfoProto, tables: dict[str, int]) -> list[int] | None:
+    """The least and the greatest. A negative position counts from the end."""
+    rows, element = tables.get(value.name), value.type.tensor_type.elem_type
+    if not rows or element not in SIGNED | UNSIGNED:
+        return None
+    return [-rows if element in SIGNED else 0, rows - 1]
 
 
 def run_tool(folder: Path, module: str, *words: str) -> None:
@@ -81,12 +106,10 @@ def main(path: Path, sizes: dict[str, int], folder: Path) -> None:
     weights = weight_files(model, path.parent)
     fix_dimensions(model, sizes)
     model = simplify(model)
-    constants = {tensor.name for tensor in model.graph.initializer}
     tables = table_sizes(model.graph)
     inputs = [
-        [value.name, [dim.dim_param for dim in value.type.tensor_type.shape.dim], tables.get(value.name)]
-        for value in model.graph.input
-        if value.name not in constants
+        [value.name, [dim.dim_param for dim in value.type.tensor_type.shape.dim], allowed_values(value, tables)]
+        for value in fed_inputs(model.graph)
     ]
     (folder / "model.json").write_text(json.dumps({"inputs": inputs, "weights": weights}))
     onnx.save(model, folder / "slim.onnx")

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -51,3 +52,31 @@ def test_the_missing_extra_is_named(cache, monkeypatch):
     monkeypatch.setattr("polyhex._onnx.PACKAGES", ["not-installed"])
     with pytest.raises(polyhex.Error, match=r"pip install 'polyhex\[onnx\]'"):
         polyhex.compile("model.onnx")
+
+
+def test_tokens_through_a_cast_and_an_unused_input(cache):
+    model = onnx.parser.parse_model("""
+    <ir_version: 8, opset_import: ["": 17]>
+    exported (float[2] unused, int32[1] tokens, float[2] reals) => (float[2] y)
+    <float[3] table = {10, 20, 30}, int64[1] two = {2}> {
+      wide = Cast<to = 7>(tokens)
+      both = Expand(wide, two)
+      one = Gather(table, both)
+      whole = Cast<to = 7>(reals)
+      other = Gather(table, whole)
+      y = Add(one, other)
+    }""")
+    onnx.save(model, "model.onnx")
+    model, reals = polyhex.compile("model.onnx").model, np.array([1, 2], "f4")
+    assert model(reals, np.array([1], "i4"), reals).tolist() == [40, 50]
+    with pytest.raises(ValueError, match="'tokens' holds 3, which is not from -3 to 2"):
+        model(unused=reals, tokens=np.array([3], "i4"), reals=reals)
+
+
+def test_only_its_owner_removes_an_import(tmp_path):
+    from polyhex._onnx import remove_own
+
+    remove_own(tmp_path, os.getppid())
+    assert tmp_path.exists()
+    remove_own(tmp_path, os.getpid())
+    assert not tmp_path.exists()
