@@ -201,6 +201,19 @@ impl Job {
         Self(kept.chain(own.map(OsString::from)).collect())
     }
 
+    /// The second half, cut again after the optimizer, which overwrites `bitcode` with text: its
+    /// writer of bitcode would read the kernels' assembly without HVX.
+    pub fn optimizer_and_code_generator(&self, bitcode: &Path) -> [Self; 2] {
+        let mut generator = self.back_end(bitcode);
+        let action = |word: &OsString| {
+            if ACTIONS.iter().any(|it| word == it) { "-emit-llvm".into() } else { word.clone() }
+        };
+        let mut optimizer = Self(generator.0.iter().map(action).collect());
+        optimizer.set_output(bitcode);
+        generator.0.push("-disable-llvm-passes".into());
+        [optimizer, generator]
+    }
+
     /// Returns its warnings.
     pub fn run(&self) -> Result<Vec<Diagnostic>> {
         let output = self.command().stdin(Stdio::null()).output().context("cannot start clang")?;

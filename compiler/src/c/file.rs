@@ -177,7 +177,7 @@ impl CFile {
                 job.check_scripts()?;
                 kernels.optimize_file(&bitcode, &kernel::settings(Some(&options.target)))?;
                 // As in `polyhex cc`, only the whole job can say things in the source's terms.
-                match job.back_end(&bitcode).run().is_ok_and(|said| said.is_empty()) {
+                match finish(job, &bitcode, &options.target).is_ok_and(|said| said.is_empty()) {
                     true => diagnostics.extend(warnings.into_iter().chain(kernels.diagnostics)),
                     false => diagnostics.extend(job.run()?.into_iter().chain(kernels.if_dropped)),
                 }
@@ -250,4 +250,20 @@ fn target_flags(target: &Target) -> Vec<String> {
         }
         _ => vec![triple, format!("-march={}", target.name)],
     }
+}
+
+/// Runs the back end. Hexagon's gets some of the optimizer's forms wrong, so they are repaired first.
+fn finish(
+    job: &clang::Job,
+    bitcode: &std::path::Path,
+    target: &Target,
+) -> Result<Vec<crate::Diagnostic>> {
+    if !target.is_hexagon() {
+        return job.back_end(bitcode).run();
+    }
+    let [optimizer, generator] = job.optimizer_and_code_generator(bitcode);
+    let said = optimizer.run()?;
+    let repaired = llvm::repaired(&fs::read(bitcode).context("clang wrote nothing")?, target)?;
+    fs::write(bitcode, repaired).context("cannot write a temporary file")?;
+    Ok([said, generator.run()?].concat())
 }

@@ -118,3 +118,10 @@ pub fn exit_on_fatal_errors() {
     }
     unsafe { llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(report)) }
 }
+
+/// The text of a module that clang has optimized, with the repairs that our own code gets.
+pub fn repaired(text: &[u8], target: &crate::Target) -> Result<String> {
+    let module = Module::parse(text)?;
+    repairs::apply(&module, target);
+    Ok(module.text())
+}

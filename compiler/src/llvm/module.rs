@@ -6,6 +6,7 @@ use llvm_sys::{
     LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity,
     analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
     core::*,
+    ir_reader::LLVMParseIRInContext2,
     prelude::*,
 };
 use mlir_sys::mlirTranslateModuleToLLVMIR;
@@ -63,6 +64,20 @@ impl Module {
         })?;
         machine.describe_in(&module);
         module.verify().map(|()| module)
+    }
+
+    pub(super) fn parse(text: &[u8]) -> Result<Self> {
+        let context = Context { raw: unsafe { LLVMContextCreate() }, errors: RefCell::default() };
+        let mut module = Self { context: Rc::new(context), raw: ptr::null_mut() };
+        let mut message = ptr::null_mut();
+        unsafe {
+            let (start, name) = (text.as_ptr().cast(), c"".as_ptr());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, text.len(), name);
+            let failed =
+                LLVMParseIRInContext2(module.context.raw, buffer, &mut module.raw, &mut message);
+            LLVMDisposeMemoryBuffer(buffer);
+            if failed == 0 { Ok(module) } else { Err(Error::new(take_message(message))) }
+        }
     }
 
     fn verify(&self) -> Result<()> {
