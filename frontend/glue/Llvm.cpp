@@ -5,18 +5,37 @@
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
+
+namespace {
+// ScalarEvolution, with what it rests on.
+struct LoopAnalyses {
+  TargetLibraryInfoImpl known;
+  TargetLibraryInfo library;
+  AssumptionCache assumptions;
+  DominatorTree dominators;
+  LoopInfo loops;
+  ScalarEvolution evolution;
+
+  explicit LoopAnalyses(Function &function)
+      : known(function.getParent()->getTargetTriple()), library(known), assumptions(function), dominators(function),
+        loops(dominators), evolution(function, library, assumptions, dominators, loops) {}
+};
+} // namespace
 
 // Whether a copy of the function can stand in for it, and runs its code only by branches.
 extern "C" bool polyhexIsCopyable(LLVMValueRef value) {
@@ -82,6 +101,23 @@ extern "C" bool polyhexDescribeBlocks(LLVMValueRef value, void (*report)(void *,
     report(to, &facts);
   }
   return true;
+}
+
+extern "C" bool polyhexUnrollLoop(LLVMBasicBlockRef header, unsigned mostTrips, size_t mostInstructions) {
+  Function *function = unwrap(header)->getParent();
+  LoopAnalyses all(*function);
+  Loop *loop = all.loops.getLoopFor(unwrap(header));
+  UnrollLoopOptions options{};
+  options.Count = all.evolution.getSmallConstantTripCount(loop);
+  size_t size = 0;
+  for (BasicBlock *block : loop->blocks())
+    size += block->size();
+  if (!options.Count || options.Count > mostTrips || options.Count * size > mostInstructions)
+    return false;
+  TargetTransformInfo costs(function->getDataLayout());
+  OptimizationRemarkEmitter remarks(function);
+  return UnrollLoop(loop, options, &all.loops, &all.evolution, &all.dominators, &all.assumptions, &costs, &remarks,
+                    /*PreserveLCSSA=*/true) != LoopUnrollResult::Unmodified;
 }
 
 // Moves `instruction` and what follows it into a new block, to which the old one then jumps.
@@ -179,12 +215,8 @@ extern "C" void polyhexDescribeAccesses(LLVMValueRef value,
                                         void (*report)(void *, unsigned argument, LLVMValueRef access, int64_t offset),
                                         void *to) {
   auto *function = unwrap<Function>(value);
-  TargetLibraryInfoImpl known(function->getParent()->getTargetTriple());
-  TargetLibraryInfo library(known);
-  AssumptionCache assumptions(*function);
-  DominatorTree dominators(*function);
-  LoopInfo loops(dominators);
-  ScalarEvolution evolution(*function, library, assumptions, dominators, loops);
+  LoopAnalyses analyses(*function);
+  ScalarEvolution &evolution = analyses.evolution;
   for (BasicBlock &block : *function)
     for (Instruction &access : block)
       if (Value *pointer = getLoadStorePointerOperand(&access)) {

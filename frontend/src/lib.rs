@@ -12,7 +12,7 @@
 //!
 //! | step | in |
 //! | --- | --- |
-//! | a copy of the function gets SSA form | `prepare` |
+//! | a copy of the function gets SSA form | `prepare`, `stages` |
 //! | loops are tried from the outside in, neighbours together | `search`, `region` |
 //! | counters, subscripts, arrays and the guard's tests are found | `analysis` |
 //! | it is decided whether clang would do as well | `profit` |
@@ -32,6 +32,7 @@ mod search;
 mod signature;
 mod source_text;
 mod splice;
+mod stages;
 
 pub use llvm::Unit;
 pub use search::optimize;
@@ -90,6 +91,8 @@ pub enum Fate {
     Starts { conditions: Vec<&'static str> },
     /// It is another loop of a kernel.
     Joins,
+    /// Each of its iterations has its own copy of the loops in it.
+    Unrolled,
     /// With `has_script`, the user asked for what cannot be done.
     Left { why: Refusal, has_script: bool },
 }

@@ -87,11 +87,14 @@ pub fn canonicalize(function: Function) {
             || callee.is_internal() && call.ty() != Type::Void && callee.blocks().len() <= 4
     });
     lengths::mark(function);
-    function.run(
-        c"lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa,instsimplify,early-cse<memssa>,\
-          simplifycfg,instsimplify,adce,loop-simplify,lcssa",
-    );
+    function.run(c"lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa");
+    simplify(function);
     read_constants_in_place(function);
+}
+
+pub fn simplify(function: Function) {
+    function
+        .run(c"instsimplify,early-cse<memssa>,simplifycfg,instsimplify,adce,loop-simplify,lcssa");
 }
 
 /// For `const int taps[] = {1, 2, 1}` in a function, clang copies a constant to the stack. If only

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use std::{collections::BTreeSet, iter};
 
 /// More than this would take the optimizer too long, and is seldom numeric code.
-const MOST_INSTRUCTIONS: usize = 4000;
+pub const MOST_INSTRUCTIONS: usize = 4000;
 /// What each label of a `switch` counts as, since it becomes a test of its own.
 const INSTRUCTIONS_PER_CASE: usize = 16;
 

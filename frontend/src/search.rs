@@ -10,10 +10,11 @@ use crate::{
     profit::{self, Forecast},
     region::{Region, next_loop},
     source_text::Files,
-    splice,
+    splice, stages,
 };
 use itertools::Itertools;
 use polyhex_analysis::Target;
+use polyhex_ir::SourcePosition;
 use std::{cell::OnceCell, collections::HashMap};
 
 /// With one of these, a function asks for something that a kernel would not keep to.
@@ -178,10 +179,41 @@ enum Miss {
 
 impl Search<'_> {
     fn run(&mut self) -> Vec<Outcome> {
+        let unrolled = self.unroll_stages();
         let Some(flow) = Flow::of(self.copy) else { return Vec::new() };
         self.take_within(&flow, None);
         let fate = |looped: LoopId| self.fates[&flow.nodes[looped].block].clone();
-        flow.loops().map(|looped| outcome(&self.name, &flow, looped, fate(looped))).collect()
+        let mut outcomes = flow
+            .loops()
+            .map(|looped| outcome(&self.name, &flow, looped, fate(looped)))
+            .collect_vec();
+        for (_, within) in &unrolled {
+            outcomes
+                .iter_mut()
+                .filter(|it| within.contains(&it.position))
+                .for_each(|it| it.depth += 1);
+        }
+        outcomes.extend(unrolled.into_iter().map(|it| it.0));
+        outcomes
+    }
+
+    /// Returns each unrolled loop, with the places of those in it.
+    fn unroll_stages(&mut self) -> Vec<(Outcome, Vec<Option<SourcePosition>>)> {
+        let Some(flow) = Flow::of(self.copy) else { return Vec::new() };
+        let inside = |outer| flow.loops().filter(|&it| flow.holds(outer, it)).collect_vec();
+        // A script names the loops as they are written.
+        let scripted = flow.loops().filter(|&it| self.script(&flow, it) != Ok(None)).collect_vec();
+        let is_free = |&looped: &LoopId| {
+            scripted.iter().all(|&it| !flow.holds(it, looped) && !flow.holds(looped, it))
+        };
+        let outcomes: HashMap<_, _> =
+            flow.loops().map(|it| (it, outcome(&self.name, &flow, it, Fate::Unrolled))).collect();
+        let unrolled = stages::unroll(&flow, flow.loops().filter(is_free));
+        if !unrolled.is_empty() {
+            prepare::simplify(self.copy);
+        }
+        let places = |outer| inside(outer).iter().map(|it| outcomes[it].position.clone()).collect();
+        unrolled.into_iter().map(|it| (outcomes[&it].clone(), places(it))).collect()
     }
 
     /// `flow` is the function's before any change. A change adds blocks, and leaves the loops.
@@ -252,7 +284,7 @@ impl Search<'_> {
 
     /// The function's control flow as it is now, and the first and last loop of the run in that.
     fn current(&self, old: &Flow, run: &[LoopId]) -> (Flow, [LoopId; 2]) {
-        let flow = Flow::of(self.copy).expect("a guard makes no new cycle");
+        let flow = Flow::of(self.copy).expect("a guard jumps into no loop");
         let ends = [run[0], run[run.len() - 1]].map(|it| flow.block_of(old.terminator(it)));
         let ends = ends.map(|it| it.expect("the source's loops stay"));
         (flow, ends)
@@ -288,6 +320,10 @@ impl Search<'_> {
             profit::require_constant_strides(&analysis).map_err(Miss::Unprofitable)?;
             let forecast = self.forecast.get_or_init(|| Forecast::of(self.copy));
             forecast.require_scalar(&region).map_err(Miss::Unprofitable)?;
+        }
+
+        if !self.target.has_cheap_unaligned_access() {
+            analysis.restore_steps();
         }
 
         let letters = self.name.chars().filter(|it| it.is_ascii_alphanumeric() || *it == '_');

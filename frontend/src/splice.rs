@@ -1,7 +1,7 @@
 //! Puts a kernel's guard and call before the region that it replaces.
 //!
 //! ```text
-//! preheader:  ...; if (!tests) goto source       one such branch before each load, and one at last
+//! preheader:  ...; if (!tests) goto source       one such branch before each load or scan, and one at last
 //!             kernel(...); goto end
 //! source:     the region, as it was
 //! end:        a phi for each result
@@ -10,7 +10,7 @@
 //! The guard computes in 64 bits. Whatever could overflow there is first tested to be small.
 
 use crate::{
-    analysis::{Analysis, Atom, Forms, Polynomial, SMALL, Symbol, Test},
+    analysis::{Analysis, Atom, Forms, Polynomial, SMALL, Scans, Symbol, Test},
     emit::Argument,
     llvm::{Block, Builder, Opcode::*, Predicate::*, Type, Unit, Value},
 };
@@ -51,6 +51,7 @@ pub fn call_kernel(unit: &Unit, analysis: &Analysis, symbol: &str, arguments: &[
     let mut guard = Guard {
         b: &b,
         forms,
+        scans: &analysis.scans,
         source,
         pending: Vec::new(),
         atoms: HashMap::new(),
@@ -62,7 +63,7 @@ pub fn call_kernel(unit: &Unit, analysis: &Analysis, symbol: &str, arguments: &[
         guard.branch();
         guard.loaded.insert(load, b.load(load.ty(), pointer, load.alignment()));
     }
-    analysis.tests.iter().for_each(|test| guard.require(test));
+    analysis.scans.tests.iter().chain(&analysis.tests).for_each(|test| guard.require(test));
     let pass = |argument: &Argument| match argument {
         Argument::Pointer(address) => guard.pointer(address),
         Argument::Size(size) => b.resize(guard.number(size).value, forms.index_bits, true),
@@ -121,6 +122,7 @@ struct Number {
 struct Guard<'g, 'a> {
     b: &'g Builder,
     forms: &'g Forms<'a>,
+    scans: &'g Scans,
     /// Where the region now starts.
     source: Block,
     /// The tests since the last branch.
@@ -232,6 +234,10 @@ impl Guard<'_, '_> {
         let mut both = |pair: &[Polynomial; 2]| pair.each_ref().map(|it| self.number(it));
         let number = match atom {
             Atom::Parameter(symbol) => self.parameter(*symbol),
+            Atom::Least(symbol) | Atom::Greatest(symbol) => {
+                self.scan(*symbol);
+                self.atoms[atom]
+            }
             Atom::Address(number) => Number {
                 value: b.resize(b.freeze(self.value(self.forms.value(*number))), 64, false),
                 range: atom.range(),
@@ -271,13 +277,39 @@ impl Guard<'_, '_> {
 
     /// The source may never look at a parameter, so that may be poison.
     fn parameter(&mut self, symbol: Symbol) -> Number {
-        let given = self.value(self.forms.value(symbol.number));
+        self.integer(self.value(self.forms.value(symbol.number)), symbol.is_signed, symbol.range())
+    }
+
+    fn integer(&mut self, given: Value, signed: bool, range: Range) -> Number {
         let Type::Int(bits) = given.ty() else { unreachable!("a parameter is an integer") };
-        let value = self.b.resize(self.b.freeze(given), 64, symbol.is_signed);
-        self.limit(
-            Number { value, range: Int { bits, signed: symbol.is_signed }.range() },
-            symbol.range(),
-        )
+        let value = self.b.resize(self.b.freeze(given), 64, signed);
+        self.limit(Number { value, range: Int { bits, signed }.range() }, range)
+    }
+
+    /// Finds both ends of a table.
+    fn scan(&mut self, symbol: Symbol) {
+        let (b, load, bits) = (self.b, self.forms.value(symbol.number), self.forms.index_bits);
+        let table = self.scans.table(self.forms, symbol).expect("only a table has ends");
+        let (first, count) = (self.pointer(&table.first), self.number(&table.count).value);
+        self.branch();
+        let read = |pointer| b.freeze(b.load(load.ty(), pointer, load.alignment()));
+        let (start, step) = (read(first), b.int(bits, table.step as i64));
+        let less = if symbol.is_signed { LLVMIntSLT } else { LLVMIntULT };
+        let count = b.resize(count, bits, true);
+        let [_, least, greatest] =
+            b.repeat(count, [first, start, start], |[at, least, greatest]| {
+                let entry = read(at);
+                let least = b.select(b.compare(less, entry, least), entry, least);
+                [
+                    b.offset(at, step),
+                    least,
+                    b.select(b.compare(less, greatest, entry), entry, greatest),
+                ]
+            });
+        for (end, value) in [(Atom::Least(symbol), least), (Atom::Greatest(symbol), greatest)] {
+            let number = self.integer(value, symbol.is_signed, end.range());
+            self.atoms.insert(end, number);
+        }
     }
 
     fn floor(&mut self, dividend: &Polynomial, divisor: i128) -> Number {

@@ -2,6 +2,7 @@
 
 use super::{
     clang::{self, Job, Plan},
+    halves,
     kernel::{self, Kernels},
 };
 use crate::{Error, Options, Result, llvm};
@@ -13,7 +14,7 @@ use std::{
     io::{self, Write},
     os::unix::{ffi::OsStrExt, process::CommandExt},
     path::Path,
-    process::{Command, Output},
+    process::Command,
 };
 
 /// With these, the driver itself does something that its jobs do not.
@@ -24,7 +25,8 @@ const DRIVER_FLAGS: [&str; 8] =
 /// this process becomes clang.
 pub fn cc(arguments: &[OsString]) -> Result<u8> {
     let plan = if arguments.iter().any(is_for_driver) { None } else { Plan::of(arguments)?.ok() };
-    let Some(plan) = plan.filter(|it| it.jobs.iter().any(is_ours)) else {
+    let is_changed = |job: &Job| is_ours(job) || job.hexagon().is_some();
+    let Some(plan) = plan.filter(|it| it.jobs.iter().any(is_changed)) else {
         return Err(become_clang(arguments));
     };
     let _ = io::stderr().write_all(&plan.said);
@@ -62,7 +64,7 @@ fn is_for_driver(word: &OsString) -> bool {
 
 /// [`compile`] may have to read the source twice.
 fn is_ours(job: &Job) -> bool {
-    job.optimizes_c() && !job.reads_stream()
+    job.is_ours() && !job.reads_stream()
 }
 
 /// Returns only if that fails.
@@ -77,39 +79,19 @@ fn run(job: &Job) -> Result<bool> {
     Ok(job.command().status().context("cannot start a job of clang's")?.success())
 }
 
-fn run_quietly(job: &Job) -> Result<Output> {
-    Ok(job.command().output().context("cannot start a job of clang's")?)
-}
-
-fn show(output: &Output) -> Result<()> {
-    let _ = io::stderr().write_all(&output.stderr);
-    let mut stdout = io::stdout();
-    Ok(stdout.write_all(&output.stdout).and(stdout.flush()).context("cannot write the output")?)
-}
-
 fn compile(job: &Job, folder: &Path) -> Result<bool> {
-    let bitcode = folder.join("unit.bc");
-    let front = run_quietly(&job.front_end(&bitcode))?;
-    if !front.status.success() {
-        return show(&front).map(|()| false);
-    }
-    let mut kernels = Kernels::new(Options::default());
     let settings = Settings { prefix_maps: job.prefix_maps(), ..kernel::settings(None) };
-    if let Err(error) =
-        job.check_scripts().and_then(|()| kernels.optimize_file(&bitcode, &settings))
-    {
-        show(&front)?;
-        error.diagnostics.iter().for_each(crate::complain);
-        return Ok(false);
-    }
-    let back = run_quietly(&job.back_end(&bitcode))?;
-    if !back.status.success() || !back.stderr.is_empty() {
-        // The second half knows neither the source's lines nor its pragmas for warnings. It may also
-        // have refused a kernel's assembly, which it reads with the file's syntax and features.
-        kernels.if_dropped.iter().for_each(crate::complain);
-        return run(job);
-    }
-    show(&front)?;
-    kernels.diagnostics.iter().for_each(crate::complain);
-    show(&back).map(|()| true)
+    let (output, said) =
+        match halves::compile(job, folder, Kernels::new(Options::default()), &settings) {
+            Ok(done) => done,
+            Err(error) => {
+                error.diagnostics.iter().for_each(crate::complain);
+                return Ok(false);
+            }
+        };
+    let _ = io::stderr().write_all(&output.stderr);
+    said.iter().for_each(crate::complain);
+    let mut stdout = io::stdout();
+    stdout.write_all(&output.stdout).and(stdout.flush()).context("cannot write the output")?;
+    Ok(output.status.success())
 }

@@ -1,8 +1,9 @@
 //! Runs the jobs of a clang command line, with a pause after each C file's front end.
 
 use crate::{
-    Diagnostic, Error, Result, Severity,
+    Diagnostic, Error, Result, Severity, Target,
     interrupt::Scratch,
+    llvm,
     run::process::{self, Tool},
 };
 use anyhow::Context;
@@ -12,7 +13,7 @@ use std::{
     fs,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::Path,
-    process::{Command, Stdio},
+    process::{Command, Output, Stdio},
 };
 
 /// What a compiling job may write.
@@ -77,6 +78,7 @@ impl Plan {
                 said.extend(line);
             }
         }
+        jobs.iter_mut().for_each(Job::avoid_faulty_passes);
         Ok(if output.status.success() { Ok(Self { jobs, said, folder }) } else { Err(said) })
     }
 }
@@ -160,25 +162,58 @@ impl Job {
         self.has_prefix("-debug-info-kind=")
     }
 
-    /// Whether it compiles C for speed, in a way that can be cut in two.
-    pub fn optimizes_c(&self) -> bool {
+    /// Whether it optimizes C, in a way that can be cut in two.
+    fn can_be_cut(&self) -> bool {
         let [_, mode, .., flag, language, _] = &self.0[..] else { return false };
         mode == "-cc1"
             && flag == "-x"
             && (language == "c" || language == "cpp-output")
             && ACTIONS.iter().any(|it| self.has(it))
-            && ["-O2", "-O3", "-Ofast"].iter().any(|it| self.has(it))
+            && self.has_prefix("-O")
+            && !self.has("-O0")
             && !RESERVED.iter().any(|it| self.has_prefix(it))
+    }
+
+    pub fn wants_speed(&self) -> bool {
+        ["-O2", "-O3", "-Ofast"].iter().any(|it| self.has(it))
+    }
+
+    /// Whether there are kernels to look for in it, or forms to repair.
+    pub fn is_ours(&self) -> bool {
+        self.can_be_cut() && (self.wants_speed() || self.hexagon().is_some())
+    }
+
+    /// What it compiles for, if that is a Hexagon.
+    pub fn hexagon(&self) -> Option<Target> {
+        let triple = self.0.iter().skip_while(|it| *it != "-triple").nth(1)?;
+        triple.as_bytes().starts_with(b"hexagon").then_some(())?;
+        let version =
+            self.0.iter().filter_map(|it| it.to_str()?.strip_prefix("+hvxv")?.parse().ok());
+        let bytes = if self.has("+hvx-length64b") { 64 } else { 128 };
+        Some(Target { hvx_version: version.max(), ..Target::new("hexagon-v66", bytes).ok()? })
+    }
+
+    /// Turns off the passes that Hexagon's back end gets wrong. The user's own options come later, and win.
+    fn avoid_faulty_passes(&mut self) {
+        if self.0.get(1).is_some_and(|it| it == "-cc1") && self.hexagon().is_some() {
+            let options = llvm::hexagon_options().flat_map(|it| ["-mllvm".into(), it.into()]);
+            self.0.splice(2..2, options);
+        }
+    }
+
+    /// With another action and output.
+    fn writing(&self, action: &str, output: &Path) -> Self {
+        let replace = |word: &OsString| {
+            if ACTIONS.iter().any(|it| word == it) { action.into() } else { word.clone() }
+        };
+        let mut job = Self(self.0.iter().map(replace).collect());
+        job.set_output(output);
+        job
     }
 
     /// The first half of a compiling job: it writes bitcode that no pass has seen, with source positions.
     pub fn front_end(&self, bitcode: &Path) -> Self {
-        let action = |word: &OsString| {
-            if ACTIONS.iter().any(|it| word == it) { "-emit-llvm-bc".into() } else { word.clone() }
-        };
-        let mut job = Self(self.0.iter().map(action).collect());
-        job.set_output(bitcode);
-        let Self(mut words) = job;
+        let Self(mut words) = self.writing("-emit-llvm-bc", bitcode);
         if !self.has_debug_information() {
             // Then only polyhex reads the positions, and it wants the true names.
             words.retain(|it| !it.as_bytes().starts_with(PREFIX_MAP.as_bytes()));
@@ -201,26 +236,24 @@ impl Job {
         Self(kept.chain(own.map(OsString::from)).collect())
     }
 
-    /// The second half, cut again after the optimizer, which overwrites `bitcode` with text: its
-    /// writer of bitcode would read the kernels' assembly without HVX.
-    pub fn optimizer_and_code_generator(&self, bitcode: &Path) -> [Self; 2] {
-        let mut generator = self.back_end(bitcode);
-        let action = |word: &OsString| {
-            if ACTIONS.iter().any(|it| word == it) { "-emit-llvm".into() } else { word.clone() }
-        };
-        let mut optimizer = Self(generator.0.iter().map(action).collect());
-        optimizer.set_output(bitcode);
+    /// The second half, cut again after the optimizer, which writes text: its writer of bitcode would
+    /// read the kernels' assembly without HVX.
+    pub fn optimizer_and_code_generator(&self, bitcode: &Path, text: &Path) -> [Self; 2] {
+        let mut generator = self.back_end(text);
         generator.0.push("-disable-llvm-passes".into());
-        [optimizer, generator]
+        [self.back_end(bitcode).writing("-emit-llvm", text), generator]
     }
 
-    /// Returns its warnings.
-    pub fn run(&self) -> Result<Vec<Diagnostic>> {
-        let output = self.command().stdin(Stdio::null()).output().context("cannot start clang")?;
-        match output.status.success() {
-            true => Ok(diagnostics(&output.stderr)),
-            false => Err(failure(&output.stderr)),
-        }
+    pub fn run(&self) -> Result<Output> {
+        Ok(self.command().stdin(Stdio::null()).output().context("cannot start clang")?)
+    }
+}
+
+/// The warnings of a job that has succeeded.
+pub fn warnings(output: &Output) -> Result<Vec<Diagnostic>> {
+    match output.status.success() {
+        true => Ok(diagnostics(&output.stderr)),
+        false => Err(failure(&output.stderr)),
     }
 }
 

@@ -8,6 +8,7 @@ use crate::{
     Options, Result, Source,
     explain::{self as mlir, Explanation, LoopReport, Note, NoteKind, Script},
 };
+use itertools::Itertools;
 use melior::ir::Module;
 use polyhex_frontend::{Fate, Nest, Outcome, Settings, loop_keyword};
 use polyhex_ir::SourcePosition;
@@ -56,10 +57,16 @@ pub fn explain(source: &Source, options: &Options, with_schedules: bool) -> Resu
                 );
                 notes.push(note(NoteKind::Fact, text));
             }
+            Fate::Unrolled => {
+                notes = vec![note(
+                    NoteKind::Done,
+                    "unrolled, so that each stage has a constant span".into(),
+                )];
+            }
             _ => {}
         }
         notes.sort_by_key(|it| it.kind);
-        notes.dedup();
+        let notes = notes.into_iter().unique_by(|it| it.text.clone()).collect();
         let keyword = source.line(&position).and_then(|line| loop_keyword(&line, position.column));
         loops.push(LoopReport {
             position,
@@ -72,6 +79,10 @@ pub fn explain(source: &Source, options: &Options, with_schedules: bool) -> Resu
     for function in loops.chunk_by_mut(|a, b| a.function == b.function) {
         function.sort_by(|a, b| a.position.cmp(&b.position));
     }
+    // The copies of an unrolled loop mostly fare alike.
+    loops.dedup_by(|a, b| {
+        (&a.function, &a.position, &a.notes) == (&b.function, &b.position, &b.notes)
+    });
     let schedules = nests.into_iter().flat_map(|it| it.schedules).collect();
     Ok(Explanation { rankings: Vec::new(), loops, elsewhere: Vec::new(), schedules })
 }

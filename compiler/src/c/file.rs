@@ -2,9 +2,10 @@
 
 use super::{
     clang::{self, Plan},
+    halves,
     kernel::{self, Kernels},
 };
-use crate::{Compiled, Emit, Error, Options, Program, Result, Source, Target, llvm, run};
+use crate::{Compiled, Emit, Error, Options, Program, Result, Source, Target, run};
 use anyhow::Context;
 use polyhex_frontend::{Fate, Outcome, Prototype, Settings};
 use polyhex_target::Architecture;
@@ -169,21 +170,12 @@ impl CFile {
         kernels: Option<Kernels>,
     ) -> Result<Compiled> {
         let (plan, output) = self.plan(options, action)?;
-        let (job, bitcode) = (&plan.jobs[0], plan.folder.path().join("unit.bc"));
-        let mut diagnostics = clang::diagnostics(&plan.said);
-        match kernels.filter(|_| job.optimizes_c()) {
-            Some(mut kernels) => {
-                let warnings = job.front_end(&bitcode).run()?;
-                job.check_scripts()?;
-                kernels.optimize_file(&bitcode, &kernel::settings(Some(&options.target)))?;
-                // As in `polyhex cc`, only the whole job can say things in the source's terms.
-                match finish(job, &bitcode, &options.target).is_ok_and(|said| said.is_empty()) {
-                    true => diagnostics.extend(warnings.into_iter().chain(kernels.diagnostics)),
-                    false => diagnostics.extend(job.run()?.into_iter().chain(kernels.if_dropped)),
-                }
-            }
-            None => diagnostics.extend(job.run()?),
-        }
+        let (job, settings) = (&plan.jobs[0], kernel::settings(Some(&options.target)));
+        let (ran, said) = match kernels.filter(|_| job.is_ours()) {
+            Some(kernels) => halves::compile(job, plan.folder.path(), kernels, &settings)?,
+            None => (job.run()?, Vec::new()),
+        };
+        let diagnostics = [clang::diagnostics(&plan.said), clang::warnings(&ran)?, said].concat();
         Ok(Compiled { bytes: fs::read(output).context("clang wrote nothing")?, diagnostics })
     }
 
@@ -199,7 +191,7 @@ impl CFile {
         work: impl FnOnce(&Path) -> Result<T>,
     ) -> Result<T> {
         let (plan, bitcode) = self.plan(options, &["-c"])?;
-        plan.jobs[0].front_end(&bitcode).run()?;
+        clang::warnings(&plan.jobs[0].front_end(&bitcode).run()?)?;
         work(&bitcode)
     }
 
@@ -232,17 +224,14 @@ fn target_flags(target: &Target) -> Vec<String> {
     match (target.architecture, target.hvx_version) {
         (Architecture::Aarch64, _) if target.is_host() => vec!["-mcpu=native".into()],
         _ if target.is_host() => vec!["-march=native".into()],
-        (_, Some(version)) => {
-            let own = [
-                format!("-mv{version}"),
-                format!("-mhvx=v{version}"),
-                format!("-mhvx-length={}b", target.vector_bytes),
-                // The host's headers are not for it.
-                "-nostdlibinc".into(),
-            ];
-            let settings = llvm::hexagon_options().flat_map(|it| ["-mllvm".into(), it]);
-            [triple].into_iter().chain(own).chain(settings).collect()
-        }
+        (_, Some(version)) => vec![
+            triple,
+            format!("-mv{version}"),
+            format!("-mhvx=v{version}"),
+            format!("-mhvx-length={}b", target.vector_bytes),
+            // The host's headers are not for it.
+            "-nostdlibinc".into(),
+        ],
         (Architecture::Aarch64, _) => {
             let extensions = [(dots.like_bytes, "+dotprod"), (dots.mixed_bytes, "+i8mm")];
             let extensions = String::from_iter(extensions.iter().filter(|it| it.0).map(|it| it.1));
@@ -250,20 +239,4 @@ fn target_flags(target: &Target) -> Vec<String> {
         }
         _ => vec![triple, format!("-march={}", target.name)],
     }
-}
-
-/// Runs the back end. Hexagon's gets some of the optimizer's forms wrong, so they are repaired first.
-fn finish(
-    job: &clang::Job,
-    bitcode: &std::path::Path,
-    target: &Target,
-) -> Result<Vec<crate::Diagnostic>> {
-    if !target.is_hexagon() {
-        return job.back_end(bitcode).run();
-    }
-    let [optimizer, generator] = job.optimizer_and_code_generator(bitcode);
-    let said = optimizer.run()?;
-    let repaired = llvm::repaired(&fs::read(bitcode).context("clang wrote nothing")?, target)?;
-    fs::write(bitcode, repaired).context("cannot write a temporary file")?;
-    Ok([said, generator.run()?].concat())
 }

@@ -12,6 +12,7 @@ mod cc;
 mod clang;
 mod explain;
 mod file;
+mod halves;
 mod kernel;
 
 pub use cc::cc;

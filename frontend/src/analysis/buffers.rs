@@ -6,7 +6,7 @@
 //! last byte must lie in pages that the source certainly touches. All between those is one object.
 
 use super::{
-    Atom, Polynomial, Test, Uses,
+    Atom, Polynomial, Scans, Test, Uses,
     sets::{Sets, Side},
     shape::{self, Stride},
 };
@@ -78,25 +78,55 @@ struct Bounds {
 
 type Subscripts = HashMap<Value, (usize, Vec<Polynomial>)>;
 
-pub fn find(sets: &mut Sets, uses: &Uses) -> Result<(Vec<Buffer>, Subscripts, Vec<Span>)> {
-    let (mut buffers, mut subscripts, mut spans) = (Vec::new(), Subscripts::new(), Vec::new());
+#[derive(Default)]
+pub struct Arrays {
+    pub buffers: Vec<Buffer>,
+    pub accesses: Subscripts,
+    pub spans: Vec<Span>,
+}
+
+pub fn find(sets: &mut Sets, uses: &Uses) -> Result<Arrays> {
+    let (mut arrays, mut scanned) = (Arrays::default(), Vec::new());
+    let mut scans = Scans::of(sets.forms, uses);
     for group in groups(sets, uses)? {
-        let mut read = |keeps_rows| sets.attempt(|sets| group.read(sets, keeps_rows));
-        let (buffer, ends, own) = read(true).or_else(|_| read(false))?;
-        subscripts
-            .extend(izip!(&group.accesses, own).map(|(it, own)| (it.0, (buffers.len(), own))));
-        if matches!(buffer.storage, Storage::Shared { .. }) || !group.is_alone {
-            spans.push(Span { base: group.base, ends, is_written: buffer.is_written });
+        let Err(why) = arrays.add(sets, &group) else { continue };
+        let has_tables = group.accesses.iter().any(|it| it.1.has_data())
+            && group.accesses.iter().all(|it| scans.bound(sets.forms, &it.1));
+        // A store that may change a size must be ruled out before a table of that size is read.
+        if !has_tables || group.is_written() && !uses.loads.is_empty() {
+            return Err(why);
         }
-        buffers.push(buffer);
+        scanned.push((group, why));
     }
     for (load, plan) in &uses.loads {
         let base = sets.forms.base(&plan.address).expect("an invariant load has a base");
         let bytes = load.ty().bytes().unwrap_or(sets.forms.index_bits / 8);
         let ends = [plan.address.clone(), plan.address.clone() + i128::from(bytes)];
-        spans.push(Span { base, ends, is_written: false });
+        arrays.spans.push(Span { base, ends, is_written: false });
     }
-    Ok((buffers, subscripts, spans))
+    if !scanned.is_empty() {
+        require_apart(sets, &arrays.spans)?;
+        scans.tests.extend(sets.all_tests()?);
+        sets.scans = scans;
+    }
+    for (group, why) in scanned {
+        arrays.add(sets, &group).map_err(|_| why)?;
+    }
+    Ok(arrays)
+}
+
+impl Arrays {
+    fn add(&mut self, sets: &mut Sets, group: &Group) -> Result<()> {
+        let mut read = |keeps_rows| sets.attempt(|sets| group.read(sets, keeps_rows));
+        let (buffer, ends, own) = read(true).or_else(|_| read(false))?;
+        let number = self.buffers.len();
+        self.accesses.extend(izip!(&group.accesses, own).map(|(it, own)| (it.0, (number, own))));
+        if matches!(buffer.storage, Storage::Shared { .. }) || !group.is_alone {
+            self.spans.push(Span { base: group.base, ends, is_written: buffer.is_written });
+        }
+        self.buffers.push(buffer);
+        Ok(())
+    }
 }
 
 /// Returns whether that takes a test.
@@ -149,6 +179,10 @@ impl Group {
         self.element.bytes().expect("it is a number").into()
     }
 
+    fn is_written(&self) -> bool {
+        self.accesses.iter().any(|it| it.0.is(LLVMStore))
+    }
+
     fn refuse(&self, why: &str) -> Refusal {
         Refusal::at(self.accesses[0].0, why)
     }
@@ -176,7 +210,7 @@ impl Group {
         for ((access, _), tuple) in izip!(&self.accesses, &all) {
             tuples.entry(tuple.clone()).or_default().extend(region.block_of(*access));
         }
-        let is_written = self.accesses.iter().any(|it| it.0.is(LLVMStore));
+        let is_written = self.is_written();
         let is_private = self.is_alone && is_private(region, self.base);
 
         let variable = self.variable_sizes(sets, &strides);
@@ -317,9 +351,8 @@ impl Group {
             tests.push(Test::less(&reach, &bounds.strides[at - 1].value()));
         }
         // Data seldom uses the whole range of its type, so the test would fail on any real stride.
-        let has_data = |tuple: &Vec<Polynomial>| {
-            tuple[1..].iter().any(|it| sets.forms.without_data(it).is_none())
-        };
+        let has_data =
+            |tuple: &Vec<Polynomial>| tuple[1..].iter().any(|it| !sets.scans.bound(sets.forms, it));
         let test = Test::All(tests);
         if is_written && test.outcome().is_none() && bounds.tuples.keys().any(has_data) {
             return Err(self.unbounded());
@@ -387,6 +420,9 @@ impl Group {
                 tuple.iter().map(|it| sets.forms.without_data(it)).collect::<Option<Vec<_>>>()
             {
                 witnesses.push((sets.at_end(*block, &tuple, side)?, false));
+            }
+            for tuple in sets.scans.attained(sets.forms, *block, tuple).unwrap_or_default() {
+                witnesses.push((sets.witness(&[(*block, &tuple)], side)?, false));
             }
         }
         let same_page = |(subscripts, is_loose): (Vec<_>, bool)| {

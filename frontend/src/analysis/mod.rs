@@ -4,23 +4,29 @@
 //! | file | finds |
 //! | --- | --- |
 //! | `forms` | each integer and pointer as a polynomial, and what that takes for granted |
+//! | `conditions` | each comparison as a test on those |
 //! | `counting` | induction variables and trip counts |
 //! | `uses` | what the kernel must compute, and the loads that the guard does instead |
 //! | `sets` | with isl, the least and the greatest value of an expression |
-//! | `shape`, `buffers` | the arrays behind the pointers, and the part of each that is touched |
+//! | `scans` | the tables of subscripts whose ends the guard finds |
+//! | `shape`, `buffers`, `steps` | the arrays behind the pointers, and the part of each that is touched |
 
 mod buffers;
+mod conditions;
 mod counting;
 mod forms;
 mod polynomial;
+mod scans;
 mod sets;
 mod shape;
+mod steps;
 mod uses;
 
 pub use buffers::{Buffer, Storage};
 pub use counting::Counted;
 pub use forms::Forms;
 pub use polynomial::{Atom, Monomial, Polynomial, SMALL, Symbol, Test};
+pub use scans::Scans;
 pub use uses::{Definition, Uses};
 
 use crate::{Result, flow::LoopId, llvm::Value, region::Region};
@@ -38,6 +44,7 @@ pub struct Analysis<'a> {
     pub extents: IndexMap<LoopId, Polynomial>,
     /// The kernel may run if these hold.
     pub tests: IndexSet<Test>,
+    pub scans: Scans,
     pub checks_overlap: bool,
 }
 
@@ -56,11 +63,11 @@ impl<'a> Analysis<'a> {
         let mut sets = Sets::new(&mut forms)?;
         let extents = sets.extents()?;
         uses.needs.iter().try_for_each(|(block, need)| sets.require_range(*block, need))?;
-        let (buffers, accesses, spans) = buffers::find(&mut sets, &uses)?;
+        let buffers::Arrays { buffers, accesses, spans } = buffers::find(&mut sets, &uses)?;
         let checks_overlap = buffers::require_apart(&mut sets, &spans)?;
-        let tests = sets.finish()?;
+        let (tests, scans) = (sets.all_tests()?, sets.scans);
         // Some may have been moved ahead of the region meanwhile.
         uses.results.retain(|&result| forms.region.contains(result));
-        Ok(Self { forms, uses, buffers, accesses, extents, tests, checks_overlap })
+        Ok(Self { forms, uses, buffers, accesses, extents, tests, scans, checks_overlap })
     }
 }

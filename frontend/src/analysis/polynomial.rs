@@ -39,6 +39,9 @@ pub enum Atom {
     Parameter(Symbol),
     /// Any other value of the nest.
     Data(Symbol),
+    /// The ends of the data that a load reads from a table, which the guard finds.
+    Least(Symbol),
+    Greatest(Symbol),
     /// Where a pointer points that is the same throughout the nest.
     Address(usize),
     /// This constant, kept apart since it is the length of a row in a declared array type.
@@ -88,6 +91,7 @@ impl Atom {
     pub fn range(&self) -> Range {
         match self {
             Self::Counter(it) | Self::Parameter(it) | Self::Data(it) => it.range(),
+            Self::Least(it) | Self::Greatest(it) => it.range().intersection(SMALL),
             Self::Address(_) => Range::new(0, u64::MAX.into()),
             Self::Row(length) => Range::point(*length),
             Self::Start => Range::point(1),

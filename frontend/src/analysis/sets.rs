@@ -5,7 +5,7 @@
 //! of empty loops are left to the source's own code.
 
 use super::{
-    Atom, Forms, Monomial, Polynomial, SMALL, Symbol, Test,
+    Atom, Forms, Monomial, Polynomial, SMALL, Scans, Symbol, Test,
     forms::{DEEPEST_DEFINITION, Need},
     shape,
 };
@@ -51,6 +51,7 @@ pub struct Sets<'f, 'a> {
     domains: HashMap<BlockId, Domain>,
     context: Set,
     pub tests: IndexSet<Test>,
+    pub scans: Scans,
 }
 
 impl From<isl::Error> for Refusal {
@@ -82,6 +83,7 @@ impl<'f, 'a> Sets<'f, 'a> {
             domains,
             context,
             tests: IndexSet::new(),
+            scans: Scans::default(),
         };
         for &block in &region.blocks {
             let domain = this.budgeted(|this| this.find_domain(block))?;
@@ -308,13 +310,13 @@ impl<'f, 'a> Sets<'f, 'a> {
         Ok(tuple.iter().map(at_point).collect())
     }
 
-    /// All that the guard must test.
-    pub fn finish(mut self) -> Result<IndexSet<Test>> {
+    /// All that the guard must test, so far.
+    pub fn all_tests(&mut self) -> Result<IndexSet<Test>> {
         let context = self.budgeted(|this| {
             let build = AstBuild::from_context(&Set::universe(&this.context.get_space()?)?)?;
             this.read_test(&build.expr_from_set(&this.context)?)
         })?;
-        Ok([context].into_iter().chain(self.tests).collect())
+        Ok([context].into_iter().chain(self.tests.clone()).collect())
     }
 
     fn set(&mut self, test: &Test, domain: &Domain) -> Result<Set> {
@@ -391,7 +393,13 @@ impl<'f, 'a> Sets<'f, 'a> {
         depth: usize,
     ) -> Result<PwAff> {
         let range = atom.range();
-        let end = Polynomial::from(if side == Side::Least { range.low } else { range.high });
+        let end: Polynomial = match (atom, side) {
+            (&Atom::Data(symbol), _) if self.scans.table(self.forms, symbol).is_some() => {
+                (if side == Side::Least { Atom::Least } else { Atom::Greatest })(symbol).into()
+            }
+            (_, Side::Least) => range.low.into(),
+            (_, Side::Greatest) => range.high.into(),
+        };
         let definition = match atom {
             Atom::Data(symbol) if depth < DEEPEST_DEFINITION => {
                 let is_usable = |it: &&Polynomial| {

@@ -1,6 +1,7 @@
 //! Builds the few instructions that a kernel's guard and call need.
 
 use super::{Block, Opcode, Predicate, Type, Unit, Value, glue::polyhexSplitBefore};
+use itertools::izip;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMVisibility, core::*, prelude::*};
 use std::ffi::{CString, c_char};
 
@@ -36,9 +37,38 @@ impl Builder {
     /// Goes on in a new block if `condition` holds, and else jumps to `otherwise`.
     pub fn require(&self, condition: Value, otherwise: Block) {
         unsafe {
-            let next = LLVMInsertBasicBlockInContext(self.context, otherwise.0, UNNAMED);
+            let Block(next) = self.next_block();
             LLVMBuildCondBr(self.raw, condition.0, next, otherwise.0);
             LLVMPositionBuilderAtEnd(self.raw, next);
+        }
+    }
+
+    /// Builds a loop that carries values through `body` at least once, and goes on behind it.
+    pub fn repeat<const N: usize>(
+        &self,
+        count: Value,
+        initial: [Value; N],
+        body: impl FnOnce([Value; N]) -> [Value; N],
+    ) -> [Value; N] {
+        let header = self.next_block();
+        let before = self.jump(header);
+        unsafe { LLVMPositionBuilderAtEnd(self.raw, header.0) };
+        let (left, carried) = (self.phi(count.ty()), initial.map(|it| self.phi(it.ty())));
+        let (next, fewer) = (body(carried), self.binary(Opcode::LLVMSub, left, left.int_like(1)));
+        for (phi, first, next) in izip!(carried, initial, next).chain([(left, count, fewer)]) {
+            phi.add_incoming(before, first);
+            phi.add_incoming(header, next);
+        }
+        self.require(self.compare(Predicate::LLVMIntEQ, fewer, left.int_like(0)), header);
+        next
+    }
+
+    fn next_block(&self) -> Block {
+        unsafe {
+            let own = LLVMGetInsertBlock(self.raw);
+            let next = LLVMInsertBasicBlockInContext(self.context, own, UNNAMED);
+            LLVMMoveBasicBlockAfter(next, own);
+            Block(next)
         }
     }
 

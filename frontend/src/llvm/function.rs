@@ -147,6 +147,11 @@ impl Block {
         Value(unsafe { LLVMGetBasicBlockTerminator(self.0) })
     }
 
+    /// Replaces the loop that it heads by copies of the body, if that takes no more than these.
+    pub fn unroll_loop(self, most_trips: u32, most_instructions: usize) -> bool {
+        unsafe { polyhexUnrollLoop(self.0, most_trips, most_instructions) }
+    }
+
     /// Of a conditional branch, the one for `true` comes first. Of a switch, the default does.
     pub fn successors(self) -> Vec<Self> {
         let last = self.terminator().0;

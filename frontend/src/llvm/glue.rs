@@ -24,6 +24,7 @@ unsafe extern "C" {
         report: unsafe extern "C" fn(*mut c_void, &BlockFacts),
         to: *mut c_void,
     ) -> bool;
+    pub fn polyhexUnrollLoop(header: LLVMBasicBlockRef, trips: u32, instructions: usize) -> bool;
     pub fn polyhexSplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn polyhexLocation(instruction: LLVMValueRef) -> LLVMMetadataRef;
     pub fn polyhexHasLoopProperty(branch: LLVMValueRef, prefix: *const c_char) -> bool;
