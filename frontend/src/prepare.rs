@@ -5,9 +5,10 @@
 //! vectorizes, unrolls or changes a float runs.
 
 use crate::{
-    flow::Flow,
+    flow::{Flow, LoopId},
     lengths,
     llvm::{Function, Opcode, Type, Unit, Value},
+    region::{admit, is_hint},
 };
 use itertools::Itertools;
 use std::collections::HashMap;
@@ -81,15 +82,38 @@ pub fn inline_helpers(function: Function, is_wanted: impl Fn(&Flow, Value, Funct
 }
 
 pub fn canonicalize(function: Function) {
-    // Outside the loops, a short helper may compute their bounds.
     inline_helpers(function, |flow, call, callee| {
-        flow.block_of(call).is_some_and(|block| flow.nodes[block].inner_loop.is_some())
-            || callee.is_internal() && call.ty() != Type::Void && callee.blocks().len() <= 4
+        match flow.block_of(call).and_then(|block| flow.nodes[block].inner_loop) {
+            // In a loop that stays clang's, a copy of the helper's loops would only be compiled again.
+            Some(looped) => !has_loops(callee) || may_be_taken(flow, looped),
+            // Outside the loops, a short helper may compute their bounds.
+            None => {
+                callee.is_internal()
+                    && call.ty() != Type::Void
+                    && callee.blocks().len() <= 4
+                    && !has_loops(callee)
+            }
+        }
     });
     lengths::mark(function);
     function.run(c"lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa");
     simplify(function);
     read_constants_in_place(function);
+}
+
+pub fn has_loops(function: Function) -> bool {
+    !function.blocks().is_empty()
+        && Flow::of(function).is_some_and(|it| it.loops().next().is_some())
+}
+
+/// Whether each call in a loop is of a small helper, or one that a kernel may have.
+fn may_be_taken(flow: &Flow, looped: LoopId) -> bool {
+    let blocks = (looped..flow.nodes.len()).filter(|&it| flow.holds(looped, it));
+    let instructions = blocks.flat_map(|it| flow.nodes[it].block.instructions());
+    instructions.filter(|it| it.is(Opcode::LLVMCall)).all(|call| {
+        let size = call.callee().map_or(0, |it| it.instructions().len());
+        (1..=LARGEST_INLINED).contains(&size) || call.intrinsic().is_some() || admit(call).is_ok()
+    })
 }
 
 pub fn simplify(function: Function) {
@@ -115,8 +139,7 @@ fn read_constants_in_place(function: Function) {
         if !is_whole {
             continue;
         }
-        let readers =
-            local.users().into_iter().filter(|&it| it != copy && !crate::region::is_hint(it));
+        let readers = local.users().into_iter().filter(|&it| it != copy && !is_hint(it));
         let readers = readers.collect_vec();
         if readers.iter().copied().all(only_reads) {
             readers.into_iter().for_each(|reader| reader.replace_operand(local, constant));

@@ -1,15 +1,16 @@
 //! Whether a kernel is likely to be faster than clang's code.
 //!
-//! A kernel costs a guard, a call, and time to compile. On a CPU it can gain on a nest, which LLVM
-//! does not reorder, and on a single loop that LLVM leaves scalar. On Hexagon, LLVM leaves all scalar.
+//! A kernel costs a guard, a call, and time to compile. On a CPU it can gain on a nest with reuse, which LLVM
+//! does not reorder, and on any loop that LLVM leaves scalar. On Hexagon, LLVM leaves all scalar.
 
 use crate::{
     Refusal, Result,
     analysis::{Analysis, Atom, Polynomial, Test},
     flow::{Flow, LoopId},
-    llvm::Function,
+    llvm::{Function, Opcode::*, Value},
     region::Region,
 };
+use itertools::Itertools;
 use polyhex_analysis::Target;
 use polyhex_ir::SourcePosition;
 use std::{
@@ -18,6 +19,8 @@ use std::{
 };
 
 const DATA_DEPENDENT_TRIPS: i128 = 8;
+/// With more in its body, loads and stores too, a loop gains from polyhex's narrow lanes and reuse.
+const STREAM_OPERATIONS: usize = 8;
 
 /// What of clang's `-O2` comes before its loop vectorizer and matters to it.
 const TO_VECTORIZER: &CStr = c"instcombine<no-verify-fixpoint>,reassociate,\
@@ -48,10 +51,10 @@ impl Forecast {
         Self(loops)
     }
 
-    /// Refuses single loops unless one would stay a scalar loop.
+    /// Refuses a region unless one of its innermost loops would stay a scalar loop.
     pub fn require_scalar(&self, region: &Region) -> Result<()> {
         let own = Vec::from_iter(
-            region.loops().map(|it| self.0.get(&region.flow.position(it)?).copied()),
+            region.innermost_loops().map(|it| self.0.get(&region.flow.position(it)?).copied()),
         );
         match own.contains(&Some(false)) {
             true => Ok(()),
@@ -64,6 +67,38 @@ impl Forecast {
 /// Whether the region has only single loops, on a target where LLVM may vectorize those.
 pub fn competes_with_llvm(region: &Region, target: &Target) -> bool {
     !target.is_hexagon() && region.loops().all(|looped| region.loops_around(looped).len() == 1)
+}
+
+/// Whether a nest walks along rows with little to compute, and uses nothing twice. Then its order is
+/// the best already, and memory bounds its speed as soon as it has any lanes.
+pub fn only_streams(analysis: &Analysis) -> bool {
+    let region = analysis.forms.region;
+    let loops_of = |value| region.block_of(value).map(|it| region.loops_around(it));
+    let walks = |(&access, (_, subscripts)): (&Value, &(usize, Vec<Polynomial>))| {
+        let loops = loops_of(access).unwrap_or_default();
+        let Some((&inner, outer)) = loops.split_last() else { return true };
+        let (column, rows) = subscripts.split_last().expect("an array has a dimension");
+        let step = column.with_counter(inner, &1.into()) - column.with_counter(inner, &0.into());
+        step.as_constant() == Some(1)
+            && rows.iter().all(|it| !it.has_counter(inner))
+            && outer.iter().all(|&looped| subscripts.iter().any(|it| it.has_counter(looped)))
+    };
+    let users = analysis.accesses.iter().map(|(&access, (buffer, _))| (*buffer, loops_of(access)));
+    let computes =
+        |it: &&Value| !matches!(it.opcode(), Some(LLVMICmp | LLVMSExt | LLVMZExt | LLVMTrunc));
+    let operations = analysis.uses.values.keys().filter(computes).counts_by(|&it| loops_of(it));
+    analysis.accesses.iter().all(walks)
+        && users.unique().map(|it| it.0).all_unique()
+        && operations.into_values().all(|count| count <= STREAM_OPERATIONS)
+        && analysis
+            .uses
+            .values
+            .keys()
+            .all(|it| !it.is(LLVMCall) || it.intrinsic().is_some_and(is_cheap))
+}
+
+fn is_cheap(intrinsic: String) -> bool {
+    ["fmuladd", "fabs", "abs"].contains(&&intrinsic[..])
 }
 
 /// Refuses a single loop whose lanes would have to be gathered from unknown distances.

@@ -72,6 +72,10 @@ impl<'a> Region<'a> {
         self.blocks.iter().copied().filter(|&block| self.flow.is_header(block))
     }
 
+    pub fn innermost_loops(&self) -> impl Iterator<Item = LoopId> {
+        self.loops().filter(|&looped| self.loops().all(|it| self.flow.parent(it) != Some(looped)))
+    }
+
     /// The region's own loops round a block, outermost first.
     pub fn loops_around(&self, block: BlockId) -> Vec<LoopId> {
         let around = self.flow.loops_around(block).filter(|it| self.blocks.contains(it));
@@ -158,7 +162,7 @@ pub fn is_hint(instruction: Value) -> bool {
 }
 
 /// Refuses an instruction with an effect that a kernel cannot have.
-fn admit(instruction: Value) -> Result<()> {
+pub fn admit(instruction: Value) -> Result<()> {
     let refuse = |why: &str| Err(Refusal::at(instruction, why));
     match instruction.opcode() {
         Some(Opcode::LLVMBr | Opcode::LLVMSwitch) => Ok(()),

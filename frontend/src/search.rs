@@ -38,8 +38,8 @@ type Compile<'a> = &'a mut dyn FnMut(&Nest) -> Result<String>;
 /// Replaces the loop nests of `unit` by the kernels that `compile` gives.
 pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outcome> {
     // This needs a valid unit, and so comes before any function is copied.
-    let has_loops = |it| Flow::of(it).is_some_and(|flow| flow.loops().next().is_some());
-    let is_wanted = unit.definitions().into_iter().any(|it| it.is_internal() && has_loops(it));
+    let is_wanted =
+        unit.definitions().into_iter().any(|it| it.is_internal() && prepare::has_loops(it));
     let constants = is_wanted.then(|| ConstantArguments::of(unit));
     let mut files = Files::new(&settings.prefix_maps);
     let (mut outcomes, mut changed, mut kernels) = (Vec::new(), Vec::new(), 0);
@@ -97,6 +97,7 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
             compile,
             kernels: &mut kernels,
             fates,
+            unreadable: HashMap::new(),
             forecast: OnceCell::new(),
         };
         outcomes.extend(search.run());
@@ -167,6 +168,8 @@ struct Search<'a> {
     kernels: &'a mut usize,
     /// By each loop's header.
     fates: HashMap<Block, Fate>,
+    /// The single loops that the analysis has refused already.
+    unreadable: HashMap<LoopId, Refusal>,
     forecast: OnceCell<Forecast>,
 }
 
@@ -290,10 +293,13 @@ impl Search<'_> {
         (flow, ends)
     }
 
-    fn is_readable(&self, old: &Flow, looped: LoopId) -> bool {
+    fn is_readable(&mut self, old: &Flow, looped: LoopId) -> bool {
         let (flow, [own, _]) = self.current(old, &[looped]);
-        Region::new(&flow, own, own)
-            .is_ok_and(|region| Analysis::of(&region, self.target.index_bits).is_ok())
+        let bits = self.target.index_bits;
+        let why =
+            Region::new(&flow, own, own).and_then(|it| Analysis::of(&it, bits).map(drop)).err();
+        self.unreadable.extend(why.map(|why| (looped, why)));
+        !self.unreadable.contains_key(&looped)
     }
 
     /// Returns what the guard tests, in words.
@@ -301,6 +307,9 @@ impl Search<'_> {
         let (flow, [first, last]) = self.current(old, run);
         let unreadable = |why: &str| Miss::Unreadable(Refusal::new(why));
         let script = self.script(&flow, first).map_err(|why| unreadable(&why))?;
+        if let Some(why) = run.iter().find_map(|it| self.unreadable.get(it)) {
+            return Err(Miss::Unreadable(why.clone()));
+        }
         let region = Region::new(&flow, first, last).map_err(Miss::Unreadable)?;
         if region.loops().any(|it| it != first && self.script(&flow, it) != Ok(None)) {
             return Err(unreadable("a loop in it has a script of its own"));
@@ -316,12 +325,13 @@ impl Search<'_> {
                 profit::require_work(&mut analysis, &self.target).map_err(Miss::Unprofitable)?;
             conditions.extend(tests_work.then_some("its loops are long enough"));
         }
+        let forecast = || self.forecast.get_or_init(|| Forecast::of(self.copy));
         if !is_demanded && is_flat {
             profit::require_constant_strides(&analysis).map_err(Miss::Unprofitable)?;
-            let forecast = self.forecast.get_or_init(|| Forecast::of(self.copy));
-            forecast.require_scalar(&region).map_err(Miss::Unprofitable)?;
+            forecast().require_scalar(&region).map_err(Miss::Unprofitable)?;
+        } else if !is_demanded && !self.target.is_hexagon() && profit::only_streams(&analysis) {
+            forecast().require_scalar(&region).map_err(Miss::Unprofitable)?;
         }
-
         if !self.target.has_cheap_unaligned_access() {
             analysis.restore_steps();
         }

@@ -11,7 +11,7 @@ enum { ARRAYS = 4, HALF = 1 << 18, PAGE = 1 << 16, MARGIN = 256 };
 
 typedef struct { uint8_t r, g, b; } pixel;
 typedef struct { float re, im; } complex_float;
-typedef struct { int n, m, stride; } sizes;
+typedef struct { int n, m, stride, step; } sizes;
 
 static inline int clamp(int value, int low, int high) { return value < low ? low : value > high ? high : value; }
 static inline int least(int a, int b) { return a < b ? a : b; }
@@ -23,6 +23,8 @@ static _Alignas(PAGE) unsigned char fenced[ARRAYS][2 * HALF + 2 * PAGE];
 static size_t first[ARRAYS], end[ARRAYS];
 static uint32_t digest;
 static volatile int hidden_zero;
+int32_t picks[80], *hidden_picks;
+uint16_t short_picks[80];
 
 #define PLAIN __attribute__((noinline, optnone))
 
@@ -79,6 +81,8 @@ typedef struct { sizes size; int arrays[ARRAYS], offsets[ARRAYS], float_bytes[AR
 
 PLAIN static void prepare(void) {
   for (int k = 0; k < ARRAYS; k++) forbid(fenced[k]), forbid(fenced[k] + PAGE + 2 * HALF);
+  for (int k = 0; k < 80; k++) picks[k] = (k * 37 + 11) % 64, short_picks[k] = 5 + k * 2 / 3;
+  hidden_picks = picks;
 }
 
 PLAIN static void run(kernel *traced, kernel *real, void reset(void), call c) {

@@ -30,6 +30,8 @@ class Array:
 class Counter:
     name: str
     type: str
+    stage: str | None = None
+    """If its loop is one over stages, as in an FFT: what doubles or halves with it, from 1 to 4."""
 
     def plus(self, offset: int) -> str:
         """As a signed number."""
@@ -44,6 +46,8 @@ class Kernel:
         self.random, self.name = random, name
         self.is_wild = random.random() < 0.35
         """Whether it has what keeps most nests from being taken: exits, and subscripts from data."""
+        self.has_tables = random.random() < 0.25
+        """Whether subscripts come from the harness's tables, whose entries are from 0 to 63."""
         self.is_restricted = random.random() < 0.4
         main = random.choice([*BYTES, *FLOATS, "uint8_t", "float"])
         types = [*[main] * 12, *BYTES, *FLOATS, *MEMBERS]
@@ -76,7 +80,10 @@ class Kernel:
         counter = Counter(f"i{self.names}", choice(COUNTERS))
         i, type_ = counter.name, counter.type
         start, bound = str(choice([0, 0, 0, 1, 2])), choice([*self.sizes[:2] * 3, "3", "37", "64"])
-        if len(self.counters) == 2 and self.chance(0.7):
+        span = self.counters[-1].stage if self.counters else None
+        if span:
+            bound = choice([span, f"64 / {span}", f"16 * {span}"])
+        elif len(self.counters) == 2 and self.chance(0.7):
             bound = choice(["3", "4", "5"])
         elif self.counters and self.chance(0.25):
             outer = choice(self.counters).name
@@ -96,6 +103,11 @@ class Kernel:
                 (f"{{ {type_} {i}; for ({i} = {start}; {i} < {bound}; {i}++) {{", f"}} s0 ^= {i}; }}"),
             ]
         )
+        if depth > 1 and self.chance(0.07):
+            steps, counter.stage = choice(
+                [(f"1; {i} < 8; {i} *= 2", i), (f"4; {i}; {i} >>= 1", i), (f"0; {i} < 3; {i}++", f"(1 << {i})")]
+            )
+            head, tail = f"for ({type_} {i} = {steps}) {{", "}"
         self.counters.append(counter)
         body = self.statements(choice([1, 1, 2, 3])) if depth == 1 else self.around(depth)
         walkers = [it.name for it in self.arguments if it.layout == "walk"]
@@ -150,6 +162,11 @@ class Kernel:
         if not is_inside:
             options += [counter.plus(-1)] * 2 + [f"(2 * {i} + 1)", f"({i} + {other})", f"((int){i} - (int){other})"]
             options += [f"clamp({counter.plus(-1)}, 0, {self.sizes[1]} - 1)", f"(uint8_t)({i} * 5)"]
+            options += [f"({i} * step)", f"({i} * step + {other})", f"({self.sizes[2]} - 1 - (int){i})"]
+            options += [f"({i} * {it.stage})" for it in self.counters if it.stage] * 3
+        if self.has_tables and self.chance(0.3):
+            picked = f"{choice(['picks', 'short_picks', 'hidden_picks'])}[{counter.plus(choice([0, 0, 1]))}]"
+            return choice([picked, picked, f"({picked} + 2)", f"({picked} >> 1)", f"({LARGEST_SIZE} - {picked})"])
         if self.is_wild and self.chance(0.2):
             return f"({self.integer(0)} & 63)"
         return choice(options)
@@ -222,7 +239,7 @@ class Kernel:
     def function(self, name: str) -> list[str]:
         restrict = "restrict " * self.is_restricted
         parameters = ", ".join(f"void *{restrict}{it.name}_data" for it in self.arguments)
-        lines = ["int n = size->n, m = size->m, stride = size->stride;"]
+        lines = ["int n = size->n, m = size->m, stride = size->stride, step = size->step;"]
         for array in self.arguments:
             row = {"vla": "[stride]", "rows": f"[{ROW}]"}.get(array.layout, "")
             lines.append(f"{array.type} (*{array.name}){row} = {array.name}_data;")
@@ -263,7 +280,7 @@ class Kernel:
                 arrays[k] = arrays[choice(alike)]
                 offsets[k] = f"{choice([0, 1, -1, 7, 64, 3000])} * (int)sizeof({array.type})"
         float_bytes = [FLOATS.get(it.element, 0) for it in self.arguments]
-        lists: list[Sequence[object]] = [[f"{n} + hidden_zero", m, stride], arrays, offsets, float_bytes]
+        lists: list[Sequence[object]] = [[f"{n} + hidden_zero", m, stride, choice([1, 2, 3])], arrays, offsets, float_bytes]
         fields = ", ".join("{" + ", ".join(map(str, items)) + "}" for items in lists)
         variable = self.variables[0]
         absorbed = f"absorb({variable.name}, sizeof {variable.name}, {FLOATS.get(variable.type, 0)}); "

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from c_programs import program
@@ -17,8 +18,9 @@ POLYHEX = str(Path(os.environ.get("POLYHEX_BIN", HERE.parent.parent / "target" /
 CC_FLAGS = [["-O2"], ["-O3", "-march=native"], ["-O2", "-march=native", "-g", "-fPIC"], ["-O2", "-fwrapv"]]
 """With `--target cc`, the seeds take turns."""
 SECONDS = 120
-CSMITH_SECONDS = 3
+CSMITH_SECONDS = 1
 """Some of Csmith's programs never end."""
+COMPILE_SECONDS = 3
 
 
 def source_of(generator: str, seed: int, folder: Path) -> str:
@@ -41,7 +43,7 @@ def outcome(path: Path, target: str, seed: int, optimizes: bool, seconds: int) -
     includes = ["-I", str(HERE), "-I", "/usr/include/csmith"]
     level = [] if optimizes else ["-O0"]
     if target != "cc":
-        return run([POLYHEX, "run", str(path), "--target", target, *includes, *level], SECONDS)
+        return run([POLYHEX, "run", str(path), "--target", target, *includes, *level], seconds + COMPILE_SECONDS)
     executable = str(path.with_suffix(""))
     flags = [*CC_FLAGS[seed % len(CC_FLAGS)], *level, "-w", *includes]
     built = run([POLYHEX, "cc", *flags, str(path), "-o", executable], SECONDS)
@@ -68,18 +70,23 @@ def main() -> int:
     parser.add_argument("--target", default="cc", help="`cc` for `polyhex cc`, or a target of `polyhex run`")
     parser.add_argument("--seed", type=int, default=0, help="the first one")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the programs that fail")
     arguments = parser.parse_args()
-    tally: Counter[str] = Counter()
-    for seed in range(arguments.seed, arguments.seed + arguments.count):
+
+    def test(seed: int) -> str:
         with tempfile.TemporaryDirectory() as folder:
             verdict = judge(arguments.generator, arguments.target, seed, Path(folder))
-            tally[verdict if verdict in ("ok", "skipped") else "wrong"] += 1
-            if verdict not in ("ok", "skipped"):
-                print(f"seed {seed}: {verdict}", flush=True)
-                if arguments.keep:
-                    arguments.keep.mkdir(parents=True, exist_ok=True)
-                    shutil.copy(Path(folder) / f"{arguments.generator}-{seed}.c", arguments.keep)
+            if verdict in ("ok", "skipped"):
+                return verdict
+            print(f"seed {seed}: {verdict}", flush=True)
+            if arguments.keep:
+                arguments.keep.mkdir(parents=True, exist_ok=True)
+                shutil.copy(Path(folder) / f"{arguments.generator}-{seed}.c", arguments.keep)
+            return "wrong"
+
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        tally = Counter(pool.map(test, range(arguments.seed, arguments.seed + arguments.count)))
     print(", ".join(f"{tally[verdict]} {verdict}" for verdict in ("ok", "wrong", "skipped")))
     return int(tally["wrong"] > 0)
 

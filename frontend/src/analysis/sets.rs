@@ -17,8 +17,8 @@ use crate::{
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use polyhex_isl::{
-    self as isl, AstBuild, AstExpr, AstExprType, AstOp, Ctx, Dim, Id, LocalSpace, Map, PwAff, Set,
-    Space, Val,
+    self as isl, AstBuild, AstExpr, AstExprType, AstOp, BasicSet, Ctx, Dim, Id, LocalSpace, Map,
+    PwAff, Set, Space, Val,
 };
 use std::{collections::HashMap, iter::zip};
 
@@ -26,6 +26,8 @@ use std::{collections::HashMap, iter::zip};
 const BUDGET: u64 = 300_000;
 /// In a context of more alternatives, the numbers grow until a single step takes long.
 const MOST_CASES: usize = 4;
+/// Eliminating one from a set may square the number of its constraints, in a single step.
+const MOST_QUOTIENTS: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -181,6 +183,11 @@ impl<'f, 'a> Sets<'f, 'a> {
     }
 
     fn assume(&mut self, parameters: &Set) -> Result<()> {
+        let pieces = parameters.get_basic_set_list()?;
+        let is_plain = |it: &BasicSet| it.dim(Dim::Div).is_ok_and(|count| count <= MOST_QUOTIENTS);
+        if pieces.len() > MOST_CASES.pow(2) || !pieces.iter().all(is_plain) {
+            return Err(isl::Error::Budget.into());
+        }
         let wider = parameters.remove_divs()?;
         let exact = if wider.is_equal(parameters)? { &wider } else { parameters };
         self.context = self.context.intersect(exact)?.coalesce()?;

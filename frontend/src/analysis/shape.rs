@@ -116,6 +116,18 @@ pub fn subscripts(offset: &Polynomial, strides: &[Stride]) -> Vec<Polynomial> {
         let (at, part) = strides.iter().enumerate().find_map(quotient).expect("1 divides it");
         found[at] = found[at].clone() + part;
     }
+    // In `y * w + (w - 1 - x)`, the second `w` is no row.
+    let runs_backwards = found[last].terms().all(|it| it.1 < 0)
+        && !found[last].is_invariant()
+        && found[last].coefficient(&[]) < 0;
+    if let [.., row, _] = strides
+        && row.value().as_constant().is_none()
+        && runs_backwards
+        && found[last - 1].coefficient(&[]) > 0
+    {
+        found[last - 1] = found[last - 1].clone() - 1;
+        found[last] = found[last].clone() + row.value();
+    }
     // A constant may hold whole rows, as in `y * 64 + x - 65`.
     for (at, stride) in strides[..last].iter().enumerate() {
         let (Some(length), constant) = (stride.value().as_constant(), found[last].coefficient(&[]))
