@@ -1,6 +1,7 @@
 //! The control flow of one function: its blocks, their dominators, and its loops.
 
 use crate::llvm::{Block, Function, Value};
+use indexmap::IndexSet;
 use itertools::Itertools;
 use polyhex_ir::SourcePosition;
 use std::{collections::HashMap, iter};
@@ -104,6 +105,22 @@ impl Flow {
         let edges =
             inside.flat_map(|from| self.nodes[from].successors.iter().map(move |&to| (from, to)));
         edges.filter(|&(_, to)| !self.holds(looped, to)).collect()
+    }
+
+    /// The instructions of a loop from which `roots` are computed, without going through memory.
+    pub fn inputs(
+        &self,
+        looped: LoopId,
+        roots: impl IntoIterator<Item = Value>,
+    ) -> IndexSet<Value> {
+        let (mut pending, mut found) = (Vec::from_iter(roots), IndexSet::new());
+        while let Some(value) = pending.pop() {
+            let is_inside = self.block_of(value).is_some_and(|it| self.holds(looped, it));
+            if is_inside && value.is_pure() && found.insert(value) {
+                pending.extend(value.operands());
+            }
+        }
+        found
     }
 
     /// The branch that starts the loop's next iteration.

@@ -11,6 +11,7 @@ use crate::{
     region::Region,
 };
 use itertools::Itertools;
+use llvm_sys::LLVMFastMathAllowReassoc;
 use polyhex_analysis::Target;
 use polyhex_ir::SourcePosition;
 use std::{
@@ -90,15 +91,33 @@ pub fn only_streams(analysis: &Analysis) -> bool {
     analysis.accesses.iter().all(walks)
         && users.unique().map(|it| it.0).all_unique()
         && operations.into_values().all(|count| count <= STREAM_OPERATIONS)
-        && analysis
-            .uses
-            .values
-            .keys()
-            .all(|it| !it.is(LLVMCall) || it.intrinsic().is_some_and(is_cheap))
+        && !analysis.uses.values.keys().copied().any(is_slow)
 }
 
-fn is_cheap(intrinsic: String) -> bool {
-    ["fmuladd", "fabs", "abs"].contains(&&intrinsic[..])
+/// Whether it is a division or a math function.
+fn is_slow(op: Value) -> bool {
+    let is_cheap = |name: String| ["fmuladd", "fabs", "abs", "lifetime"].contains(&&name[..]);
+    op.is(LLVMFDiv) || op.is(LLVMCall) && !op.intrinsic().is_some_and(is_cheap)
+}
+
+/// Refuses a single loop whose time goes on a chain of float operations that must keep their order.
+pub fn require_free_order(region: &Region) -> Result<()> {
+    let (flow, looped) = (region.flow, region.first_loop);
+    let is_ordered = |op: &Value| {
+        (matches!(op.opcode(), Some(LLVMFAdd | LLVMFSub | LLVMFMul))
+            || op.intrinsic().as_deref() == Some("fmuladd"))
+            && op.fast_math_flags() & LLVMFastMathAllowReassoc == 0
+    };
+    let mut phis = flow.nodes[looped].block.phis().into_iter();
+    let chain = phis.find_map(|phi| {
+        let mut inputs = flow.inputs(looped, [phi]).into_iter().filter(is_ordered);
+        inputs.find(|&op| flow.inputs(looped, [op]).contains(&phi))
+    });
+    match chain.filter(|_| !region.instructions().any(is_slow)) {
+        Some(op) => Err(Refusal::at(op, "needs its own last result, and floats keep their order")
+            .with_advice("--fast-math or -ffast-math, if a sum may round differently")),
+        None => Ok(()),
+    }
 }
 
 /// Refuses a single loop whose lanes would have to be gathered from unknown distances.

@@ -315,11 +315,14 @@ impl Search<'_> {
             return Err(unreadable("a loop in it has a script of its own"));
         }
         let is_demanded = self.settings.takes_all || script.is_some();
+        let is_flat = profit::competes_with_llvm(&region, &self.target);
+        if !is_demanded && is_flat {
+            profit::require_free_order(&region).map_err(Miss::Unprofitable)?;
+        }
         let mut analysis =
             Analysis::of(&region, self.target.index_bits).map_err(Miss::Unreadable)?;
         let mut conditions =
             Vec::from_iter(analysis.checks_overlap.then_some("its arrays do not overlap"));
-        let is_flat = profit::competes_with_llvm(&region, &self.target);
         if !is_demanded {
             let tests_work =
                 profit::require_work(&mut analysis, &self.target).map_err(Miss::Unprofitable)?;

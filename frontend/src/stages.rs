@@ -11,7 +11,6 @@ use crate::{
     llvm::{Opcode::*, Value},
     region::{MOST_INSTRUCTIONS, Region},
 };
-use indexmap::IndexSet;
 
 const MOST_STAGES: u32 = 12;
 
@@ -37,23 +36,11 @@ fn has_stages(flow: &Flow, looped: LoopId) -> bool {
                 && next.operands().contains(&value)
         }),
         false if is_shift(value) => {
-            inputs(flow, looped, [value.operand(1)]).iter().any(|it| counters.contains(it))
+            flow.inputs(looped, [value.operand(1)]).iter().any(|it| counters.contains(it))
         }
         false => false,
     };
-    inputs(flow, looped, tests).into_iter().any(is_geometric)
+    flow.inputs(looped, tests).into_iter().any(is_geometric)
         && !flow.back_edge(looped).has_loop_property(c"llvm.loop.unroll")
         && Region::new(flow, looped, looped).is_ok()
-}
-
-/// The instructions of a loop from which `roots` are computed, without going through memory.
-fn inputs(flow: &Flow, looped: LoopId, roots: impl IntoIterator<Item = Value>) -> IndexSet<Value> {
-    let (mut pending, mut found) = (Vec::from_iter(roots), IndexSet::new());
-    while let Some(value) = pending.pop() {
-        let is_inside = flow.block_of(value).is_some_and(|it| flow.holds(looped, it));
-        if is_inside && value.is_pure() && found.insert(value) {
-            pending.extend(value.operands());
-        }
-    }
-    found
 }

@@ -15,7 +15,7 @@ KERNEL some_rows(short *out, const short *in, const int *rows, int h, int w) {
 
 // CHECK-LABEL: @polyhex.resize.
 // CHECK-COUNT-2: scf.for
-KERNEL resize(short *out, const short *in, const int *rows, const unsigned *columns, int h, int w, int stride) {
+KERNEL resize(short *out, const short *in, const int *rows, const unsigned short *columns, int h, int w, int stride) {
   for (int y = 0; y < h; y++)
     for (int x = 0; x < w; x++) out[y * w + x] = in[rows[y] * stride + columns[x]] + in[rows[y] * stride + columns[x] + 1];
 }
@@ -54,7 +54,7 @@ KERNEL mirror(short *image, int h, int w) {
 int putchar(int);
 short in[64 * 64], out[40 * 40];
 int rows[40];
-unsigned columns[40];
+unsigned short columns[40];
 
 __attribute__((optnone, noinline)) static void print(void) {
   unsigned digest = 0;
