@@ -12,6 +12,7 @@ use std::{
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 /// What `--fast-math` means to clang. Unlike its `-ffast-math`, it keeps NaN and infinity.
@@ -190,6 +191,13 @@ impl CFile {
     /// What clang alone writes for `action`, with the flags of a compilation.
     pub(crate) fn print(&self, options: &Options, action: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.translate(options, action, None)?.bytes).into())
+    }
+
+    /// The one job of clang for `action`, which writes to its standard output.
+    pub(crate) fn command(&self, options: &Options, action: &[&str]) -> Result<Command> {
+        let (mut plan, _) = self.plan(options, action)?;
+        plan.jobs[0].set_output(Path::new("-"));
+        Ok(plan.jobs[0].command())
     }
 
     /// Runs the front end, and gives `work` the file of its bitcode.
