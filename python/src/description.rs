@@ -1,13 +1,8 @@
 //! What the compiler says of a function.
 
+pub use crate::descriptor::{ALIGNED, ALLOCATED, OFFSET, SIZES};
 use crate::requirements::Requirement;
 use pyo3::{exceptions::PyValueError, prelude::*};
-
-/// The slots of a descriptor, from its first. The sizes are followed by the strides.
-pub const ALLOCATED: usize = 0;
-pub const ALIGNED: usize = 1;
-pub const OFFSET: usize = 2;
-pub const SIZES: usize = 3;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]

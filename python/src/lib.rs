@@ -4,6 +4,8 @@
 
 mod arguments;
 mod description;
+#[path = "../../compiler/src/binding/descriptor.rs"]
+mod descriptor;
 mod emulated;
 mod function;
 mod library;

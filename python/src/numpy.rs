@@ -106,7 +106,10 @@ impl NumPy {
         let array = match PyMemoryView::from(object) {
             Ok(memory) => numpy.call_method1(intern!(py, "asarray"), (memory,))?,
             Err(_) if object.hasattr(intern!(py, "__dlpack__"))? => {
-                numpy.call_method1(intern!(py, "from_dlpack"), (object,))?
+                // NumPy refuses bfloat16, which takes a slower way.
+                numpy.call_method1(intern!(py, "from_dlpack"), (object,)).or_else(|_| {
+                    py.import("polyhex._dlpack")?.call_method1("with_bfloat16", (object,))
+                })?
             }
             Err(_) => return Ok(None),
         };

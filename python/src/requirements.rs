@@ -13,18 +13,32 @@ pub enum Requirement {
     Equal { place: String, one: Form, other: Form, trips: Vec<Form> },
 }
 
-/// `constant + Σ factor × slot`.
+/// `constant + Σ factor × slot + Σ factor × remainder`.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Form {
     constant: i64,
     /// A slot, its factor, and its bytes if it is unsigned, or else 0.
     terms: Vec<[i64; 3]>,
+    #[pyo3(default)]
+    remainders: Vec<Remainder>,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Remainder {
+    of: Form,
+    divisor: i64,
+    factor: i64,
 }
 
 impl Form {
     fn value(&self, frame: &[i64]) -> i128 {
-        self.terms.iter().fold(self.constant.into(), |sum: i128, &[slot, factor, bytes]| {
+        let start = self.remainders.iter().fold(self.constant.into(), |sum: i128, it| {
+            let remainder = it.of.value(frame).rem_euclid(it.divisor.into());
+            sum.saturating_add(remainder * i128::from(it.factor))
+        });
+        self.terms.iter().fold(start, |sum, &[slot, factor, bytes]| {
             let signed = i128::from(frame[slot as usize]);
             let value = if bytes == 0 { signed } else { signed & ((1 << (8 * bytes)) - 1) };
             sum.saturating_add(value * i128::from(factor))
@@ -35,7 +49,7 @@ impl Form {
     fn explain(&self, function: &Description, frame: &[i64]) -> String {
         let sources = self.terms.iter().map(|&[slot, ..]| name_slot(function, slot as usize));
         match Vec::from_iter(sources).join(" and ") {
-            none if none.is_empty() => self.constant.to_string(),
+            none if none.is_empty() => self.value(frame).to_string(),
             sources => format!("{} (from {sources})", self.value(frame)),
         }
     }

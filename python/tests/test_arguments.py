@@ -90,6 +90,22 @@ func.func @stepped(%x: memref<?xi8>, %n: index) {
   }
   return
 }
+func.func @nested_steps(%x: memref<?xi8>, %from: index, %n: index) {
+  affine.for %i = %from to %n step 3 {
+    affine.for %j = 0 to %n step 2 {
+      %y = affine.load %x[%i * 2 - %j + 3] : memref<?xi8>
+    }
+  }
+  return
+}
+func.func @stepped_triangle(%x: memref<?xi8>, %n: index) {
+  affine.for %i = 0 to %n step 3 {
+    affine.for %j = 0 to affine_map<(i) -> (i)>(%i) step 2 {
+      %y = affine.load %x[%i + %j] : memref<?xi8>
+    }
+  }
+  return
+}
 func.func @guarded(%x: memref<?xi8>, %may: i1) {
   scf.if %may {
     %y = affine.load %x[100] : memref<?xi8>
@@ -115,6 +131,13 @@ def test_bounds_refuse_only_what_is_out_of_bounds():
         elif max(used) >= size:
             assert is_refused(module.window, size, first - 3, n)
     assert [is_refused(module.stepped, *given) for given in [(9, 4), (8, 4), (0, 0)]] == [False, True, False]
+    for size, first, n in np.ndindex(20, 4, 9):
+        used = [2 * i - j + 3 for i in range(first - 1, n, 3) for j in range(0, n, 2)]
+        assert is_refused(module.nested_steps, size, first - 1, n) == any(not 0 <= at < size for at in used)
+        if all(i + j < size for i in range(0, n, 3) for j in range(0, i, 2)):
+            assert not is_refused(module.stepped_triangle, size, n)
+    with pytest.raises(ValueError, match=r"dimension 0 of 'x' has the size 12, and .* uses the index 12"):
+        module.stepped(np.zeros(12, np.int8), 6)
     assert not is_refused(module.guarded, 1, False)
 
 
@@ -144,6 +167,10 @@ func.func @convolve(%x: memref<?xf32>, %taps: memref<?xf32>, %y: memref<?xf32>) 
   linalg.conv_1d ins(%x, %taps : memref<?xf32>, memref<?xf32>) outs(%y : memref<?xf32>)
   return
 }
+func.func @copy(%x: memref<?xf32>, %y: memref<?xf32>) {
+  memref.copy %x, %y : memref<?xf32> to memref<?xf32>
+  return
+}
 func.func @repeat(%x: memref<?xf32>, %y: memref<?xf32>, %n: index) {
   affine.for %i = 0 to %n {
     linalg.copy ins(%x : memref<?xf32>) outs(%y : memref<?xf32>)
@@ -160,6 +187,7 @@ func.func @repeat(%x: memref<?xf32>, %y: memref<?xf32>, %n: index) {
         ("narrow", [4], [4], 3),
         ("convolve", [10, 3, 8], [], 9),
         ("convolve", [0, 3, 0], [], None),
+        ("copy", [4, 4], [], 5),
         ("repeat", [4, 4], [1], 5),
         ("repeat", [5, 4], [0], None),
     ],

@@ -1,6 +1,7 @@
 """What functions take and give, natively and under QEMU."""
 
 import array
+import ctypes
 import gc
 import math
 import sys
@@ -127,6 +128,31 @@ def test_dlpack_and_the_buffer_protocol_share_their_memory(host):
         host.shift(written, OnlyDLPack(result), 1)
 
 
+class Bfloat16Tensor:
+    """Shares 16-bit integers as bfloat16, in either version of DLPack."""
+
+    def __init__(self, bits, is_versioned):
+        self.bits, self.is_versioned = bits, is_versioned
+
+    def __dlpack__(self, **_):
+        from polyhex._dlpack import capsule_name, capsule_pointer
+
+        capsule = self.bits.__dlpack__(max_version=(1, 0) if self.is_versioned else None)
+        head = ctypes.string_at(address := capsule_pointer(capsule, capsule_name(capsule)), 56)
+        # The code of unsigned integers, their bits and their lanes.
+        ctypes.c_uint8.from_address(address + head.rindex(b"\1\x10\1\0", 0, 56 if self.is_versioned else 24)).value = 4
+        return capsule
+
+
+@pytest.mark.parametrize("is_versioned", [False, True])
+def test_bfloat16_through_dlpack(host, is_versioned):
+    numbers = np.array([1.5, -3], ml_dtypes.bfloat16)
+    tensor = Bfloat16Tensor(numbers.view("u2"), is_versioned)
+    assert np.array_equal(host.same(tensor, np.array(True), np.zeros(1, np.complex64))[0], numbers)
+    with pytest.raises(TypeError, match="'source' must have the dtype int32 or uint32, not bfloat16"):
+        host.shift(tensor, np.zeros(2, np.int32), 1)
+
+
 def test_hexagon_reports_packets_that_do_not_depend_on_addresses(host, hexagon):
     counts = []
     for start, size in [(0, 1024), (3, 1024), (0, 8192)]:
@@ -198,8 +224,6 @@ def test_openmp_outlives_a_module():
 
 
 def test_calls_leak_nothing(host):
-    import ctypes
-
     class Heap(ctypes.Structure):
         _fields_ = [("before", ctypes.c_size_t * 7), ("used", ctypes.c_size_t), ("after", ctypes.c_size_t * 2)]
 

@@ -33,9 +33,13 @@ pub fn of(function: Function, index_bits: u32) -> Vec<Requirement> {
 struct Loop<'c> {
     induction: Value<'c>,
     first: Linear<'c>,
-    /// The first, if the last is not linear.
+    /// The first, if the last is unknown. In it, `induction` stands for `remainder`.
     last: Linear<'c>,
+    /// The distance from the first value to the end.
     trips: Linear<'c>,
+    step: i64,
+    /// What the last step leaves of that distance, if this depends on the arguments.
+    remainder: Option<Symbol>,
 }
 
 impl<'c> Loop<'c> {
@@ -60,7 +64,14 @@ impl<'c> Loop<'c> {
         let is_exact = induction.ty().is_index()
             || fits_index(induction, index_bits)
                 && found.lower.operands.iter().chain(&found.upper.operands).all(is_plain);
-        is_exact.then_some(Self { induction, first, last, trips })
+        is_exact.then_some(Self {
+            induction,
+            first,
+            last,
+            trips,
+            step: found.step,
+            remainder: None,
+        })
     }
 }
 
@@ -100,8 +111,8 @@ fn last_position(subscript: &AffineExpr, sizes: &IndexMap<usize, Form>) -> Optio
     }
 }
 
-fn is_ranked_tensor(value: Value) -> bool {
-    value.ty().is_tensor() && !value.ty().is_unranked()
+fn is_ranked(value: Value) -> bool {
+    (value.ty().is_tensor() || value.ty().is_memref()) && !value.ty().is_unranked()
 }
 
 struct Finder<'c> {
@@ -116,15 +127,27 @@ impl<'c> Finder<'c> {
         for op in block.ops() {
             if let Some(access) = ElementAccess::of(op) {
                 self.add_access(op, &access, loops);
-            } else if let Some(found) = Loop::of(op, self.index_bits) {
+            } else if let Some(mut found) = Loop::of(op, self.index_bits) {
+                self.find_last_step(&mut found);
                 loops.push(found);
                 deeper(|| self.visit(op.body(), loops));
                 loops.pop();
             } else if op.dialect() == "linalg" {
                 self.add_structured(op, loops);
-            } else if op.is_elementwise() {
+            } else if op.is_elementwise() || op.is("memref.copy") {
                 self.add_elementwise(op, loops);
             }
+        }
+    }
+
+    /// The last value is `end - 1 - (end - 1 - first) mod step`.
+    fn find_last_step(&mut self, found: &mut Loop<'c>) {
+        let reach = found.trips.clone() - Linear::constant(1);
+        if found.step > 1
+            && let Some(form) = self.form(&reach).filter(|it| !it.terms.is_empty())
+        {
+            found.last = found.first.clone() + reach - Linear::term(found.induction);
+            found.remainder = Some(Symbol::Remainder(form, found.step));
         }
     }
 
@@ -157,16 +180,22 @@ impl<'c> Finder<'c> {
         loops: &[Loop<'c>],
     ) -> Option<(Form, Vec<Form>)> {
         let mut forms = vec![subscript.clone()];
-        for Loop { induction, first, last, trips } in loops.iter().rev() {
+        for Loop { induction, first, last, trips, .. } in loops.iter().rev() {
             let end = if forms[0].factor(*induction).signum() == direction { last } else { first };
             for form in &mut forms {
                 *form = form.clone().without(*induction) + end.clone() * form.factor(*induction);
             }
             forms.push(trips.clone());
         }
-        let index = self.form(&forms[0])?;
-        let trips: IndexSet<_> =
-            forms[1..].iter().map(|it| self.form(it)).collect::<Option<_>>()?;
+        let mut at_corner = |sum: &Linear<'c>| {
+            let rest = loops.iter().fold(sum.clone(), |rest, it| rest.without(it.induction));
+            loops.iter().try_fold(self.form(&rest)?, |form, it| match sum.factor(it.induction) {
+                0 => Some(form),
+                factor => form.plus(&it.remainder.clone()?.into(), factor),
+            })
+        };
+        let index = at_corner(&forms[0])?;
+        let trips: IndexSet<_> = forms[1..].iter().map(at_corner).collect::<Option<_>>()?;
         let is_open = |trips: &Form| !trips.terms.is_empty() || trips.constant <= 0;
         Some((index, trips.into_iter().filter(is_open).collect()))
     }
@@ -186,7 +215,7 @@ impl<'c> Finder<'c> {
 
     fn add_elementwise(&mut self, op: Op<'c>, loops: &[Loop<'c>]) {
         let mut sizes = HashMap::new();
-        for operand in op.operands().into_iter().filter(|&it| is_ranked_tensor(it)) {
+        for operand in op.operands().into_iter().filter(|&it| is_ranked(it)) {
             for dimension in 0..operand.ty().rank() {
                 let Some(size) = self.size(operand, dimension) else { continue };
                 let first = sizes.entry(dimension).or_insert_with(|| size.clone());
@@ -275,7 +304,7 @@ impl<'c> Finder<'c> {
                 self.form(&Linear::of(op.operand(earlier)))
             }
             _ if op.is_elementwise() => {
-                self.size(op.operands().into_iter().find(|&it| is_ranked_tensor(it))?, dimension)
+                self.size(op.operands().into_iter().find(|&it| is_ranked(it))?, dimension)
             }
             // The last operands are the results' first values.
             _ if op.dialect() == "linalg" && indexing_maps(op).is_some() => {

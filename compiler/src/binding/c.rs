@@ -19,6 +19,7 @@ const DEBUG_INFO: [&str; 5] = ["-S", "-emit-llvm", "-g", "-Xclang", "-disable-ll
 /// The source again, with macros and constant sizes worked out. Only it has the sizes of array parameters.
 const REPRINT: [&str; 7] =
     ["-fsyntax-only", "-Xclang", "-ast-print", "-Xclang", "-o", "-Xclang", "-"];
+const QUALIFIERS: [&str; 5] = ["const", "restrict", "__restrict", "static", "volatile"];
 
 pub fn functions(file: &CFile, options: &Options) -> Result<Vec<Public>> {
     let (module, source) = (file.print(options, &DEBUG_INFO)?, file.print(options, &REPRINT)?);
@@ -32,7 +33,9 @@ pub fn functions(file: &CFile, options: &Options) -> Result<Vec<Public>> {
         let header = source.lines().find(is_header).unwrap_or("");
         (
             name.into(),
-            types.map_err(String::from).and_then(|it| interface(name, it, header, position)),
+            types
+                .map_err(String::from)
+                .and_then(|it| interface(name, it, header, &source, position)),
         )
     };
     let definitions = debug_info::definitions(&module).into_iter();
@@ -43,6 +46,7 @@ fn interface(
     name: &str,
     types: Types,
     header: &str,
+    source: &str,
     position: SourcePosition,
 ) -> Result<Interface, String> {
     let argument = |(at, (name, of)): (usize, &(Option<&str>, Option<CType>))| {
@@ -59,7 +63,7 @@ fn interface(
     let (arguments, passed): (Vec<_>, _) =
         types.parameters.iter().enumerate().map(argument).collect::<Result<_, _>>()?;
     let (results, returned) = types.result.map(result).into_iter().collect::<Result<_, _>>()?;
-    let needs = (0..arguments.len()).flat_map(|at| declared_sizes(&arguments, at, header));
+    let needs = (0..arguments.len()).flat_map(|at| declared_sizes(&arguments, at, header, source));
     let requirements = needs.map(|need| Requirement(need, Some(position.clone()))).collect();
     let callee = Signature {
         name: name.into(),
@@ -115,17 +119,15 @@ fn operand(name: Option<&str>, of: &CType) -> Option<(Operand, Parameter)> {
 }
 
 /// What the brackets after a parameter's name ask, where they hold a sum of numbers and parameters.
-fn declared_sizes(arguments: &[Operand], argument: usize, header: &str) -> Vec<Need> {
+fn declared_sizes(arguments: &[Operand], argument: usize, header: &str, source: &str) -> Vec<Need> {
     let Operand { name: Some(name), shape: Some(shape), .. } = &arguments[argument] else {
         return Vec::new();
     };
     // The first size of `float (*a)[n]` is not stated.
-    let (brackets, first) = match header.split_once(&format!(" {name}[")) {
-        Some((_, rest)) => (rest, 0),
-        None => {
-            let rest = ["*", " "].iter().find_map(|it| header.split_once(&format!("{it}{name})[")));
-            (rest.map_or("", |(_, rest)| rest), 1)
-        }
+    let rows = ["*", " "].iter().find_map(|it| header.split_once(&format!("{it}{name})[")));
+    let (brackets, first) = match (brackets_of(name, header, source), rows) {
+        (Some(brackets), _) => (brackets, 0),
+        (None, rows) => (rows.map_or("", |(_, rest)| rest), 1),
     };
     let need = |(dimension, text)| {
         let size = sum(text, arguments)?;
@@ -144,6 +146,26 @@ fn declared_sizes(arguments: &[Operand], argument: usize, header: &str) -> Vec<N
     (first..shape.len()).zip(sizes(brackets)).filter_map(need).collect()
 }
 
+/// What follows the first `[` of `name` in a declaration, or of the `typedef` that is its type.
+fn brackets_of<'a>(name: &str, declaration: &'a str, source: &'a str) -> Option<&'a str> {
+    if let Some((_, rest)) = declaration.split_once(&format!(" {name}[")) {
+        return Some(rest);
+    }
+    let own = parts(declaration).find_map(|it| it.strip_suffix(name)?.strip_suffix(' '))?;
+    let alias = own.rsplit(' ').find(|it| !QUALIFIERS.contains(it))?;
+    let is_alias =
+        |part: &str| part.split('[').next().is_some_and(|it| it.ends_with(&format!(" {alias}")));
+    // Only what comes earlier, so that a repeated `typedef` makes no cycle.
+    let earlier = source.split_once(declaration)?.0;
+    let defines = |line: &&str| line.starts_with("typedef ") && parts(line).any(is_alias);
+    brackets_of(alias, earlier.lines().find(defines)?, earlier)
+}
+
+/// The declarators of a line, with their types.
+fn parts(declaration: &str) -> impl Iterator<Item = &str> {
+    declaration.split([',', ';', '(', ')'])
+}
+
 /// The `a` and `b` of `a][b], ...`. It stops at a size with brackets of its own.
 fn sizes(brackets: &str) -> Vec<&str> {
     let (mut sizes, mut rest) = (Vec::new(), Some(brackets));
@@ -156,8 +178,7 @@ fn sizes(brackets: &str) -> Vec<&str> {
 
 /// Of text such as `restrict n - (m + 2)`.
 fn sum(text: &str, arguments: &[Operand]) -> Option<Form> {
-    let is_qualifier =
-        |word: &&str| matches!(*word, "const" | "restrict" | "__restrict" | "static" | "volatile");
+    let is_qualifier = |word: &&str| QUALIFIERS.contains(word);
     let words = Vec::from_iter(["+"].into_iter().chain(text.split(' ').skip_while(is_qualifier)));
     // The signs of the parentheses that are open.
     let (mut form, mut signs) = (Form::from(0), vec![1]);

@@ -1,12 +1,9 @@
 //! What a function takes and gives, and where that lies in its frame.
 
-use super::requirement::{Requirement, Symbol};
+use super::{descriptor::SIZES, requirement::Requirement};
 use crate::{Target, signature::Signature};
 use polyhex_ir::Extent;
 use serde_json::{Value as Json, json};
-
-/// The slots of a descriptor before its sizes: two pointers and the offset.
-const DESCRIPTOR_HEAD: usize = 3;
 
 pub struct Interface {
     /// As the object defines it, perhaps under another name than the source's.
@@ -50,7 +47,7 @@ impl Interface {
     pub fn slots(&self) -> Vec<usize> {
         let mut slots = vec![0];
         for Operand { shape, .. } in self.arguments.iter().chain(&self.results) {
-            let size = shape.as_ref().map_or(1, |shape| DESCRIPTOR_HEAD + 2 * shape.len());
+            let size = shape.as_ref().map_or(1, |shape| SIZES + 2 * shape.len());
             slots.push(slots[slots.len() - 1] + size);
         }
         slots
@@ -62,10 +59,6 @@ impl Interface {
         let list = |all: &[Operand], slots: &[usize]| {
             Vec::from_iter(all.iter().zip(slots).map(|(operand, &slot)| operand.to_json(slot)))
         };
-        let slot_of = |symbol| match symbol {
-            Symbol::Value(argument) | Symbol::Unsigned(argument, _) => slots[argument],
-            Symbol::Size(argument, dimension) => slots[argument] + DESCRIPTOR_HEAD + dimension,
-        };
         json!({
             "name": name,
             "number": number,
@@ -75,7 +68,7 @@ impl Interface {
             "arguments": list(&self.arguments, &slots),
             "results": list(&self.results, &slots[self.arguments.len()..]),
             "lends_results": self.lends_results,
-            "requirements": Vec::from_iter(self.requirements.iter().map(|it| it.to_json(slot_of))),
+            "requirements": Vec::from_iter(self.requirements.iter().map(|it| it.to_json(&slots))),
         })
     }
 }
@@ -86,6 +79,7 @@ impl Operand {
             "name": self.name,
             "type": self.spelling,
             "slot": slot,
+            "size_slot": self.shape.as_ref().map(|_| slot + SIZES),
             "kind": self.kind,
             "bytes": self.bytes,
             "shape": self.shape,

@@ -1,11 +1,12 @@
 //! A condition on the sizes and scalars of a call, which a binding checks first.
 
+use super::descriptor::SIZES;
 use polyhex_ir::SourcePosition;
 use serde_json::{Value as Json, json};
 use std::collections::BTreeMap;
 
 /// What the caller knows, by the number of the argument.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Symbol {
     /// Read as a signed number.
     Value(usize),
@@ -13,10 +14,12 @@ pub enum Symbol {
     Unsigned(usize, usize),
     /// In one dimension.
     Size(usize, usize),
+    /// Of a division by a positive number.
+    Remainder(Form, i64),
 }
 
 /// `constant + Σ factor × symbol`.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Form {
     pub terms: BTreeMap<Symbol, i64>,
     pub constant: i64,
@@ -26,12 +29,28 @@ impl Form {
     /// `self + factor × other`, unless that overflows.
     pub fn plus(mut self, other: &Self, factor: i64) -> Option<Self> {
         self.constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
-        for (&symbol, own) in &other.terms {
-            let total = self.terms.entry(symbol).or_default();
+        for (symbol, own) in &other.terms {
+            let total = self.terms.entry(symbol.clone()).or_default();
             *total = total.checked_add(own.checked_mul(factor)?)?;
         }
         self.terms.retain(|_, factor| *factor != 0);
         Some(self)
+    }
+
+    fn to_json(&self, slots: &[usize]) -> Json {
+        let (mut terms, mut remainders) = (Vec::new(), Vec::new());
+        for (symbol, factor) in &self.terms {
+            match *symbol {
+                Symbol::Value(at) => terms.push(json!([slots[at], factor, 0])),
+                Symbol::Unsigned(at, bytes) => terms.push(json!([slots[at], factor, bytes])),
+                Symbol::Size(at, dimension) => {
+                    terms.push(json!([slots[at] + SIZES + dimension, factor, 0]))
+                }
+                Symbol::Remainder(ref of, divisor) => remainders
+                    .push(json!({"of": of.to_json(slots), "divisor": divisor, "factor": factor})),
+            }
+        }
+        json!({"constant": self.constant, "terms": terms, "remainders": remainders})
     }
 }
 
@@ -58,20 +77,14 @@ pub enum Need {
 pub struct Requirement(pub Need, pub Option<SourcePosition>);
 
 impl Requirement {
-    pub fn to_json(&self, slot_of: impl Fn(Symbol) -> usize + Copy) -> Json {
-        let form = |form: &Form| {
-            let terms = form.terms.iter().map(|(&symbol, factor)| {
-                let unsigned_bytes =
-                    if let Symbol::Unsigned(_, bytes) = symbol { bytes } else { 0 };
-                json!([slot_of(symbol), factor, unsigned_bytes])
-            });
-            json!({"constant": form.constant, "terms": Vec::from_iter(terms)})
-        };
+    /// `slots` has the first slot of each argument.
+    pub fn to_json(&self, slots: &[usize]) -> Json {
+        let form = |form: &Form| form.to_json(slots);
         let place = self.1.as_ref().map_or("the function".into(), ToString::to_string);
         match &self.0 {
             Need::Holds { argument, dimension, index, trips } => json!({
                 "place": place,
-                "size_slot": slot_of(Symbol::Size(*argument, *dimension)),
+                "size_slot": slots[*argument] + SIZES + dimension,
                 "index": form(index),
                 "trips": Vec::from_iter(trips.iter().map(form)),
             }),
