@@ -1,4 +1,4 @@
-"""The build backend: maturin, after the `polyhex` executable has been built and put into the package."""
+"""The build backend: maturin, after the `polyhex` executable has been put into the package, with its notices."""
 
 import contextlib
 import json
@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import maturin
+import notices
 from maturin import get_requires_for_build_wheel
 
 __all__ = ["build_wheel", "get_requires_for_build_wheel"]
 
 TOOLS = Path("python/polyhex/_tools")
+NOTICES = Path("THIRD-PARTY-NOTICES.txt")
 LLVM = Path(os.environ.get("MLIR_SYS_220_PREFIX", "/usr/lib/llvm-22"))
 
 
@@ -36,8 +38,10 @@ def tools_in_package() -> Iterator[None]:
         subprocess.run([LLVM / "bin/llvm-strip", executable, "-o", TOOLS / "polyhex"], check=True)
         shutil.copy("tools/standalone/ld.lld", TOOLS)
         shutil.copy(LLVM / "lib/libomp.so.5", TOOLS)
+        NOTICES.write_text(notices.collect(LLVM), encoding="utf-8")
         yield
     finally:
+        NOTICES.unlink(missing_ok=True)
         shutil.rmtree(TOOLS)
 
 
