@@ -1,8 +1,9 @@
-"""Measures the installed Python package: its import, a cached compile, a call beside Numba's, and leaks.
+"""Measures the installed Python package: its import, cached compiles, a call beside Numba's, and leaks.
 
 It also runs beside Numba, JAX and Halide, imported in every order. It needs the wheel, and bench/cpu/requirements.txt.
 """
 
+import argparse
 import ctypes
 import itertools
 import resource
@@ -40,6 +41,17 @@ func.func @fill(%x: memref<4096x1024xf32>, %value: f32) {
 }
 """
 
+C_KERNEL = """
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+void roots(size_t n, const int32_t x[n], float y[n]) {
+  for (size_t i = 0; i < n; i++) y[i] = sqrtf(x[i]);
+}
+"""
+
 # Each compiles something with its own LLVM, and runs it on threads.
 USES = {
     "polyhex": "x = np.zeros((4096, 1024), 'f4'); polyhex.compile(sys.argv[1], threads=2).fill(x, 2); assert x.all()",
@@ -61,6 +73,12 @@ def added(a: Any, b: Any) -> Any:
 def milliseconds_in_new_process(setup: str, statement: str) -> float:
     program = f"import time; {setup}; start = time.perf_counter(); {statement}; print(time.perf_counter() - start)"
     return 1e3 * statistics.median(float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(9))
+
+
+def measure_cached(kind: str, source: Path, function: str, **options: Any) -> None:
+    polyhex.compile(source, **options)
+    statement = f"polyhex.compile({str(source)!r}, **{options!r}).{function}"
+    print(f"a cached compile of {kind}: {milliseconds_in_new_process('import numpy, polyhex', statement):.1f} ms")
 
 
 def measure_calls(module: polyhex.Module) -> None:
@@ -106,16 +124,23 @@ def run_beside_peers(source: Path) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minilm", type=Path, metavar="model.onnx", help="also time a cached compile of that model")
+    parser.add_argument("--peers", action="store_true", help="also run beside Numba, JAX and Halide")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder, "kernels.mlir")
+        source, c_source = Path(folder, "kernels.mlir"), Path(folder, "kernel.c")
         source.write_text(KERNELS)
-        module = polyhex.compile(source)
+        c_source.write_text(C_KERNEL)
         print(f"import polyhex: {milliseconds_in_new_process('pass', 'import polyhex'):.1f} ms")
-        cached = milliseconds_in_new_process("import numpy, polyhex", f"polyhex.compile({str(source)!r}).add")
-        print(f"a cached compile: {cached:.1f} ms")
+        measure_cached("MLIR", source, "add")
+        measure_cached("C", c_source, "roots")
+        if args.minilm:
+            measure_cached("MiniLM", args.minilm, "model", dims={"batch_size": 1, "sequence_length": 4}, fast_math=True)
+        module = polyhex.compile(source)
         measure_calls(module)
         measure_leaks(module)
-        if "--peers" in sys.argv:
+        if args.peers:
             run_beside_peers(source)
 
 

@@ -1,30 +1,44 @@
-"""Compiled modules on disk.
+"""Compiled modules on disk, and notes that save work in finding them.
 
-An entry is one file, which appears by a rename: a digest, a line of JSON, and the code. It is read into memory and
-trusted only if it is ours alone to write, and if the digest is that of its key and contents. So no lock is needed,
-and neither damage nor another user who can write the folder gets code run.
+An entry is one file, which appears by a rename and is never written again: the code, JSON, the size of that, and a
+digest. It is trusted only if it is ours alone to write, and if the digest is that of its key and contents. So no lock
+is needed, and neither damage nor another user who can write the folder gets code run.
+
+A small entry is read and hashed each time. A large one is mapped, and hashed only once for each stamp that it has.
 """
 
 import contextlib
 import hashlib
 import json
+import mmap
 import os
 import re
 import stat
+import struct
 import tempfile
+import time
 import warnings
+import weakref
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from . import _stamps
 
 MOST_BYTES = 4 << 30
-DIGEST_BYTES = 32
+# Hashing less takes a few milliseconds.
+LARGE_BYTES = 1 << 20
+TRAILER = struct.Struct("<Q32s")
 # An entry, or one whose writer has not finished.
 OURS = re.compile(r"[0-9a-f]{64}\.polyhex(\.\w+)?")
 
 
-class Entry(NamedTuple):
-    facts: dict[str, Any]
-    code: bytes
+class Entry:
+    def __init__(self, facts: dict[str, Any], code: bytes | memoryview, descriptor: int | None = None) -> None:
+        """`descriptor` is that of an open file that starts with the code. The entry keeps a copy of it."""
+        self.facts, self.code, self.descriptor = facts, code, descriptor
+        if descriptor is not None:
+            self.descriptor = os.dup(descriptor)
+            weakref.finalize(self, os.close, self.descriptor)
 
 
 def folder() -> Path:
@@ -33,8 +47,12 @@ def folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "polyhex"
 
 
-def digest(key: str, facts: bytes, code: bytes) -> bytes:
-    total = hashlib.sha256(key.encode() + facts)
+def key_of(data: object) -> str:
+    return hashlib.sha256(json.dumps(data).encode()).hexdigest()
+
+
+def digest(key: str, code: bytes | memoryview, facts: bytes) -> bytes:
+    total = hashlib.sha256(key_of([key, len(code)]).encode() + facts)
     total.update(code)
     return total.digest()
 
@@ -48,31 +66,64 @@ def load(key: str) -> Entry | None:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode) or status.st_uid != os.geteuid() or status.st_mode & 0o022:
                 return None
-            recorded, facts = file.read(DIGEST_BYTES), file.readline()
-            code = file.read(status.st_size)
-            with contextlib.suppress(OSError):
-                os.utime(file.fileno())
-    except OSError:
+            if status.st_size >= LARGE_BYTES:
+                return map_large(key, file.fileno(), _stamps.of_status(status))
+            return unpack(key, memoryview(file.read()))
+    except (OSError, ValueError):
         return None
-    return Entry(json.loads(facts), code) if recorded == digest(key, facts, code) else None
+
+
+def unpack(key: str, whole: memoryview, descriptor: int | None = None, *, is_verified: bool = False) -> Entry | None:
+    if (end := len(whole) - TRAILER.size) < 0:
+        return None
+    size, recorded = TRAILER.unpack(whole[end:])
+    if size > end:
+        return None
+    code, facts = whole[: end - size], bytes(whole[end - size : end])
+    return Entry(json.loads(facts), code, descriptor) if is_verified or recorded == digest(key, code, facts) else None
+
+
+def map_large(key: str, descriptor: int, stamp: list[int]) -> Entry | None:
+    whole = memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
+    proof, is_settled = key_of(["verified", key, stamp]), _stamps.is_settled(stamp, may_be_written=False)
+    is_verified = load(proof) is not None
+    entry = unpack(key, whole, descriptor, is_verified=is_verified)
+    if entry and is_settled and not is_verified:
+        # Or a crash could keep the proof, and lose the code.
+        os.fsync(descriptor)
+        note(proof, {})
+    return entry
+
+
+def write(key: str, entry: Entry) -> None:
+    facts, place = json.dumps(entry.facts).encode(), folder()
+    place.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(prefix=f"{key}.polyhex.", dir=place)
+    try:
+        with open(descriptor, "wb") as file:
+            file.writelines([entry.code, facts, TRAILER.pack(len(facts), digest(key, entry.code, facts))])
+        os.replace(temporary, place / f"{key}.polyhex")
+    except BaseException:
+        Path(temporary).unlink(missing_ok=True)
+        raise
+
+
+def note(key: str, facts: dict[str, Any]) -> None:
+    with contextlib.suppress(OSError):
+        write(key, Entry(facts, b""))
 
 
 def store(key: str, entry: Entry) -> None:
     """A cache that cannot be written costs time, and nothing else."""
-    facts, place = json.dumps(entry.facts).encode() + b"\n", folder()
     try:
-        place.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, temporary = tempfile.mkstemp(prefix=f"{key}.polyhex.", dir=place)
-        try:
-            with open(descriptor, "wb") as file:
-                file.writelines([digest(key, facts, entry.code), facts, entry.code])
-            os.replace(temporary, place / f"{key}.polyhex")
-        except BaseException:
-            Path(temporary).unlink(missing_ok=True)
-            raise
-        trim(place)
+        write(key, entry)
+        trim(folder())
     except OSError as error:
         warnings.warn(f"polyhex cannot write its cache, which POLYHEX_CACHE can move: {error}", stacklevel=3)
+    if len(entry.code) >= LARGE_BYTES:
+        # Verifies it now, so that the first to use it need not.
+        time.sleep(_stamps.TICK_NS / 1e9)
+        load(key)
 
 
 def trim(place: Path) -> None:
@@ -81,7 +132,8 @@ def trim(place: Path) -> None:
     for name in filter(OURS.fullmatch, os.listdir(place)):
         with contextlib.suppress(OSError):
             status = (place / name).lstat()
-            entries.append((status.st_mtime_ns, status.st_size, name))
+            # Touching an entry would change its stamp. Linux updates this time daily, which does not.
+            entries.append((status.st_atime_ns, status.st_size, name))
     total = 0
     for _, size, name in sorted(entries, reverse=True):
         total += size

@@ -1,5 +1,6 @@
 """Makes functions of compiled code."""
 
+import contextlib
 import functools
 import sys
 import tempfile
@@ -19,17 +20,23 @@ def load(entry: Entry, target_flags: Sequence[str]) -> Library | Callable[[bytes
         return str(refusal).removeprefix("error: ")
     if entry.facts["emulated"]:
         return functools.partial(emulate, entry.code, target_flags)
-    # A copy, so that each module has globals of its own, and no later write to the cache changes running code.
+    # The loader also knows a library by its name, so each gets a new one.
     with tempfile.TemporaryDirectory(prefix="polyhex") as folder:
+        if entry.descriptor is not None:
+            link = Path(folder, "cached.so")
+            link.symlink_to(f"/proc/self/fd/{entry.descriptor}")
+            with contextlib.suppress(OSError):
+                return Library(link, alone=entry.facts["has_state"])
+        # A copy has globals of its own, and also serves if the cache's folder forbids execution.
         path = Path(folder, "module.so")
         path.write_bytes(entry.code)
         try:
-            return Library(path)
+            return Library(path, alone=False)
         except OSError as error:
             return str(error).removeprefix(f"{path}: ")
 
 
-def emulate(program: bytes, target_flags: Sequence[str], request: bytes) -> bytes:
+def emulate(program: bytes | memoryview, target_flags: Sequence[str], request: bytes) -> bytes:
     with tempfile.NamedTemporaryFile(prefix="polyhex") as code, tempfile.TemporaryFile() as exchange:
         code.write(program)
         code.flush()

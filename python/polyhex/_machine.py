@@ -5,7 +5,7 @@ import itertools
 import os
 import shutil
 
-from . import _command
+from . import _command, _stamps
 
 
 def identity(target: str) -> list[object]:
@@ -16,13 +16,8 @@ def identity(target: str) -> list[object]:
     }
     # Code that is emulated does without the instructions that this QEMU lacks.
     emulator = shutil.which(settings.get("QEMU_HEXAGON", "qemu-hexagon")) if target.startswith("hexagon") else None
-    programs = [stamp(os.fspath(path)) for path in (_command.EXECUTABLE, emulator) if path]
+    programs = [[str(path), _stamps.of_path(path)] for path in (_command.EXECUTABLE, emulator) if path]
     return [programs, sorted(settings.items()), processor(), os.confstr("CS_GNU_LIBC_VERSION")]
-
-
-def stamp(path: str) -> list[object]:
-    status = os.stat(path)
-    return [path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 @functools.cache

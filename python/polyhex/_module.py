@@ -1,6 +1,5 @@
 """`compile`, and what it returns."""
 
-import hashlib
 import html
 import json
 import operator
@@ -52,7 +51,7 @@ def compile(
     if not entry or not job.source.is_current(entry.facts):
         entry = job.build()
         # A refusal may end when a tool is installed.
-        if not entry.facts["refusal"]:
+        if not entry.facts["refusal"] and job.source.is_cacheable:
             _cache.store(job.key, entry)
     module = Module(job, entry, target_flags)
     for text in [str(it) for it in module.diagnostics if it.severity == "warning"] + entry.facts["caveats"]:
@@ -79,7 +78,7 @@ def choose_source(
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
     if suffix == ".onnx":
-        from ._onnx import Model  # not at the top, since importlib.metadata is slow to import
+        from ._onnx import Model  # not at the top, which other sources would pay for
 
         return Model(path, dims)
     return CFile(path, include_dirs, defines) if suffix == ".c" else File(path)
@@ -89,12 +88,12 @@ class Job:
     """A source with its options."""
 
     def __init__(self, source: Source, target: str, flags: Sequence[str]) -> None:
-        self.source, self.target, self.flags = source, target, flags
-        self.identity = source.identity(flags)
-        self.key = hashlib.sha256(json.dumps([self.identity, flags, _machine.identity(target)]).encode()).hexdigest()
+        self.source, self.target, self.flags, self.machine = source, target, flags, _machine.identity(target)
+        self.identity = source.identity(flags, self.machine)
+        self.key = _cache.key_of([self.identity, flags, self.machine])
 
     def refuse_changes(self, facts: Mapping[str, Any]) -> None:
-        if self.source.identity(self.flags) != self.identity or not self.source.is_current(facts):
+        if self.source.identity(self.flags, self.machine) != self.identity or not self.source.is_current(facts):
             raise Error(f"{self.source.name} has changed: compile it again")
 
     def run(self, *words: str | Path, may_fail: bool = False) -> _command.Outcome:

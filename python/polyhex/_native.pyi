@@ -6,7 +6,7 @@ VERSION: str
 
 @final
 class Library:
-    def __init__(self, path: Path) -> None: ...
+    def __init__(self, path: Path, alone: bool) -> None: ...
 
 @final
 class Function:

@@ -1,5 +1,6 @@
 """An ONNX model as a source."""
 
+import contextlib
 import json
 import operator
 import os
@@ -10,23 +11,31 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Mapping, Sequence
-from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from . import _stamps
 from ._errors import CompileError, Error, plain
-from ._source import File, Input, file_digest
+from ._memo import file_digest
+from ._source import File, Input
 
 IMPORTER = Path(__file__).with_name("_onnx_import.py")
-PACKAGES = ("iree-base-compiler", "onnx", "onnxslim")
-# The slots of a descriptor before its sizes.
-DESCRIPTOR_HEAD = 3
+PACKAGES = ("iree.compiler", "onnx", "onnxslim")
 
 
 def remove_own(folder: Path, owner: int) -> None:
     """A forked child inherits finalizers, while its parent still needs the folder."""
     if os.getpid() == owner:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def installation(package: str) -> object:
+    """Changes when the package is installed again. To import it, or even to ask for its version, takes too long."""
+    with contextlib.suppress(ImportError):
+        if (spec := find_spec(package)) and spec.origin:
+            return [spec.origin, _stamps.of_path(spec.origin)]
+    raise Error("an ONNX model needs its importer: pip install 'polyhex[onnx]'")
 
 
 class Model(File):
@@ -38,12 +47,9 @@ class Model(File):
         self.imported: Path | None = None
         self.lock = threading.Lock()
 
-    def identity(self, flags: Sequence[str]) -> object:
-        try:
-            versions = [metadata.version(package) for package in PACKAGES]
-        except metadata.PackageNotFoundError:
-            raise Error("an ONNX model needs its importer: pip install 'polyhex[onnx]'") from None
-        return [super().identity(flags), sorted(self.dims.items()), versions, file_digest(IMPORTER)]
+    def identity(self, flags: Sequence[str], machine: object) -> object:
+        importer = [file_digest(IMPORTER), *map(installation, PACKAGES)]
+        return [super().identity(flags, machine), sorted(self.dims.items()), importer]
 
     def input(self) -> Input:
         return Input(["model.mlir"], self.import_once())
@@ -74,10 +80,13 @@ class Model(File):
                 argument |= {"name": name, "values": values}
                 # Open dimensions of one name must agree.
                 for at, dim in enumerate(dims):
-                    size = {"constant": 0, "terms": [[argument["slot"] + DESCRIPTOR_HEAD + at, 1, 0]]}
+                    size = {"constant": 0, "terms": [[argument["size_slot"] + at, 1, 0]]}
                     if dim and first.setdefault(dim, size) != size:
                         agreements.append({"place": repr(dim), "one": first[dim], "other": size, "trips": []})
             function["requirements"][:0] = agreements
 
     def is_current(self, facts: Mapping[str, Any]) -> bool:
-        return all(file_digest(self.path.parent / name) == known for name, known in facts["weights"].items())
+        try:
+            return all(file_digest(self.path.parent / name) == known for name, known in facts["weights"].items())
+        except OSError:
+            return False

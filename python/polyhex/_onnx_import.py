@@ -1,6 +1,7 @@
 """A program: `_onnx_import.py MODEL DIMS FOLDER` writes model.mlir and model.json into the folder.
 
-It takes the way of the manual's page on models, through the torch-mlir passes that come with IREE.
+It takes the way of the manual's page on models, through the torch-mlir passes that come with IREE. The benchmark of
+models runs it too, so it imports nothing of the package.
 """
 
 import copy
@@ -27,12 +28,19 @@ def weight_files(model: onnx.ModelProto, folder: Path) -> dict[str, str]:
     helper = onnx.external_data_helper
     tensors = filter(helper.uses_external_data, helper._get_all_tensors(model))
     names = {helper.ExternalDataInfo(tensor).location for tensor in tensors}
-    # First, since it refuses a file outside the folder.
+
+    def times_of_change() -> list[int]:
+        return [(folder / name).stat().st_ctime_ns for name in names]
+
+    before = times_of_change()
+    # Before the digests, since it refuses a file outside the folder.
     helper.load_external_data_for_model(model, str(folder))
     digests = {}
     for name in sorted(names):
         with open(folder / name, "rb") as file:
             digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    if times_of_change() != before:
+        sys.exit("its weights changed while they were read")
     return digests
 
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import _command
-from ._errors import CompileError
+from . import _headers
+from ._memo import file_digest
 
 
 class Input(NamedTuple):
@@ -18,15 +18,12 @@ class Input(NamedTuple):
     text: bytes = b""
 
 
-def file_digest(path: Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 class Source:
     name: str
+    is_cacheable = True
+    """False if `identity` has found that it cannot see every change."""
 
-    def identity(self, flags: Sequence[str]) -> object:
+    def identity(self, flags: Sequence[str], machine: object) -> object:
         """Data for JSON that changes whenever the source does."""
         raise NotImplementedError
 
@@ -47,7 +44,7 @@ class Text(Source):
     def __init__(self, text: str) -> None:
         self.text = text.encode()
 
-    def identity(self, flags: Sequence[str]) -> object:
+    def identity(self, flags: Sequence[str], machine: object) -> object:
         return hashlib.sha256(self.text).hexdigest()
 
     def input(self) -> Input:
@@ -62,7 +59,7 @@ class File(Source):
         self.folder = None if path.is_absolute() else Path.cwd()
         self.path = path.absolute()
 
-    def identity(self, flags: Sequence[str]) -> object:
+    def identity(self, flags: Sequence[str], machine: object) -> object:
         return [self.name, file_digest(self.path)]
 
     def input(self) -> Input:
@@ -79,12 +76,10 @@ class CFile(File):
         self.words = [f"-I{Path(folder).absolute()}" for folder in include_dirs]
         self.words += [f"-D{name}={value}" for name, value in defines.items()]
 
-    def identity(self, flags: Sequence[str]) -> object:
-        """Only the preprocessor knows which headers a file has today, so it is asked each time."""
-        done = _command.run(["binding", "expand", *flags, *self.input().words], folder=self.folder)
-        if done.status:
-            raise CompileError(done.diagnostics)
-        return [super().identity(flags), self.words, hashlib.sha256(done.printed.encode()).hexdigest()]
+    def identity(self, flags: Sequence[str], machine: object) -> object:
+        expanded = _headers.digest([*flags, *self.input().words], self.folder, machine)
+        self.is_cacheable = not expanded.startswith(_headers.INCOMPLETE)
+        return [super().identity(flags, machine), self.words, expanded]
 
     def input(self) -> Input:
         return Input([*self.words, self.name], self.folder)

@@ -41,10 +41,16 @@ unsafe impl Sync for Library {}
 
 #[pymethods]
 impl Library {
+    /// The loader maps a file only once. With `alone`, one that is loaded already is refused.
     #[new]
-    fn new(path: PathBuf) -> PyResult<Self> {
+    fn new(path: PathBuf, alone: bool) -> PyResult<Self> {
         let path = CString::new(path.into_os_string().into_vec())?;
-        let handle = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL) };
+        let open = |flags| unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW | flags) };
+        // The GIL keeps another thread from loading it between the two calls.
+        if alone && checked(open(libc::RTLD_NOLOAD)).map(Self).is_ok() {
+            return Err(PyOSError::new_err("it is loaded already"));
+        }
+        let handle = open(libc::RTLD_LOCAL);
         let library = Self(checked(handle)?);
         library.keep_openmp();
         Ok(library)

@@ -1,4 +1,5 @@
 import os
+import time
 from pathlib import Path
 
 import polyhex
@@ -26,6 +27,17 @@ def builds(monkeypatch):
     seen, build = [], polyhex._module.Job.build
     monkeypatch.setattr(polyhex._module.Job, "build", lambda job: seen.append(job) or build(job))
     return seen
+
+
+@pytest.fixture
+def settle():
+    """Waits until the stamps of what has been written are trusted."""
+
+    def wait(*paths):
+        while not all(polyhex._stamps.is_settled(polyhex._stamps.of_path(path)) for path in paths):
+            time.sleep(0.01)
+
+    return wait
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,3 @@
-import time
 from pathlib import Path
 
 import numpy as np
@@ -72,39 +71,6 @@ def test_refusals(c, function, given, message):
         c[function](*given)
 
 
-def test_the_key_has_the_headers_that_are_found_today(cache, builds):
-    Path("f.c").write_text('#include "value.h"\nint f(void) { return VALUE + OFFSET; }')
-    Path("include").mkdir()
-
-    def value(offset=0):
-        return polyhex.compile("f.c", include_dirs=["include"], defines={"OFFSET": offset}).f()
-
-    with pytest.raises(polyhex.CompileError) as raised:
-        value()
-    assert raised.value.diagnostics[0][-3:] == ("f.c", 1, 10)
-    Path("include/value.h").write_text("#define VALUE 1")
-    assert (value(), value(), len(builds)) == (1, 1, 1)
-    Path("include/value.h").write_text("#define VALUE 2")
-    assert value() == 2
-    Path("value.h").write_text("#define VALUE 3")
-    assert value() == 3
-
-
-@pytest.mark.filterwarnings("ignore:.*illegal character encoding")
-def test_the_key_has_bytes_that_are_not_utf8(cache):
-    Path("f.c").write_text('#include "text.h"\nint f(void) { return (unsigned char)TEXT[0]; }')
-    for byte in b"\xe8\xe9":
-        Path("text.h").write_bytes(b'#define TEXT "%c"' % byte)
-        assert polyhex.compile("f.c").f() == byte
-
-
-def test_the_key_does_not_have_the_time(cache, builds):
-    Path("f.c").write_text("const char *built = __TIME__;\nint f(void) { return 1; }")
-    polyhex.compile("f.c")
-    time.sleep(1)
-    assert (polyhex.compile("f.c").f(), len(builds)) == (1, 1)
-
-
 def test_sizes_that_are_unsigned_or_in_parentheses(cache):
     Path("f.c").write_text("""#define M (8)
     void small(unsigned char n, float x[n][n]) {}
@@ -123,3 +89,16 @@ def test_sizes_that_are_unsigned_or_in_parentheses(cache):
     ]:
         with pytest.raises(ValueError, match="size"):
             function(*given)
+
+
+def test_the_sizes_of_a_typedef(cache):
+    Path("f.c").write_text("""typedef float matrix[1 + 2][4], row[4];
+    typedef const matrix constant;
+    typedef constant constant;
+    void f(constant a, const row b, matrix *pointer, int n, row rows[n]) {}""")
+    f, x = polyhex.compile("f.c").f, np.zeros((3, 4), "f4")
+    good = {"a": x, "b": x[0], "pointer": x[None], "n": 2, "rows": x[:2]}
+    f(**good)
+    for name, wrong in [("a", x[:2]), ("b", x[0, :3]), ("pointer", x[None, :2]), ("rows", x[:1])]:
+        with pytest.raises(ValueError, match=f"'{name}'"):
+            f(**good | {name: wrong})

@@ -1,4 +1,7 @@
+import importlib
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +31,8 @@ def test_a_model_with_an_open_batch_and_its_weights_beside_it(cache, builds):
         model = polyhex.compile("model.onnx", dims={"width": 3}).model
         assert np.array_equal(model(tokens=tokens, x=x), expected)
     assert len(builds) == 1
+    hit = "import sys, polyhex; polyhex.compile('model.onnx', dims={'width': 3}); assert 'onnx' not in sys.modules"
+    subprocess.run([sys.executable, "-c", hit], check=True)
     with pytest.raises(ValueError, match=r"'batch' needs equal sizes, not 5 \(from dimension 0 of 'x'\) and 4"):
         model(x, tokens[:4])
     with pytest.raises(ValueError, match=r"'x' must have the shape \(any, 3\)"):
@@ -36,6 +41,9 @@ def test_a_model_with_an_open_batch_and_its_weights_beside_it(cache, builds):
         model(x, tokens + 1)
     Path("weights.bin").write_bytes((-weights).tobytes())
     assert np.array_equal(polyhex.compile("model.onnx", dims={"width": 3}).model(x, tokens), -expected)
+    Path("weights.bin").unlink()
+    with pytest.raises(polyhex.CompileError, match="weights.bin"):
+        polyhex.compile("model.onnx", dims={"width": 3})
 
 
 def test_what_cannot_be_imported(cache):
@@ -52,6 +60,18 @@ def test_the_missing_extra_is_named(cache, monkeypatch):
     monkeypatch.setattr("polyhex._onnx.PACKAGES", ["not-installed"])
     with pytest.raises(polyhex.Error, match=r"pip install 'polyhex\[onnx\]'"):
         polyhex.compile("model.onnx")
+
+
+def test_another_installation_of_the_importer_changes_the_key(cache, monkeypatch):
+    from polyhex._onnx import Model
+
+    Path("model.onnx").touch()
+    model = Model(Path("model.onnx"), {})
+    monkeypatch.syspath_prepend(Path.cwd())
+    before = model.identity([], None)
+    Path("onnxslim.py").touch()
+    importlib.invalidate_caches()
+    assert model.identity([], None) != before
 
 
 def test_tokens_through_a_cast_and_an_unused_input(cache):

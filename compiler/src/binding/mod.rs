@@ -17,6 +17,7 @@
 mod bounds;
 mod c;
 mod debug_info;
+mod descriptor;
 mod entry;
 mod interface;
 mod mlir;
@@ -31,9 +32,11 @@ use crate::{
     run::{self, Platform},
     signature::public_definitions,
 };
+use anyhow::Context;
 use interface::Interface;
+use polyhex_ir::prelude::*;
 use serde_json::{Value, json};
-use std::borrow::Cow;
+use std::{borrow::Cow, path::Path};
 
 pub struct Binding {
     pub description: Value,
@@ -53,7 +56,7 @@ pub fn build(source: &Source, options: &Options) -> Result<Binding> {
             false => crate::c::compile(source, options, Emit::Object)?,
         };
         let object = Pieces { pieces: vec![bytes.into()], diagnostics };
-        return add_entries(&c::functions(file, options)?, object, options);
+        return add_entries(&c::functions(file, options)?, object, true, options);
     }
     let mut module = source.parse(&context)?;
     let functions: Vec<Public> = inspect(&mut module, |module| {
@@ -67,14 +70,25 @@ pub fn build(source: &Source, options: &Options) -> Result<Binding> {
         };
         Ok(kernels.iter().zip(public_definitions(module)).map(public).collect())
     })?;
-    add_entries(&functions, compile_in_pieces(&mut module, options, Emit::Object)?, options)
+    let object = compile_in_pieces(&mut module, options, Emit::Object)?;
+    let has_state = inspect(&mut module, |lowered| {
+        let is_constant = |op: Op| op.is("llvm.mlir.global") && op.has_attr("constant");
+        Ok(!lowered.children().all(|op| op.is("llvm.func") || is_constant(op)))
+    })?;
+    add_entries(&functions, object, has_state, options)
 }
 
 fn is_emulated(target: &Target) -> bool {
     Platform::of(target) != Platform::Host
 }
 
-fn add_entries(functions: &[Public], object: Pieces, options: &Options) -> Result<Binding> {
+/// Without `has_state`, the code has no variables, so that modules may share one loaded copy.
+fn add_entries(
+    functions: &[Public],
+    object: Pieces,
+    has_state: bool,
+    options: &Options,
+) -> Result<Binding> {
     let (context, target, numbered) =
         (crate::context(), &options.target, functions.iter().enumerate());
     let callable =
@@ -90,6 +104,7 @@ fn add_entries(functions: &[Public], object: Pieces, options: &Options) -> Resul
     let description = json!({
         "functions": Vec::from_iter(numbered.map(describe)),
         "emulated": is_emulated(target),
+        "has_state": has_state,
         "caveats": run::emulator::caveats(&object.diagnostics),
     });
     let code = link(&object.pieces, &entries.bytes, options);
@@ -106,18 +121,27 @@ fn link(object: &[Cow<[u8]>], entries: &[u8], options: &Options) -> Result<Vec<u
     Program::link(&objects, target)?.bytes()
 }
 
-/// Text that changes whenever a C source, its headers or clang's version do, but not with the time.
-pub fn expand(source: &Source, options: &Options) -> Result<String> {
+/// What clang's preprocessor has done with a file, in its own bytes.
+pub struct Expansion {
+    /// With each `#include` and `#define`. It does not change with the time.
+    pub text: Vec<u8>,
+    /// The path of clang on a line, and then what `-v` says of the folders that it searches.
+    pub report: Vec<u8>,
+}
+
+/// Also writes the files that were read to `rule`, for `make`.
+pub fn expand(source: &Source, options: &Options, rule: &Path) -> Result<Expansion> {
     let file = source.c_file.as_ref().ok_or_else(|| Error::new("only C has headers"))?;
-    let print = |action: &[&str]| {
-        file.print(options, &[action, &["-Xclang", "-source-date-epoch", "-Xclang", "0"]].concat())
-    };
-    let mut text = print(&["-E", "-dD"])?;
-    // Bytes that are not UTF-8 all read alike. LLVM's form spells each one out.
-    if text.contains(char::REPLACEMENT_CHARACTER) {
-        text += &print(&["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"])?;
+    let mut clang = file.command(options, &["-E", "-dD", "-dI"])?;
+    clang.args(["-v", "-source-date-epoch", "0", "-sys-header-deps", "-MT", "unit"]);
+    let output = clang.arg("-dependency-file").arg(rule).output().context("cannot start clang")?;
+    if !output.status.success() {
+        // This finds the diagnostics.
+        file.print(options, &["-E"])?;
+        return Err(Error::new("clang's preprocessor failed"));
     }
-    Ok(text)
+    let report = [clang.get_program().as_encoded_bytes(), b"\n", &output.stderr].concat();
+    Ok(Expansion { text: output.stdout, report })
 }
 
 /// Runs a program of [`build`] on this process's standard streams, and returns its exit status.

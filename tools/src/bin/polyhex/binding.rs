@@ -1,12 +1,8 @@
 //! The steps that the Python package leaves to this process.
 
 use crate::input::{Input, report};
-use polyhex::{Error, Result, Target, binding, write_output, write_outputs};
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use polyhex::{Error, Result, Target, binding, write_outputs};
+use std::{fs, path::PathBuf, process::ExitCode};
 
 #[derive(clap::Subcommand)]
 pub enum Arguments {
@@ -19,8 +15,13 @@ pub enum Arguments {
         #[arg(long)]
         description: PathBuf,
     },
-    /// Print a C file with its headers
-    Expand(Input),
+    /// Preprocess a C file into the files `text`, `report` and `rule` of a folder
+    Expand {
+        #[command(flatten)]
+        input: Input,
+        #[arg(long)]
+        into: PathBuf,
+    },
     /// Run the code of `build` under QEMU, for the request in standard input
     Emulate {
         code: PathBuf,
@@ -41,11 +42,12 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
             write_outputs(&[(code, &bytes), (description, text.as_bytes())])?;
             Ok(ExitCode::SUCCESS)
         }
-        Arguments::Expand(input) => {
-            write_output(
-                Path::new("-"),
-                binding::expand(input.read()?, &input.options()?)?.as_bytes(),
-            )?;
+        Arguments::Expand { input, into } => {
+            let found = binding::expand(input.read()?, &input.options()?, &into.join("rule"))?;
+            write_outputs(&[
+                (&into.join("text"), &found.text),
+                (&into.join("report"), &found.report),
+            ])?;
             Ok(ExitCode::SUCCESS)
         }
         Arguments::Emulate { code, target, hvx_length } => {
