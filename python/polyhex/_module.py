@@ -78,7 +78,7 @@ def choose_source(
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
     if suffix == ".onnx":
-        from ._onnx import Model  # not at the top, which other sources would pay for
+        from ._onnx import Model  # not at the top, so that only a model pays for its import
 
         return Model(path, dims)
     return CFile(path, include_dirs, defines) if suffix == ".c" else File(path)
