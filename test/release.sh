@@ -5,10 +5,10 @@ set -euo pipefail
 
 usage() {
   cat >&2 <<'END'
-usage: test/release.sh [wheel] [deb] [cargo] [crate] [pip]     (all if none is named)
+usage: test/release.sh [pip] [wheel] [deb] [cargo] [crate]     (all if none is named)
   wheel   ./x wheel; it is used with the system's LLVM and compilers hidden, which takes `unshare`.
           MINILM=model.onnx adds the manual's example of that model
-  pip     pip install from a git URL
+  pip     pip install from a git URL; it needs the packages that ./x wheel installs
   deb     ./x package; the package is unpacked into a temporary folder, or really installed
           with apt-get if INSTALL=1
   cargo   cargo install --git
@@ -21,30 +21,47 @@ root=$(realpath "$(dirname "$0")/..")
 llvm=${MLIR_SYS_220_PREFIX:-/usr/lib/llvm-22}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-(($#)) || set -- wheel deb cargo crate pip
-for way; do [[ $way =~ ^(wheel|pip|deb|cargo|crate)$ ]] || usage; done
+for way; do [[ $way =~ ^(pip|wheel|deb|cargo|crate)$ ]] || usage; done
+# In this order each build reuses the most of those before it.
+ways=()
+for way in pip wheel deb cargo crate; do [[ $# != 0 && " $* " != *" $way "* ]] || ways+=("$way"); done
+[[ -z ${MINILM:-} ]] || MINILM=$(realpath --canonicalize-existing "$MINILM")
 
 # What docs/embedding.md tells a user to set, and no more.
 unset MLIR_SYS_220_PREFIX TABLEGEN_220_PREFIX LLVM_SYS_221_PREFIX MLIR_SYS_LINK_SHARED
-as_documented() { PATH=$llvm/bin:$PATH MLIR_SYS_LINK_SHARED=1 "$@"; }
+# Cargo compiles its own clone anew. The other ways have tried the optimized code, so this one does without.
+as_documented() { PATH=$llvm/bin:$PATH MLIR_SYS_LINK_SHARED=1 CARGO_PROFILE_RELEASE_OPT_LEVEL=0 "$@"; }
+
+# Cargo keeps its clones in its home, where they must go with the other sources.
+use_own_cargo_home() {
+  local home=${CARGO_HOME:-$HOME/.cargo} shared
+  mkdir cargo-home
+  for shared in registry config config.toml .package-cache .package-cache-mutate; do
+    [[ ! -e $home/$shared ]] || ln -s "$home/$shared" cargo-home
+  done
+  export CARGO_HOME=$work/cargo-home
+}
+
+build_pip() {
+  python3 -m venv pip
+  mkdir pip-builds
+  TMPDIR=$work/pip-builds MLIR_SYS_220_PREFIX=$llvm TABLEGEN_220_PREFIX=$llvm LLVM_SYS_221_PREFIX=$llvm \
+    pip/bin/pip install --no-clean "git+file://$work/checkout"
+  # In any other clone, all would be compiled again.
+  sources=$(echo "$work"/pip-builds/pip-req-build-*)
+}
 
 build_wheel() {
-  MLIR_SYS_220_PREFIX=$llvm checkout/x wheel
+  MLIR_SYS_220_PREFIX=$llvm "$sources/x" wheel
   local wheels=("$CARGO_TARGET_DIR"/wheel/polyhex-*-abi3-manylinux*.whl)
+  echo "release.sh: the wheel has $(stat --format=%s "${wheels[0]}") bytes"
   (($(stat --format=%s "${wheels[0]}") <= 80000000))
   python3 -m venv wheel
   wheel/bin/pip install --quiet "${wheels[0]}${MINILM:+[onnx]}"
 }
 
-build_pip() {
-  python3 -m venv pip
-  pip/bin/pip install "git+file://$work/checkout"
-  # What it has built names pip's clone, which is gone.
-  find checkout -name '*.rs' -exec touch {} +
-}
-
 build_deb() {
-  MLIR_SYS_220_PREFIX=$llvm checkout/x package
+  MLIR_SYS_220_PREFIX=$llvm "$sources/x" package
   cp "$CARGO_TARGET_DIR"/package/polyhex_*.deb polyhex.deb
   dpkg-deb --info polyhex.deb
   if [[ ${INSTALL:-} == 1 ]]; then
@@ -66,7 +83,9 @@ build_crate() {
   # With polyhex's own versions and profile, most of what is built already is used again.
   cp checkout/Cargo.lock examples/embed/rust
   sed -n '/^\[profile/,$p' checkout/Cargo.toml >>examples/embed/rust/Cargo.toml
-  as_documented cargo install --path examples/embed/rust --root crate
+  # Unlike `cargo install`, this starts from that lock file.
+  as_documented cargo build --release --manifest-path examples/embed/rust/Cargo.toml
+  install -D "$CARGO_TARGET_DIR/release/my-opt" crate/bin/my-opt
 }
 
 run_main_job() {
@@ -80,11 +99,16 @@ run_main_job() {
 blocks() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$2"; }
 
 use_wheel() {
+  local notices=(../wheel/lib/*/site-packages/polyhex-*.dist-info/licenses/THIRD-PARTY-NOTICES.txt)
+  grep --quiet '^======== isl ' "${notices[0]}"
+  if grep --before-context=2 '^No notice was found' "${notices[0]}"; then return 1; fi
   mkdir bin && ln -s "$(command -v qemu-hexagon)" bin
   ln -s ../examples .
   # C needs the system's clang, so where that is hidden the examples take their twins in MLIR.
-  blocks sh ../README.md | PATH=$PWD/../wheel/bin:$PATH bash -e /dev/stdin
-  blocks sh ../README.md | sed '/^polyhex cc /d; s/\.c /.mlir /' >readme.sh
+  blocks sh ../README.md >with-c.sh
+  PATH=$PWD/../wheel/bin:$PATH bash -e with-c.sh
+  POLYHEX_CACHE=cache ../wheel/bin/python -c 'import polyhex; polyhex.compile("examples/sobel.c").sobel'
+  sed '/^polyhex cc /d; s/\.c /.mlir /' with-c.sh >readme.sh
   blocks python <(sed '/^## ONNX/,$d' ../python.md) >manual.py
   if [[ ${MINILM:-} ]]; then
     ln -s "$MINILM" model.onnx
@@ -128,9 +152,14 @@ cd "$work"
 export CARGO_TARGET_DIR=$work/target
 git clone --quiet "$root" checkout
 cp -r checkout/{examples,README.md,docs/python.md} .
-for way; do "build_$way"; done
-rm -rf checkout target
-for way; do
+sources=$work/checkout
+use_own_cargo_home
+for way in "${ways[@]}"; do
+  "build_$way"
+  echo "release.sh: $way is built after $SECONDS s"
+done
+rm -rf checkout pip-builds cargo-home target
+for way in "${ways[@]}"; do
   mkdir "empty-$way"
   (cd "empty-$way"; "use_$way")
   echo "release.sh: $way works"
