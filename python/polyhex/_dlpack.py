@@ -38,4 +38,5 @@ def with_bfloat16(tensor: Any) -> NDArray[Any]:
         import ml_dtypes
     except ImportError:
         raise ImportError("an array of bfloat16 needs `pip install ml_dtypes`") from None
-    return array.view(ml_dtypes.bfloat16)
+    numbers: NDArray[Any] = array.view(ml_dtypes.bfloat16)
+    return numbers

@@ -67,6 +67,14 @@ def test_a_header_that_is_shadowed(value, monkeypatch):
         assert value() == number
 
 
+def test_a_shadow_of_a_header_that_its_guard_had_skipped(value):
+    write("src/f.c", '#include "../second $#/value.h"\n#include <value.h>\nint f(void) { return VALUE; }')
+    write("second $#/value.h", "#ifndef VALUE\n#define VALUE 1\n#endif")
+    assert value() == 1
+    write("first/value.h", "#undef VALUE\n#define VALUE 2")
+    assert value() == 2
+
+
 def test_a_link_that_is_turned(value):
     write("src/f.c", "#include <value.h>\nint f(void) { return VALUE; }")
     for number in range(2):
