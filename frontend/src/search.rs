@@ -42,7 +42,7 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
         unit.definitions().into_iter().any(|it| it.is_internal() && prepare::has_loops(it));
     let constants = is_wanted.then(|| ConstantArguments::of(unit));
     let mut files = Files::new(&settings.prefix_maps);
-    let (mut outcomes, mut changed, mut kernels) = (Vec::new(), Vec::new(), 0);
+    let (mut outcomes, mut changed, mut kernels) = (Vec::new(), Vec::new(), Kernels::default());
     for function in unit.definitions() {
         let name = function.name();
         let refuse = |why: &str| Fate::Left {
@@ -85,7 +85,7 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
             prepare::set_arguments(copy, constants.get(&name));
         }
         prepare::canonicalize(copy);
-        let (before, files, compile) = (kernels, &mut files, &mut *compile);
+        let (files, compile) = (&mut files, &mut *compile);
         let fates = HashMap::new();
         let mut search = Search {
             unit,
@@ -100,8 +100,10 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
             unreadable: HashMap::new(),
             forecast: OnceCell::new(),
         };
-        outcomes.extend(search.run());
-        if kernels > before { changed.push((function, copy)) } else { copy.erase() }
+        let own = search.run();
+        let has_kernel = own.iter().any(|it| matches!(it.fate, Fate::Starts { .. }));
+        outcomes.extend(own);
+        if has_kernel { changed.push((function, copy)) } else { copy.erase() }
     }
     // Until now, what is inlined has had no call of a kernel in it.
     changed.into_iter().for_each(|(function, copy)| function.replace_by(copy));
@@ -164,14 +166,16 @@ struct Search<'a> {
     name: String,
     files: &'a mut Files,
     compile: Compile<'a>,
-    /// In the whole unit so far.
-    kernels: &'a mut usize,
+    kernels: &'a mut Kernels,
     /// By each loop's header.
     fates: HashMap<Block, Fate>,
     /// The single loops that the analysis has refused already.
     unreadable: HashMap<LoopId, Refusal>,
     forecast: OnceCell<Forecast>,
 }
+
+/// The symbol of each nest of the unit, by all else that it has. The copies of a helper share one.
+type Kernels = HashMap<(String, [String; 2], bool), Result<String>>;
 
 /// Why a region was not taken.
 enum Miss {
@@ -328,6 +332,9 @@ impl Search<'_> {
                 profit::require_work(&mut analysis, &self.target).map_err(Miss::Unprofitable)?;
             conditions.extend(tests_work.then_some("its loops are long enough"));
         }
+        if !is_demanded && !self.target.is_hexagon() {
+            profit::require_few_distances(&analysis).map_err(Miss::Unreadable)?;
+        }
         let forecast = || self.forecast.get_or_init(|| Forecast::of(self.copy));
         if !is_demanded && is_flat {
             profit::require_constant_strides(&analysis).map_err(Miss::Unprofitable)?;
@@ -340,7 +347,8 @@ impl Search<'_> {
         }
 
         let letters = self.name.chars().filter(|it| it.is_ascii_alphanumeric() || *it == '_');
-        let symbol = format!("polyhex.{}.{}", String::from_iter(letters), self.kernels);
+        let number = self.kernels.values().flatten().count();
+        let symbol = format!("polyhex.{}.{number}", String::from_iter(letters));
         let is_named = script.is_some() || self.settings.names_loops;
         let name = |looped| Some((looped, self.files.counter(&flow.position(looped)?)?));
         let names = region.loops().filter(|_| is_named).filter_map(name).collect();
@@ -365,9 +373,14 @@ impl Search<'_> {
             has_script: script.is_some(),
             is_hosted: self.copy.attribute("no-builtins").is_none(),
         };
-        self.unit.append_assembly(&(self.compile)(&nest).map_err(Miss::Unprofitable)?);
-        splice::call_kernel(self.unit, &analysis, &nest.symbol, &kernel.arguments);
-        *self.kernels += 1;
+        let machine = [nest.cpu.clone(), nest.features.clone()];
+        let key = (nest.mlir.replacen(&nest.symbol, "", 1), machine, nest.is_hosted);
+        let symbol = self.kernels.entry(key).or_insert_with(|| {
+            self.unit.append_assembly(&(self.compile)(&nest)?);
+            Ok(nest.symbol)
+        });
+        let symbol = symbol.clone().map_err(Miss::Unprofitable)?;
+        splice::call_kernel(self.unit, &analysis, &symbol, &kernel.arguments);
         Ok(conditions)
     }
 }

@@ -149,7 +149,8 @@ impl Builder {
         unsafe {
             let mut types = Vec::from_iter(arguments.iter().map(|&it| LLVMTypeOf(it)));
             let signature = LLVMFunctionType(self.ty(Type::Void), types.as_mut_ptr(), count, 0);
-            let callee = LLVMAddFunction(self.module, name.as_ptr(), signature);
+            let callee =
+                LLVMGetOrInsertFunction(self.module, name.as_ptr(), name.count_bytes(), signature);
             LLVMSetVisibility(callee, LLVMVisibility::LLVMHiddenVisibility);
             let flag = c"nounwind";
             let kind = LLVMGetEnumAttributeKindForName(flag.as_ptr(), flag.count_bytes());
