@@ -11,7 +11,7 @@ use crate::{
     region::{admit, is_hint},
 };
 use itertools::Itertools;
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map::Entry};
 
 /// In instructions of clang's literal translation, of which about a third remain.
 const LARGEST_INLINED: usize = 600;
@@ -61,7 +61,10 @@ pub fn set_arguments(function: Function, constants: &[Option<i64>]) {
 }
 
 /// Inlines the calls of small functions for which `is_wanted` holds.
-pub fn inline_helpers(function: Function, is_wanted: impl Fn(&Flow, Value, Function) -> bool) {
+pub fn inline_helpers(
+    function: Function,
+    mut is_wanted: impl FnMut(&Flow, Value, Function) -> bool,
+) {
     let mut budget = MOST_INLINED;
     for _ in 0..INLINING_ROUNDS {
         let Some(flow) = Flow::of(function) else { return };
@@ -82,18 +85,13 @@ pub fn inline_helpers(function: Function, is_wanted: impl Fn(&Flow, Value, Funct
 }
 
 pub fn canonicalize(function: Function) {
+    let mut judged = Judged::default();
     inline_helpers(function, |flow, call, callee| {
-        match flow.block_of(call).and_then(|block| flow.nodes[block].inner_loop) {
-            // In a loop that stays clang's, a copy of the helper's loops would only be compiled again.
-            Some(looped) => !has_loops(callee) || may_be_taken(flow, looped),
-            // Outside the loops, a short helper may compute their bounds.
-            None => {
-                callee.is_internal()
-                    && call.ty() != Type::Void
-                    && callee.blocks().len() <= 4
-                    && !has_loops(callee)
-            }
-        }
+        // Elsewhere, a short helper may compute the bounds of loops.
+        let is_short =
+            callee.is_internal() && call.ty() != Type::Void && callee.blocks().len() <= 4;
+        let looped = flow.block_of(call).and_then(|block| flow.nodes[block].inner_loop);
+        is_short || looped.is_some_and(|it| judged.may_take(flow, it))
     });
     lengths::mark(function);
     function.run(c"lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa");
@@ -102,18 +100,36 @@ pub fn canonicalize(function: Function) {
 }
 
 pub fn has_loops(function: Function) -> bool {
-    !function.blocks().is_empty()
-        && Flow::of(function).is_some_and(|it| it.loops().next().is_some())
+    Flow::of(function).is_some_and(|it| it.loops().next().is_some())
 }
 
-/// Whether each call in a loop is of a small helper, or one that a kernel may have.
-fn may_be_taken(flow: &Flow, looped: LoopId) -> bool {
-    let blocks = (looped..flow.nodes.len()).filter(|&it| flow.holds(looped, it));
-    let instructions = blocks.flat_map(|it| flow.nodes[it].block.instructions());
-    instructions.filter(|it| it.is(Opcode::LLVMCall)).all(|call| {
-        let size = call.callee().map_or(0, |it| it.instructions().len());
-        (1..=LARGEST_INLINED).contains(&size) || call.intrinsic().is_some() || admit(call).is_ok()
-    })
+/// For each helper that has been looked at, whether a kernel can have all of its calls.
+#[derive(Default)]
+struct Judged(HashMap<Value, bool>);
+
+impl Judged {
+    fn may_take(&mut self, flow: &Flow, looped: LoopId) -> bool {
+        let blocks = (looped..flow.nodes.len()).filter(|&it| flow.holds(looped, it));
+        blocks.flat_map(|it| flow.nodes[it].block.instructions()).all(|it| self.allows(it))
+    }
+
+    fn allows(&mut self, instruction: Value) -> bool {
+        // A copy of a struct may still dissolve, and a root may prove safe.
+        let may_vanish =
+            || instruction.intrinsic().or_else(|| instruction.library_callee()).is_some();
+        if !instruction.is(Opcode::LLVMCall) || may_vanish() || admit(instruction).is_ok() {
+            return true;
+        }
+        let Some(callee) = instruction.callee() else { return false };
+        if let Entry::Vacant(entry) = self.0.entry(callee.0) {
+            entry.insert(false);
+            let body = callee.instructions();
+            let is_small = (1..=LARGEST_INLINED).contains(&body.len());
+            let allowed = is_small && body.into_iter().all(|it| self.allows(it));
+            self.0.insert(callee.0, allowed);
+        }
+        self.0[&callee.0]
+    }
 }
 
 pub fn simplify(function: Function) {

@@ -22,8 +22,8 @@ use std::{
 const DATA_DEPENDENT_TRIPS: i128 = 8;
 /// With more in its body, loads and stores too, a loop gains from polyhex's narrow lanes and reuse.
 const STREAM_OPERATIONS: usize = 8;
-/// Each such pair of a store and another access splits the dependences into more cases.
-const MOST_OPEN_DISTANCES: usize = 128;
+/// Of pairs of a store and another access to its array, which meet under a condition or at a run-time distance.
+const MOST_CASES: usize = 200;
 
 /// What of clang's `-O2` comes before its loop vectorizer and matters to it.
 const TO_VECTORIZER: &CStr = c"instcombine<no-verify-fixpoint>,reassociate,\
@@ -137,18 +137,20 @@ pub fn require_constant_strides(analysis: &Analysis) -> Result<()> {
 }
 
 /// Refuses a nest whose dependences would use up isl's budget, after which nothing is reordered.
-pub fn require_few_distances(analysis: &Analysis) -> Result<()> {
+pub fn require_few_cases(analysis: &Analysis) -> Result<()> {
     let offsets = |subscripts: &[Polynomial]| {
         let is_offset = |it: &Monomial, _| !it.is_empty() && it.iter().all(Atom::is_invariant);
         subscripts.iter().map(|it| it.filter(is_offset)).collect_vec()
     };
-    let all = analysis.accesses.iter().map(|(op, it)| (op.is(LLVMStore), it.0, offsets(&it.1)));
-    let all = all.collect_vec();
-    let pairs = all.iter().filter(|it| it.0).cartesian_product(&all);
-    match pairs.filter(|(a, b)| a.1 == b.1 && a.2 != b.2).count() > MOST_OPEN_DISTANCES {
-        true => {
-            Err(Refusal::new("it updates an array at too many distances that are not constants"))
-        }
+    let region = analysis.forms.region;
+    let is_conditional = |op| region.block_of(op).is_some_and(|it| !region.always_runs(it));
+    let all = analysis.accesses.iter().map(|(&op, it)| (op, it.0, offsets(&it.1))).collect_vec();
+    let cases = all.iter().filter(|it| it.0.is(LLVMStore)).map(|(store, buffer, offsets)| {
+        let is_conditional = is_conditional(*store);
+        all.iter().filter(|it| it.1 == *buffer && (is_conditional || it.2 != *offsets)).count()
+    });
+    match cases.sum::<usize>() > MOST_CASES {
+        true => Err(Refusal::new("its dependences fall into too many cases")),
         false => Ok(()),
     }
 }

@@ -15,7 +15,7 @@ use crate::{
 use itertools::Itertools;
 use polyhex_analysis::Target;
 use polyhex_ir::SourcePosition;
-use std::{cell::OnceCell, collections::HashMap};
+use std::{cell::OnceCell, collections::HashMap, rc::Rc};
 
 /// With one of these, a function asks for something that a kernel would not keep to.
 const RESERVED: [(&str, &str); 11] = [
@@ -98,6 +98,7 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
             kernels: &mut kernels,
             fates,
             unreadable: HashMap::new(),
+            flow: OnceCell::new(),
             forecast: OnceCell::new(),
         };
         let own = search.run();
@@ -171,6 +172,8 @@ struct Search<'a> {
     fates: HashMap<Block, Fate>,
     /// The single loops that the analysis has refused already.
     unreadable: HashMap<LoopId, Refusal>,
+    /// Found again after each change.
+    flow: OnceCell<Rc<Flow>>,
     forecast: OnceCell<Forecast>,
 }
 
@@ -290,8 +293,9 @@ impl Search<'_> {
     }
 
     /// The function's control flow as it is now, and the first and last loop of the run in that.
-    fn current(&self, old: &Flow, run: &[LoopId]) -> (Flow, [LoopId; 2]) {
-        let flow = Flow::of(self.copy).expect("a guard jumps into no loop");
+    fn current(&self, old: &Flow, run: &[LoopId]) -> (Rc<Flow>, [LoopId; 2]) {
+        let find = || Flow::of(self.copy).expect("a guard jumps into no loop").into();
+        let flow: Rc<Flow> = self.flow.get_or_init(find).clone();
         let ends = [run[0], run[run.len() - 1]].map(|it| flow.block_of(old.terminator(it)));
         let ends = ends.map(|it| it.expect("the source's loops stay"));
         (flow, ends)
@@ -333,7 +337,7 @@ impl Search<'_> {
             conditions.extend(tests_work.then_some("its loops are long enough"));
         }
         if !is_demanded && !self.target.is_hexagon() {
-            profit::require_few_distances(&analysis).map_err(Miss::Unreadable)?;
+            profit::require_few_cases(&analysis).map_err(Miss::Unreadable)?;
         }
         let forecast = || self.forecast.get_or_init(|| Forecast::of(self.copy));
         if !is_demanded && is_flat {
@@ -381,6 +385,7 @@ impl Search<'_> {
         });
         let symbol = symbol.clone().map_err(Miss::Unprofitable)?;
         splice::call_kernel(self.unit, &analysis, &symbol, &kernel.arguments);
+        self.flow.take();
         Ok(conditions)
     }
 }

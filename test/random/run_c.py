@@ -23,10 +23,11 @@ CSMITH_SECONDS = 1
 COMPILE_SECONDS = 3
 
 
-def source_of(generator: str, seed: int, folder: Path) -> str:
+def source_of(generator: str, seed: int, kernels: int, folder: Path) -> str:
     if generator == "nests":
-        return program(seed)
-    command = ["csmith", "--seed", str(seed), "--no-packed-struct", *["--no-volatiles", "--no-jumps"] * (seed % 2)]
+        return program(seed, kernels)
+    command = ["csmith", "--seed", str(seed), "--no-packed-struct", "--max-funcs", str(3 * kernels)]
+    command += ["--no-volatiles", "--no-jumps"] * (seed % 2)
     return subprocess.run(command, capture_output=True, text=True, check=True, cwd=folder).stdout
 
 
@@ -50,9 +51,9 @@ def outcome(path: Path, target: str, seed: int, optimizes: bool, seconds: int) -
     return built if built.returncode or "internal error" in built.stderr else run([executable], seconds)
 
 
-def judge(generator: str, target: str, seed: int, folder: Path) -> str:
+def judge(generator: str, target: str, seed: int, kernels: int, folder: Path) -> str:
     path = folder / f"{generator}-{seed}.c"
-    path.write_text(source_of(generator, seed, folder))
+    path.write_text(source_of(generator, seed, kernels, folder))
     expected = outcome(path, target, seed, False, CSMITH_SECONDS if generator == "csmith" else SECONDS)
     if expected.returncode:
         return "skipped" if generator == "csmith" else f"the reference fails: {expected.stderr[-300:]}"
@@ -70,13 +71,14 @@ def main() -> int:
     parser.add_argument("--target", default="cc", help="`cc` for `polyhex cc`, or a target of `polyhex run`")
     parser.add_argument("--seed", type=int, default=0, help="the first one")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--kernels", type=int, default=3, help="in each program; Csmith's have three functions for each")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the programs that fail")
     arguments = parser.parse_args()
 
     def test(seed: int) -> str:
         with tempfile.TemporaryDirectory() as folder:
-            verdict = judge(arguments.generator, arguments.target, seed, Path(folder))
+            verdict = judge(arguments.generator, arguments.target, seed, arguments.kernels, Path(folder))
             if verdict in ("ok", "skipped"):
                 return verdict
             print(f"seed {seed}: {verdict}", flush=True)
