@@ -89,6 +89,27 @@ pub fn scripts(source: &Source, options: &Options) -> Result<Vec<(SourcePosition
     Ok(found)
 }
 
+/// The kernels that have no script, each with its C function and the place of its first loop.
+pub(crate) fn open_nests(
+    source: &Source,
+    options: &Options,
+) -> Result<Vec<(String, SourcePosition, Source, Options)>> {
+    let mut found = Vec::new();
+    let mut study = |nest: &Nest, _: &mut Module, options: &Options| {
+        let kernel = (Source::new(&nest.symbol, &nest.mlir[..]), options.clone());
+        found.extend(nest.position.clone().filter(|_| !nest.has_script).zip(Some(kernel)));
+        Ok(())
+    };
+    let settings = Settings { names_loops: true, ..kernel::settings(Some(&options.target)) };
+    let outcomes = observe(source, options, &settings, &mut study)?;
+    let in_function = |(position, (kernel, options)): (SourcePosition, _)| {
+        let own = outcomes.iter().find(|it| it.position.as_ref() == Some(&position))?;
+        matches!(own.fate, Fate::Starts { .. })
+            .then(|| (own.function.clone(), position, kernel, options))
+    };
+    Ok(found.into_iter().filter_map(in_function).collect())
+}
+
 fn observe(
     source: &Source,
     options: &Options,

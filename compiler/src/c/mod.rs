@@ -19,4 +19,5 @@ pub use explain::{explain, scripts};
 pub use file::{CFile, build_program, compile};
 pub use polyhex_frontend::counter_name;
 
+pub(crate) use explain::open_nests;
 pub(crate) use file::{Purpose, object_for};
