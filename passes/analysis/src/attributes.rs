@@ -82,3 +82,6 @@ pub const ROW_MULTIPLE: &str = "polyhex.row_multiple";
 
 /// On a function: the user's schedule for its scops.
 pub const SCRIPT: &str = "poly.script";
+
+/// On a function: a dictionary of such schedules, by the name of a [`LAYER`] that it will call.
+pub const LAYER_SCRIPTS: &str = "poly.layer_scripts";

@@ -22,7 +22,8 @@ pub mod tree;
 
 use polyhex_ir::Registrar;
 
-pub use apply::applied_script;
+pub use apply::{applied_script, scheduled_scops};
+pub use choose::{Answers, Decision, Proposal, Question, propose};
 
 pub fn register(registrar: &mut Registrar) {
     registrar.add::<raise::AffineToPoly>();

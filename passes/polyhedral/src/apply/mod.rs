@@ -38,7 +38,7 @@ use crate::model::{Origin, Scop, scops};
 use crate::tree::Tree;
 use editor::Editor;
 use itertools::Itertools;
-use polyhex_analysis::attributes::SCRIPT;
+use polyhex_analysis::attributes::{LAYER, LAYER_SCRIPTS, SCRIPT};
 use polyhex_ir::prelude::*;
 use script::Command;
 
@@ -69,6 +69,7 @@ impl Pass for PolyTransform {
         scops(root).into_iter().for_each(|scop| scop.remove_attr(APPLIED_ATTRIBUTE));
         let functions =
             std::iter::once(root).chain(root.descendants()).filter_map(Function::of).collect_vec();
+        functions.iter().try_for_each(|&function| hand_to_layers(function, &functions))?;
         for function in functions.iter().filter(|function| function.has_attr(SCRIPT)) {
             let script = lines_of(function.op(), SCRIPT).ok_or_else(|| {
                 function.error(format!("needs a string, or a list of them, as its '{SCRIPT}'"))
@@ -92,6 +93,23 @@ impl Pass for PolyTransform {
             &format!("{from_file}\n{script}"),
         )
     }
+}
+
+/// The layers of a model are not in its source, so their scripts come from its own function.
+fn hand_to_layers<'c>(model: Function<'c>, functions: &[Function<'c>]) -> Result<()> {
+    let Some(scripts) = model.attr(LAYER_SCRIPTS) else { return Ok(()) };
+    let malformed = || model.error(format!("needs a dictionary as its '{LAYER_SCRIPTS}'"));
+    for (name, script) in scripts.as_dictionary().ok_or_else(malformed)? {
+        let layer = functions.iter().find(|it| it.has_attr(LAYER) && it.symbol() == name);
+        let missing = || {
+            model.error(format!(
+                "has a script for '{name}', which is none of its layers with these options"
+            ))
+        };
+        layer.ok_or_else(missing)?.set_attr(SCRIPT, script);
+    }
+    model.remove_attr(LAYER_SCRIPTS);
+    Ok(())
 }
 
 /// The strings of an attribute that is one string or a list.

@@ -56,7 +56,8 @@ impl Planner<'_, '_> {
     pub fn blocking(&self, nest: &Nest, contraction: &Contraction) -> Result<Option<Blocking>> {
         let first = &contraction.kernels[0];
         let needs = first.needs(self);
-        let Some(tile) = self.machine.register_tile(&needs) else { return Ok(None) };
+        let tiles = self.machine.register_tiles(&needs);
+        let Some(tile) = self.ask("register tile", nest).among(tiles) else { return Ok(None) };
         let Some(PermutableBand { levels, statements }) = levels_by_role(nest, contraction)? else {
             return Ok(None);
         };
@@ -67,6 +68,7 @@ impl Planner<'_, '_> {
         let most = self
             .machine
             .steps_per_block(vector_bytes + needs.row_scalars * tile.rows * needs.element_bytes);
+        let most = self.ask("terms in a block", nest).size(most, 1);
         let (mut cut, mut inner_steps) = (first.reductions.len() - 1, 1);
         while cut > 0
             && let Some(bound) = profile.bounds[first.reductions[cut]]
@@ -76,6 +78,7 @@ impl Planner<'_, '_> {
         }
         let steps = even_blocks(profile.extents[first.reductions[cut]], most / inner_steps);
         let most = self.machine.block_bytes(tile) / (vector_bytes * steps * inner_steps).max(1);
+        let most = self.ask("columns in a block", nest).size(most, 1);
         let panels = even_blocks(ceiling(needs.columns, tile.columns), most);
         let sharing = Sharing::Outermost;
         let mut blocking = Blocking { levels, statements, cut, steps, panels, tile, sharing };

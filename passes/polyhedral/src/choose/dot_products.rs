@@ -111,6 +111,7 @@ impl Planner<'_, '_> {
                     >= FEWEST_ROWS.saturating_mul(terms)
             }
         };
+        let pays = self.oracle.ask("packed factor", statement, 0).whether(pays);
         if !pays && source.strides[column] != 1 && inner.iter().all(|level| level.trips == 1) {
             return self.finish_apart(statement, &levels[last]);
         }
@@ -122,13 +123,14 @@ impl Planner<'_, '_> {
         }
 
         let lanes = tile.map_or_else(
-            || self.lanes_for(columns, ROW_REGISTERS + i64::from(is_packed)),
+            || self.lanes_for(statement, columns, ROW_REGISTERS + i64::from(is_packed)),
             |tile| tile.lanes,
         );
         let (mut place, name) = (levels[first].name.clone(), &levels[last].name);
         // The outermost loop from here on, and its iterations.
         let mut outermost = vec![(place.clone(), levels[first].trips)];
-        if columns > lanes && (is_large || tile.is_some() || profile.bounds[column].is_none()) {
+        let by_panels = is_large || tile.is_some() || profile.bounds[column].is_none();
+        if columns > lanes && self.oracle.ask("panels", statement, 0).whether(by_panels) {
             // One panel of columns at a time, unless another stage shares the loops.
             self.attempt(|this| {
                 let panels = this.strip_mine(name, lanes)?;
@@ -144,7 +146,7 @@ impl Planner<'_, '_> {
         if let Some(tile) = tile {
             self.share_packed_product(statement, tile, &outermost)?;
         }
-        let fields = self.fields(&products, terms);
+        let fields = self.fields(statement, &products, terms);
         let raises = matches!(fields, Fields::UnsignedBytes | Fields::SignedBytes);
         // The sums of a row's factor stay in registers only if the windows of a pool are unrolled.
         let windows = inner.iter().map(|level| level.trips).fold(1, i64::saturating_mul);
@@ -162,7 +164,7 @@ impl Planner<'_, '_> {
     }
 
     /// The form of the packed factor that the target multiplies best with the row's.
-    fn fields(&self, products: &Products, terms: i64) -> Fields {
+    fn fields(&self, statement: usize, products: &Products, terms: i64) -> Fields {
         let (target, is_signed) = (&self.machine.target, products.range(COLUMN).low < 0);
         let has_dot = |column_is_signed| {
             let mut readings =
@@ -172,8 +174,8 @@ impl Planner<'_, '_> {
         let changes_sign = match target.packed_operand_bytes {
             0 => !has_dot(is_signed) && has_dot(!is_signed),
             _ => {
-                is_signed
-                    && (!products.offsets(COLUMN).is_empty() || terms >= FEWEST_TERMS_TO_RAISE)
+                let pays = !products.offsets(COLUMN).is_empty() || terms >= FEWEST_TERMS_TO_RAISE;
+                is_signed && self.oracle.ask("unsigned bytes", statement, 0).whether(pays)
             }
         };
         match products.bits {
@@ -244,12 +246,16 @@ impl Planner<'_, '_> {
     }
 
     /// The lanes that cover the columns with the fewest idle registers, and then in the fewest steps.
-    fn lanes_for(&self, columns: i64, most_registers: i64) -> i64 {
+    fn lanes_for(&self, statement: usize, columns: i64, most_registers: i64) -> i64 {
         let each = self.machine.lanes((WORD_BITS / 8).into());
         let registers = ceiling(columns, each);
         let widths = (registers.min(ROW_REGISTERS - 1)..=most_registers).rev();
-        each * widths
-            .min_by_key(|&width| ceiling(registers, width) * width)
+        let ranked = widths.sorted_by_key(|&width| ceiling(registers, width) * width);
+        let ranked = ranked.chain([2, 1, 6, 8].into_iter().filter(|&it| it <= registers)).unique();
+        each * self
+            .oracle
+            .ask("lanes of a panel", statement, 0)
+            .among(ranked)
             .unwrap_or(ROW_REGISTERS)
     }
 }

@@ -4,7 +4,7 @@ use super::nest::{Loop, Nest, Part};
 use super::plan::{Planner, Stage};
 use crate::apply::hyperplane::Hyperplane;
 use crate::apply::window::is_local;
-use crate::privatize::{SMALL_ARRAY, most_dimensions};
+use crate::privatize::affordable_dimensions;
 use polyhex_isl::{Dim, Result};
 
 /// The most iterations by which a consumer may trail its producer.
@@ -81,8 +81,7 @@ impl Planner<'_, '_> {
     fn is_oversized(&self, array: usize) -> bool {
         let shape = &self.scop.arrays[array].shape;
         let known = shape.iter().flatten().copied().reduce(i64::saturating_mul);
-        shape.len() > most_dimensions(self.scop)
-            && known.map_or(!self.is_scalar(array), |it| it > SMALL_ARRAY)
+        shape.len() > affordable_dimensions(self.scop, known.or(self.is_scalar(array).then_some(1)))
     }
 
     /// Adds `next` to the loop of `stage`, if that is legal and pays.
@@ -118,7 +117,9 @@ impl Planner<'_, '_> {
         let stays_together = in_one_loop
             && (is_in_order || link.is_some() || is_innermost[0] == is_innermost[1])
             || self.share_an_accumulator([(&before, first), (&after, second)]);
-        if !saves_traffic && !stays_together {
+        let is_wanted = saves_traffic || stays_together;
+        let may_be_tried = self.oracle.is_searching() && (in_one_loop || link.is_some());
+        if !is_wanted && !may_be_tried {
             return Ok(false);
         }
         let is_scaled = first.axis.keys().any(|&statement| scale(first, statement) != 1);
@@ -142,7 +143,8 @@ impl Planner<'_, '_> {
         } else {
             true
         };
-        if !pays || (shift != 0 && !saves_traffic) {
+        let is_best = is_wanted && pays && (shift == 0 || saves_traffic);
+        if !self.ask("fusion", &after).whether(is_best) {
             return Ok(false);
         }
         let axis = first.axis.iter().chain(&second.axis).map(|(&s, &i)| (s, i)).collect();

@@ -64,6 +64,7 @@ impl Planner<'_, '_> {
             if let Some(position) = self.crossing_loop(nest, &innermost, &candidates) {
                 let across = candidates.remove(position);
                 if candidates.is_empty()
+                    && self.ask("square tiles", nest).whether(true)
                     && self.attempt_apart(nest, earlier, |this| {
                         this.tile_transposition(nest, &across, &innermost)
                     })?
@@ -74,12 +75,10 @@ impl Planner<'_, '_> {
             }
             candidates.push(innermost);
         }
-        for candidate in candidates {
-            if nest.permits(&candidate.level)? {
-                return Ok(Some(candidate));
-            }
-        }
-        Ok(None)
+        let legal = candidates.into_iter().unique_by(|it| it.axis.clone()).filter_map(|it| {
+            nest.permits(&it.level).map(|permits| permits.then_some(it)).transpose()
+        });
+        self.ask("loop order", nest).among(legal).transpose()
     }
 
     /// The innermost loops are few iterations, which the vectorizer unrolls where they are.
@@ -199,8 +198,9 @@ impl Planner<'_, '_> {
         let accesses = nest.parts.iter().flat_map(|part| &self.profile(part).accesses);
         let bytes = accesses.map(|access| access.element_bytes).max().unwrap_or(1);
         // A strip crosses no more lines than a cache set holds, whatever the stride.
-        let strip = 8;
+        let strip = self.ask("columns in a strip", nest).size(8, 2);
         let block = 4 * self.machine.line(bytes).max(strip);
+        let block = self.ask("side of a tile", nest).size(block, strip);
         let rows = self.make_outermost(nest, across)?;
         let row = nest.inside(across, &rows)?;
         let columns = self.make_outermost(&row, along)?;

@@ -8,6 +8,7 @@
 use super::nest::{Axis, Loop, Nest, Part};
 use super::plan::Planner;
 use crate::apply::hyperplane::Hyperplane;
+use itertools::Itertools;
 use polyhex_analysis::ElementAccess;
 use polyhex_ir::prelude::{Op, Type, TypeExt};
 use polyhex_isl::{MultiAff, Result};
@@ -64,8 +65,11 @@ impl Planner<'_, '_> {
             _ if groups.iter().any(|(_, gain)| *gain == Gain::Traffic) => ROWS_SHARING_LOADS,
             _ => return Ok(false),
         };
+        let others = [1, 2 * rows, rows / 2, rows * 3 / 2, rows * 3 / 4];
+        let ranked = [rows].into_iter().chain(others).unique();
+        let rows = self.ask("jammed rows", nest).among(ranked).unwrap_or(rows);
         let strips = self.trips(&outer.axis) / rows;
-        if strips == 0 {
+        if rows == 1 || strips == 0 {
             return Ok(false);
         }
 

@@ -20,7 +20,7 @@ const LEAST_ROW_BYTES: i64 = 512;
 impl Planner<'_, '_> {
     /// Whether `nest` is, or is part of, a pipeline whose stages pass rows.
     pub fn has_line_buffers(&self, nest: &Nest) -> bool {
-        self.line_buffers && (self.draft.shares_rows || !self.is_light_pipeline(nest))
+        self.line_buffers && (self.draft.shares_rows || !self.is_inlined(nest))
     }
 
     /// Stages take turns in the loop `name`. Each appears once, under a test, and not again for the
@@ -36,7 +36,14 @@ impl Planner<'_, '_> {
             && self.lives_in(nest, array)
             && bytes > self.machine.cache_bytes(1)
             && bytes / rows >= LEAST_ROW_BYTES
-            && !self.is_light_pipeline(nest)
+            && !self.is_inlined(nest)
+    }
+
+    /// Whether the stages are left to the vectorizer. All nests of a scop share the question.
+    fn is_inlined(&self, nest: &Nest) -> bool {
+        let heaviest = self.profiles.iter().position_max_by_key(|it| it.work());
+        let choice = self.oracle.ask("line buffers", heaviest.unwrap_or(0), 0);
+        choice.whether(self.is_light_pipeline(nest))
     }
 
     /// Whether `after` reads, element by element, a local array that `before` writes.

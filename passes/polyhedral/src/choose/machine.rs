@@ -1,6 +1,7 @@
 //! Sizes of register tiles and cache blocks, from the target's description.
 
 use crate::apply::tile_parts::panel_lanes;
+use itertools::Itertools;
 use polyhex_target::{Cost, Options, Target};
 
 const MAX_BLOCK_BYTES: i64 = 1 << 20;
@@ -64,8 +65,8 @@ impl Machine {
         (self.target.vector_bytes as i64 / element_bytes).max(1)
     }
 
-    /// The tile that covers the whole result in the fewest cycles without spilling.
-    pub fn register_tile(&self, needs: &KernelNeeds) -> Option<RegisterTile> {
+    /// The tiles that do not spill, by the cycles in which they cover the whole result.
+    pub fn register_tiles(&self, needs: &KernelNeeds) -> Vec<RegisterTile> {
         let lanes = self.lanes(needs.element_bytes);
         let scratch = i64::from(!self.fuses_products) + i64::from(needs.row_scalars > 1);
         let fits = |&(rows, vectors): &(i64, i64)| {
@@ -101,8 +102,8 @@ impl Machine {
         // three registers.
         let shapes =
             [1, 2, 4].into_iter().flat_map(|vectors| (2..=8).map(move |rows| (rows, vectors)));
-        let (rows, vectors) = shapes.filter(fits).min_by_key(cost)?;
-        Some(RegisterTile { rows, columns: vectors * lanes })
+        let ranked = shapes.filter(fits).sorted_by_cached_key(cost);
+        ranked.map(|(rows, vectors)| RegisterTile { rows, columns: vectors * lanes }).collect()
     }
 
     /// How many steps of a sum run between loading and storing the accumulators: as many as keep
@@ -161,7 +162,7 @@ mod tests {
             rows,
             columns,
         };
-        let tile = machine.register_tile(&needs).unwrap();
+        let tile = machine.register_tiles(&needs)[0];
         (tile.rows, tile.columns)
     }
 

@@ -14,7 +14,9 @@ mod interchange;
 mod jam;
 mod line_buffers;
 mod machine;
+mod marks;
 mod nest;
+mod oracle;
 mod pivot;
 mod plan;
 mod profile;
@@ -34,12 +36,17 @@ use crate::model::{Origin, Scop};
 use crate::tree::Tree;
 use machine::Machine;
 use nest::Nest;
+use oracle::Oracle;
+pub use oracle::{Answers, Question};
 use plan::{Draft, Planner};
 use polyhex_analysis::{HVX_LENGTH_OPTION, TARGET_OPTION, options_of};
 use polyhex_ir::prelude::*;
 use polyhex_isl as isl;
+use polyhex_target::Options;
 use profile::Profile;
 use tile_shapes::SumTile;
+
+const BUDGET: &str = "3000000";
 
 pub struct PolySchedule;
 
@@ -51,7 +58,7 @@ impl Pass for PolySchedule {
         HVX_LENGTH_OPTION,
         PassOption {
             name: "budget",
-            default: "3000000",
+            default: BUDGET,
             help: "The most isl operations for one attempt at one scop",
         },
     ];
@@ -61,12 +68,10 @@ impl Pass for PolySchedule {
             (Machine::new(&options_of(root, given)?), given.get(root, "budget")?);
         for op in apply::scheduled_scops(root) {
             let mut scop = Scop::read(op).map_err(|error| op.error(error))?;
-            if scop.origin != Origin::Raised
-                || scop.statements.iter().any(|statement| statement.opaque)
-            {
+            if !is_ours(&scop) {
                 continue;
             }
-            match choose(&scop, &machine, budget) {
+            match choose(&scop, &machine, budget, &Oracle::default()) {
                 Ok((draft, tree)) => {
                     for (statement, iterator, text) in &draft.remarks {
                         let op = scop.statements[*statement].op;
@@ -82,9 +87,50 @@ impl Pass for PolySchedule {
     }
 }
 
+/// Whether the scheduler may choose the scop's order.
+fn is_ours(scop: &Scop) -> bool {
+    scop.origin == Origin::Raised && !scop.statements.iter().any(|statement| statement.opaque)
+}
+
+/// What the scheduler makes of a scop, given some [`Answers`].
+pub struct Proposal {
+    /// It has been checked against the dependences.
+    pub script: Vec<String>,
+    /// The questions that came up on the way.
+    pub decisions: Vec<Decision>,
+}
+
+pub struct Decision {
+    pub question: Question,
+    pub alternatives: usize,
+    /// The estimated work of the question's statement, as a part of the heaviest statement's.
+    pub weight: f64,
+}
+
+/// Plans a scop as `--poly-schedule` would, but for `answers`, and leaves it as it is. `None` if the
+/// scheduler leaves it alone, or finds no legal plan.
+pub fn propose(op: Op, options: &Options, answers: &Answers) -> Option<Proposal> {
+    let scop = Scop::read(op).ok().filter(is_ours)?;
+    let oracle = Oracle::with(answers.clone());
+    let (draft, _) = choose(&scop, &Machine::new(options), BUDGET.parse().ok()?, &oracle).ok()?;
+    let profiles = Profile::of_each(&scop, &scop.tree).ok()?;
+    let work = Vec::from_iter(profiles.iter().map(|it| it.work() as f64));
+    let most = work.iter().copied().fold(1.0, f64::max);
+    let decision = |(question, alternatives): (Question, usize)| {
+        Some(Decision { question, alternatives, weight: work.get(question.statement)? / most })
+    };
+    let decisions = oracle.take_questions().into_iter().filter_map(decision).collect();
+    Some(Proposal { script: draft.editor.script, decisions })
+}
+
 /// A script and its checked tree. If the full plan costs too much, the loops are only split and
 /// interchanged.
-fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tree)> {
+fn choose(
+    scop: &Scop,
+    machine: &Machine,
+    budget: u64,
+    oracle: &Oracle,
+) -> isl::Result<(Draft, Tree)> {
     let editor = Editor::new(scop)?;
     let dependences =
         scop.ctx.with_budget(budget, || editor.dependences(scop, Reductions::InOrder))?;
@@ -94,7 +140,8 @@ fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tr
         let nest = Nest::new(&scop.ctx, &domains, &dependences.all()?)?;
         let (profiles, draft) = (&Profile::of_each(scop, &scop.tree)?, Draft::new(editor.clone()));
         let (order_only, line_buffers) = (!(in_full && has_cache), in_full && !has_cache);
-        let tile = |own| match (!order_only).then(|| SumTile::choose(scop, machine, profiles, own))
+        let tile = |own| match (!order_only)
+            .then(|| SumTile::choose(scop, machine, oracle, profiles, own))
         {
             Some(Some(tile))
                 if machine.threads > 1 && tile.has_serial_user(&nest, profiles, own)? =>
@@ -107,6 +154,7 @@ fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tr
         let mut planner = Planner {
             scop,
             machine,
+            oracle,
             profiles,
             tiles,
             order_only,
@@ -128,5 +176,6 @@ fn choose(scop: &Scop, machine: &Machine, budget: u64) -> isl::Result<(Draft, Tr
         Err(error) => scop.op.location().remark_missed(format!("loops not tiled: {error}")),
         planned => return planned,
     }
+    oracle.take_questions();
     scop.ctx.with_budget(budget, || plan(false))
 }

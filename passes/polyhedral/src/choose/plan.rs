@@ -7,6 +7,7 @@
 use super::contraction::Contraction;
 use super::machine::Machine;
 use super::nest::{Axis, Loop, Nest, Part};
+use super::oracle::Oracle;
 use super::profile::Profile;
 use super::tile_shapes::SumTile;
 use crate::apply::editor::Editor;
@@ -19,6 +20,7 @@ use polyhex_isl::{Dim, Result};
 pub struct Planner<'a, 'c> {
     pub scop: &'a Scop<'c>,
     pub machine: &'a Machine,
+    pub oracle: &'a Oracle,
     pub profiles: &'a [Profile],
     /// By statement.
     pub tiles: &'a [Option<SumTile>],
@@ -102,11 +104,14 @@ impl Planner<'_, '_> {
     fn outer_loop(&mut self, nest: &Nest, earlier: &[usize]) -> Result<Option<Loop>> {
         if !self.order_only && !nest.tiled && self.tile_in(nest).is_none() {
             if nest.parts.iter().any(|part| self.passing_result(nest, part).is_some())
+                && self.ask("blocks of rows", nest).whether(true)
                 && self.attempt_apart(nest, earlier, |this| this.block_rows(nest))?
             {
                 return Ok(None);
             }
-            if let Some(contraction) = Contraction::find(self, nest) {
+            if let Some(contraction) = Contraction::find(self, nest)
+                && self.ask("cache blocks", nest).whether(true)
+            {
                 if let Some(spare) = self.spare_loop(nest, &contraction)? {
                     return Ok(Some(spare));
                 }
@@ -119,6 +124,7 @@ impl Planner<'_, '_> {
                 }
             }
             if self.is_repeated_stencil(nest)?
+                && self.ask("time skewing", nest).whether(true)
                 && self.attempt_apart(nest, earlier, |this| this.tile_time(nest))?
             {
                 return Ok(None);
@@ -170,7 +176,12 @@ impl Planner<'_, '_> {
         if is_shared {
             self.share_outer(outer, name, &inside)?;
         }
-        self.plan(&Nest { threaded: nest.threaded || is_shared, ..inside })?;
+        let inside = Nest { threaded: nest.threaded || is_shared, ..inside };
+        // Iterations that run together cannot share a window.
+        match is_shared || windows.iter().any(|window| !self.is_scalar(window.array)) {
+            true => self.plan(&inside)?,
+            false => self.plan_marked(nest, outer, name, &inside)?,
+        }
         self.slide(&windows, false)
     }
 
@@ -196,14 +207,18 @@ impl Planner<'_, '_> {
 
     fn plan_innermost(&mut self, nest: &Nest, only: &Loop, name: &str) -> Result<()> {
         if !self.order_only && !nest.is_parallel(&only.level)? {
-            return self.split_at_pivot(nest, only, name);
+            let commands = self.draft.editor.script.len();
+            self.split_at_pivot(nest, only, name)?;
+            let is_split = self.draft.editor.script.len() > commands;
+            return if is_split { Ok(()) } else { self.mark_innermost(nest, only, name, None) };
         }
         // A very short loop is better unrolled, with a loop further out in the lanes.
         if self.is_short(&only.axis) {
-            return Ok(());
+            return self.mark_innermost(nest, only, name, None);
         }
         self.share_innermost(nest, only, name)?;
-        if self.order_only { Ok(()) } else { self.run(format!("vectorize {name}")) }
+        let best = (!self.order_only).then(|| format!("vectorize {name}"));
+        self.mark_innermost(nest, only, name, best)
     }
 
     pub fn profile(&self, part: &Part) -> &Profile {

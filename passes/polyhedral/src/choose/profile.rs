@@ -74,6 +74,11 @@ impl Pattern {
 }
 
 impl Profile {
+    /// Roughly what all instances cost.
+    pub fn work(&self) -> i64 {
+        self.extents.iter().copied().fold(self.weight, i64::saturating_mul)
+    }
+
     pub fn of_each(scop: &Scop, source: &Tree) -> Result<Vec<Self>> {
         let profile = |statement| Self::of(scop, statement);
         let mut profiles = scop.statements.iter().map(profile).collect::<Result<Vec<_>>>()?;

@@ -181,13 +181,13 @@ impl Planner<'_, '_> {
             operand.is_computed
                 || operand.loads.iter().any(|&load| profile.accesses[load].strides[iterator] > 1)
         };
-        match (operand.varies(kernel.row), operand.varies(kernel.column)) {
-            (false, true) if is_costly(kernel.column) || rows >= ROWS_PER_PACKING => {
-                Some(&places.block)
-            }
-            (true, false) if is_costly(last) && blocking.panels > 2 => Some(&places.strip),
-            _ => None,
-        }
+        let (place, pays) = match (operand.varies(kernel.row), operand.varies(kernel.column)) {
+            (false, true) => (&places.block, is_costly(kernel.column) || rows >= ROWS_PER_PACKING),
+            (true, false) => (&places.strip, is_costly(last) && blocking.panels > 2),
+            _ => return None,
+        };
+        let choice = self.oracle.ask("packing", kernel.statement, *operand.loads.last()?);
+        choice.whether(pays).then_some(place)
     }
 
     /// Sizes at which blocking costs more than it saves: a tile of whole sums.

@@ -56,6 +56,7 @@ impl Planner<'_, '_> {
         let cached = self.machine.cache_bytes(2) / 2 / row_bytes.max(1);
         let rows = cached.min(trips / 2).clamp(FEWEST_ROWS, MOST_ROWS) / ROWS_PER_PACKING
             * ROWS_PER_PACKING;
+        let rows = self.ask("rows in a block", nest).size(rows, ROWS_PER_PACKING);
         if row_bytes > MOST_BLOCK_BYTES / rows || !nest.is_parallel(&outer.level)? {
             return Ok(false);
         }

@@ -38,14 +38,17 @@ impl Planner<'_, '_> {
         };
         let line = self.machine.line(write.element_bytes);
         let row_points = ceiling(row_points, line) * line;
+        let row_points = self.ask("columns in a tile", nest).size(row_points, line);
         let rows = (self.machine.cache_bytes(2) / 2 / point_bytes / row_points).max(1) as f64;
         let side = (rows.powf(1.0 / (space.len() - 1).max(1) as f64) as i64).max(1);
         let side = (side / ROWS_SHARING_LOADS).max(1) * ROWS_SHARING_LOADS;
+        let side = self.ask("rows in a tile", nest).size(side, ROWS_SHARING_LOADS);
         let threaded = self.wants_threads(nest);
         let sweeps = match threaded {
             true => (profile.extents[time] / (4 * self.machine.threads)).clamp(4, MAX_SWEEPS),
             false => MAX_SWEEPS,
         };
+        let sweeps = self.ask("sweeps in a tile", nest).size(sweeps, 1);
 
         let (mut over_time, mut over_rows, mut along_row) = (Vec::new(), Vec::new(), Vec::new());
         let mut inside = Nest { tiled: true, ..nest.clone() };

@@ -115,9 +115,6 @@ impl Planner<'_, '_> {
         self.run(format!("vectorize {name}{lanes}"))?;
         let rows: i64 = tile.rows.iter().map(|&(_, copies)| copies).product();
         self.remark(nest, format!("its sums stay in registers, in tiles of {rows}x{size}"));
-        self.order_only = true;
-        let planned = self.plan(&Nest { tiled: true, ..inside });
-        self.order_only = false;
-        planned.map(|()| true)
+        self.plan_in_lanes(&inside).map(|()| true)
     }
 }

@@ -1,6 +1,7 @@
 //! Which sums get a [tile of registers](super::sum_tiles), and of what shape.
 
 use super::machine::{Machine, ceiling};
+use super::oracle::{Choice, Oracle};
 use super::profile::{Pattern, Profile};
 use crate::apply::factors::{COLUMN, Products, WORD_BITS};
 use crate::model::Scop;
@@ -64,6 +65,7 @@ impl SumTile {
     pub fn choose(
         scop: &Scop,
         machine: &Machine,
+        oracle: &Oracle,
         profiles: &[Profile],
         statement: usize,
     ) -> Option<Self> {
@@ -136,7 +138,9 @@ impl SumTile {
             candidate.packs &= candidate.repays_packing();
             let finishing = candidate.finishing_stride(scop, profiles)?;
             let is_suited = candidate.is_suited() && !candidate.is_minor(profiles);
-            let (cost, tile) = is_suited.then(|| candidate.best_shape())??;
+            let is_suited = oracle.ask("sums in registers", statement, column).whether(is_suited);
+            let choice = oracle.ask("tile of sums", statement, column);
+            let (cost, tile) = is_suited.then(|| candidate.shape(choice))??;
             Some((finishing > DENSE_STRIDE, cost, tile))
         };
         let long = parallel.iter().rev().filter(|&&it| profile.extents[it] >= FEWEST_COLUMNS);
@@ -200,11 +204,10 @@ impl Candidate<'_> {
     /// Whether the sum is short, and the lesser part of its column's work. A tile would take the
     /// registers of the rest.
     fn is_minor(&self, profiles: &[Profile]) -> bool {
-        let work = |it: &Profile| it.extents.iter().copied().fold(it.weight, i64::saturating_mul);
         let in_column =
             profiles.iter().filter(|it| it.loops.contains(&self.profile.loops[self.column]));
         self.steps() <= UNROLLED_STEPS
-            && in_column.map(work).fold(0, i64::saturating_add) / 2 > work(self.profile)
+            && in_column.map(Profile::work).fold(0, i64::saturating_add) / 2 > self.profile.work()
     }
 
     /// Whether the tile is fed fast enough without cache blocks and packing.
@@ -236,7 +239,7 @@ impl Candidate<'_> {
         self.streams().all(is_cheap)
     }
 
-    fn best_shape(&self) -> Option<(Cost, SumTile)> {
+    fn shape(&self, choice: Choice) -> Option<(Cost, SumTile)> {
         let (extents, each) = (&self.profile.extents, self.machine.lanes(self.bytes));
         let is_panel = |&iterator: &usize| {
             let is_large = |it: &&Pattern| self.footprint(it) > self.machine.cache_bytes(2) / 2;
@@ -265,8 +268,8 @@ impl Candidate<'_> {
         let widths =
             (1..=MOST_VECTORS).filter(|&vectors| vectors != 3 || self.bytes == 4 && is_known);
         let widths = widths.filter(|&vectors| !is_strided || vectors <= 2);
-        let (cost, rows, vectors) =
-            iproduct!(&rows, widths).filter_map(priced).min_by_key(|it| it.0)?;
+        let ranked = iproduct!(&rows, widths).filter_map(priced).sorted_by_key(|it| it.0);
+        let (cost, rows, vectors) = choice.among(ranked)?;
         let lanes = (vectors * each).min((extents[self.column] as u64).next_power_of_two() as i64);
         let Self { column, packs, .. } = *self;
         Some((

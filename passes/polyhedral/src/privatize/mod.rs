@@ -13,7 +13,7 @@ use polyhex_analysis::{layout::doubtful_layout, memory, recorded_options};
 use polyhex_ir::prelude::*;
 use polyhex_isl::{self as isl, Dim, Map, MultiAff, Set};
 use search::Private;
-pub use search::{SMALL_ARRAY, most_dimensions};
+pub use search::affordable_dimensions;
 
 pub struct PolyPrivatize;
 

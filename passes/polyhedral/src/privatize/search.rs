@@ -7,16 +7,16 @@ use polyhex_ir::prelude::{Op, TypeExt, Value};
 use polyhex_isl::{Dim, Map, Result, Set, UnionAccessInfo, UnionMap, UnionSet};
 
 /// An array of at most this many elements is as cheap to expand as a scalar.
-pub const SMALL_ARRAY: i64 = 64;
+const SMALL_ARRAY: i64 = 64;
 
-/// The most dimensions that an array of the source has.
-pub fn most_dimensions(scop: &Scop) -> usize {
-    scop.arrays
-        .iter()
-        .filter(|array| !array.temporary)
-        .map(|array| array.shape.len())
-        .max()
-        .unwrap_or(0)
+/// The dimensions that an array of so many elements may have once it is expanded: as many as one of
+/// the source has, unless it is small. With more, it is *oversized*.
+pub fn affordable_dimensions(scop: &Scop, elements: Option<i64>) -> usize {
+    if elements.is_some_and(|elements| elements <= SMALL_ARRAY) {
+        return usize::MAX;
+    }
+    let of_source = scop.arrays.iter().filter(|array| !array.temporary);
+    of_source.map(|array| array.shape.len()).max().unwrap_or(0)
 }
 
 /// An array's accesses in one loop, which each iteration can have to itself.
@@ -30,7 +30,7 @@ pub struct Private {
     /// The last statement in the loop, and its position in the loop's body.
     pub last_statement: usize,
     pub last_position: i32,
-    /// Expanded, the array would have more dimensions than any that the scop has anyway.
+    /// Expanded, the array would have more than its [`affordable_dimensions`].
     pub is_oversized: bool,
 }
 
@@ -97,12 +97,8 @@ pub fn search(scop: &Scop, array: usize, for_threads: bool) -> Result<Vec<Privat
     });
     let is_scratch =
         accesses().any(|access| access.is_write()) && accesses().any(|access| !access.is_write());
-    let is_small = shape
-        .iter()
-        .try_fold(1_i64, |length, &size| length.checked_mul(size?))
-        .is_some_and(|length| length <= SMALL_ARRAY);
-    let affordable =
-        if is_small { usize::MAX } else { most_dimensions(scop).saturating_sub(shape.len()) };
+    let elements = shape.iter().try_fold(1_i64, |length, &size| length.checked_mul(size?));
+    let affordable = affordable_dimensions(scop, elements).saturating_sub(shape.len());
     let max_depth = affordable
         .max(usize::from(for_threads && memory::origin(memref) == memory::Origin::Allocation));
     if scop.arrays[array].temporary
