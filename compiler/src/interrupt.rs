@@ -3,11 +3,16 @@
 use std::{
     io,
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 use tempfile::TempDir;
 
 static SCRATCH_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static IS_AWAITED: AtomicBool = AtomicBool::new(false);
+static HAS_COME: AtomicBool = AtomicBool::new(false);
 
 /// Makes an interrupt remove polyhex's temporary files, say so, and exit with status 130. It is for
 /// tools: the handler is process-wide. A limit on file size becomes an error, like a full disk.
@@ -16,11 +21,37 @@ pub fn exit_on_interrupt() {
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     // Without the handler the signal still ends the process.
     let _ = ctrlc::set_handler(|| {
+        if IS_AWAITED.load(Ordering::SeqCst) && !HAS_COME.swap(true, Ordering::SeqCst) {
+            return crate::complain(
+                "interrupted: finishing with the best so far; interrupt again to quit",
+            );
+        }
         let folders = defer();
         folders.iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
         crate::complain("error: interrupted");
         unsafe { libc::_exit(130) }
     });
+}
+
+/// While it lives, the first interrupt only asks the work to stop.
+pub(crate) struct StopRequest(());
+
+impl StopRequest {
+    pub fn listen() -> Self {
+        HAS_COME.store(false, Ordering::SeqCst);
+        IS_AWAITED.store(true, Ordering::SeqCst);
+        Self(())
+    }
+
+    pub fn has_come(&self) -> bool {
+        HAS_COME.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for StopRequest {
+    fn drop(&mut self) {
+        IS_AWAITED.store(false, Ordering::SeqCst);
+    }
 }
 
 /// Holds back the handling of an interrupt while the guard lives.

@@ -10,6 +10,7 @@
 //! | run `@main`, also on Hexagon | [`build_program`] |
 //! | execute the source as written | [`interpret_main`], [`interpreter`] |
 //! | learn what was done to each loop | [`explain::explain`] |
+//! | search for faster schedules | [`tune::tune`] |
 //! | write a pass | [`ir`], [`dialects`], [`register_pass`], [`run_passes`], [`opt_main`] |
 //!
 //! Each failure is an [`Error`] that holds MLIR's diagnostics, with their places in the source.
@@ -113,6 +114,7 @@ mod schedule;
 mod signature;
 mod source;
 pub mod trial;
+pub mod tune;
 
 pub use compile::{Compiled, Emit, Pieces, compile, compile_in_pieces, run_passes};
 pub use diagnostics::{Diagnostic, Error, Result, Severity};

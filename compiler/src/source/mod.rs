@@ -143,6 +143,11 @@ impl Source {
         Some(String::from_utf8_lossy(line).trim_end().into())
     }
 
+    /// Whether `bytes` lacks none of the file.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.data.as_ref().is_none_or(|it| it.literals.is_empty() && it.bytecode.is_none())
+    }
+
     pub fn is_bytecode(&self) -> bool {
         self.bytes.starts_with(BYTECODE_MAGIC)
     }

@@ -46,13 +46,25 @@ impl Build {
         // Without the other functions, which the harness may have to drop, the numbers would differ.
         let alone = (self.functions.len() > 1).then(|| self.only(function)).transpose()?;
         let build = alone.as_ref().unwrap_or(self);
-        Ok(build.repeat(function, sizes, milliseconds)?.map(|reply| {
+        Ok(build.measure_within(function, sizes, milliseconds, None)?.map(|(_, layers)| layers))
+    }
+
+    /// The cost of the whole call, and of its layers if they are marked. To take more processor time
+    /// than `seconds` is an error.
+    pub(crate) fn measure_within(
+        &self,
+        function: &str,
+        sizes: &Sizes,
+        milliseconds: u32,
+        seconds: Option<u64>,
+    ) -> Result<Result<(u64, LayerCosts), String>> {
+        Ok(self.repeat(function, sizes, milliseconds, seconds)?.map(|reply| {
             let costs = reply.layer_costs.iter().enumerate().filter(|(_, cost)| **cost > 0);
             let pieces = costs.filter_map(|(number, &cost)| {
-                Some((build.layers.get(&number)?.clone(), cost as f64, ()))
+                Some((self.layers.get(&number)?.clone(), cost as f64, ()))
             });
             let layers = rank(pieces).into_iter().map(|(layer, cost, _)| (layer, cost as u64));
-            LayerCosts { layers: layers.collect(), between: reply.layer_costs[0] }
+            (reply.cost, LayerCosts { layers: layers.collect(), between: reply.layer_costs[0] })
         }))
     }
 }

@@ -10,7 +10,7 @@ mod interpreted;
 mod layers;
 mod plan;
 mod printed;
-mod reach;
+pub(crate) mod reach;
 mod reference;
 mod traffic;
 
@@ -206,6 +206,10 @@ impl Build {
         link(self).or_else(|_| link(&self.only(function)?))
     }
 
+    pub(crate) fn object(&self) -> &[u8] {
+        &self.object
+    }
+
     /// The names of the public functions.
     pub fn functions(&self) -> impl Iterator<Item = &str> {
         self.functions.iter().map(|(name, _)| name.as_str())
@@ -229,7 +233,7 @@ impl Build {
         sizes: &Sizes,
         milliseconds: u32,
     ) -> Result<Result<u64, String>> {
-        Ok(self.repeat(function, sizes, milliseconds)?.map(|reply| reply.cost))
+        Ok(self.repeat(function, sizes, milliseconds, None)?.map(|reply| reply.cost))
     }
 
     fn repeat(
@@ -237,6 +241,7 @@ impl Build {
         function: &str,
         sizes: &Sizes,
         milliseconds: u32,
+        timeout_seconds: Option<u64>,
     ) -> Result<Result<Reply, String>> {
         run::check_measurable(&self.target)?;
         let signature = self.signature(function)?;
@@ -254,7 +259,7 @@ impl Build {
         let request = data::request(&plan, 0, Flavour::Tame, true);
         let reply = self
             .harness(function, &plan)?
-            .call(&request, Repeat { most_calls, milliseconds, timeout_seconds: None })?;
+            .call(&request, Repeat { most_calls, milliseconds, timeout_seconds })?;
         Ok(Ok(reply))
     }
 

@@ -24,7 +24,7 @@ impl<'c> Symbols<'c> {
     }
 
     /// The symbol, and those that it names, directly or not.
-    fn reached(&self, name: &str) -> IndexSet<Op<'c>> {
+    pub fn reached(&self, name: &str) -> IndexSet<Op<'c>> {
         let (mut reached, mut done): (IndexSet<_>, _) =
             (self.0.get(name).copied().into_iter().collect(), 0);
         while let Some(symbol) = reached.get_index(done) {

@@ -14,6 +14,7 @@ mod schedule;
 #[cfg(feature = "standalone")]
 mod standalone;
 mod trial;
+mod tune;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -32,6 +33,7 @@ enum Command {
     Run(run::Arguments),
     Check(check::Arguments),
     Bench(bench::Arguments),
+    Tune(tune::Arguments),
     Cc(cc::Arguments),
     Import(schedule::Import),
     Export(schedule::Export),
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::main(&arguments),
         Command::Check(arguments) => check::main(&arguments),
         Command::Bench(arguments) => bench::main(&arguments),
+        Command::Tune(arguments) => tune::main(&arguments),
         Command::Cc(arguments) => cc::main(&arguments),
         Command::Import(arguments) => schedule::import(&arguments),
         Command::Export(arguments) => schedule::export(&arguments),

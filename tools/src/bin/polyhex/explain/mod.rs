@@ -65,26 +65,14 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// In MLIR's syntax, one command to a line.
 fn attribute(script: &Script) -> String {
-    let escaped = |c: char| match c {
-        '"' | '\\' | '\0'..='\x1f' => format!("\\{:02X}", c as u32),
-        _ => c.to_string(),
-    };
-    let line =
-        |command: &String| format!("  \"{}\"", command.chars().map(escaped).collect::<String>());
-    let lines: Vec<_> = script.commands.iter().map(line).collect();
-    format!("// @{}\npoly.script = [\n{}\n]\n", script.function.escape_debug(), lines.join(",\n"))
+    format!("// @{}\npoly.script = {}\n", script.function.escape_debug(), script.as_list(""))
 }
 
-/// In C's syntax, to stand above the loop at `position`.
+/// To stand above the loop at `position`.
 fn pragma((position, script): &(SourcePosition, Script)) -> String {
-    let lines = script.commands.iter().map(|command| format!("  \"{command}\""));
     let place = position.to_string().replace(char::is_control, " ");
-    format!(
-        "// {place}\n#pragma polyhex script( \\\n{})\n",
-        lines.collect::<Vec<_>>().join(" \\\n")
-    )
+    format!("// {place}\n{}\n", script.as_pragma(""))
 }
 
 fn note_line(note: &Note) -> String {
