@@ -4,7 +4,7 @@
 //! duel, in which the two are timed in turns so that a change of load meets both.
 
 use super::{
-    Event, Settings,
+    Event, Settings, check,
     scops::{Home, Scop},
 };
 use crate::{
@@ -19,6 +19,8 @@ use std::{
 
 /// A time counts as shorter only below this part of the other.
 const MARGIN: f64 = 0.98;
+/// A smaller gain in packets is not worth another command.
+const EXACT_MARGIN: f64 = 0.998;
 const ROUNDS: usize = 3;
 /// The best of many trials is likely to have been lucky, so its duel with the default is longer.
 const FINAL_ROUNDS: usize = 7;
@@ -46,10 +48,13 @@ pub struct Comparison {
     /// The challenger's cost as a multiple of the other's.
     pub ratio: f64,
     pub wins: bool,
+    /// Whether its object differs from all before it.
+    pub is_new: bool,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(
+        source: &Source,
         default: &Build,
         options: &'a Options,
         settings: &'a Settings,
@@ -62,6 +67,12 @@ impl<'a> Judge<'a> {
             return Err(Error::new("the module has no public function"));
         }
         for function in functions {
+            // Its winner could not be checked either, and code that overruns its buffers measures nothing.
+            if let Some(why) = check::obstacle(source, options, default, function, &settings.sizes)?
+            {
+                report(Event::Note(format!("{}: not tuned: {why}", function.escape_debug())));
+                continue;
+            }
             let started = Instant::now();
             match default.measure_within(function, &settings.sizes, judge.milliseconds(), None)? {
                 Ok(reading) => {
@@ -75,12 +86,12 @@ impl<'a> Judge<'a> {
                     judge.readings.insert((fingerprint(default), function.into()), reading);
                 }
                 Err(why) => {
-                    report(Event::Note(format!("{}: not measured: {why}", function.escape_debug())))
+                    report(Event::Note(format!("{}: not tuned: {why}", function.escape_debug())))
                 }
             }
         }
         match judge.defaults.is_empty() {
-            true => Err(Error::new("no function can be measured, so none can be tuned")),
+            true => Err(Error::new("no function can be tuned")),
             false => Ok(judge),
         }
     }
@@ -151,11 +162,11 @@ impl<'a> Judge<'a> {
             !self.readings.contains_key(&(fingerprint(challenger), scop.callers[0].clone()));
         let ratio = self.cost(challenger, scop, false)? / self.cost(best, scop, false)?;
         if self.is_exact() || !is_new || ratio >= 1.0 {
-            return Ok(Comparison { ratio, wins: self.is_exact() && ratio < 1.0 });
+            return Ok(Comparison { ratio, is_new, wins: self.is_exact() && ratio < EXACT_MARGIN });
         }
         let (costs, wins) =
             duel(ROUNDS, MARGIN, |side| self.cost([challenger, best][side], scop, true))?;
-        Ok(Comparison { ratio: costs[0] / costs[1], wins })
+        Ok(Comparison { ratio: costs[0] / costs[1], is_new, wins })
     }
 
     /// The costs of `function` in both builds, unless `tuned` is the slower. If it `must_gain`, a tie

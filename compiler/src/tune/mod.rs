@@ -9,6 +9,7 @@
 //! it, as the output will be. At the end, that output is measured against the default and checked.
 
 mod attributes;
+mod check;
 mod judge;
 mod program;
 mod scops;
@@ -17,17 +18,13 @@ mod search;
 use crate::{
     Error, Options, Result, Source,
     interrupt::StopRequest,
-    trial::{Build, Limits, Reference, Sizes, Verdict},
+    trial::{Build, Sizes},
 };
 use judge::Judge;
 use program::{Program, Scripts};
 use scops::Scops;
 use search::Search;
 use std::collections::BTreeMap;
-
-/// As in `polyhex check`.
-const LIMITS: Limits = Limits { steps: 200_000_000, seconds: 10 };
-const DATA_SETS: u64 = 6;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -89,7 +86,7 @@ pub fn tune(
     }
     let default = Build::to_measure(source, options)?;
     default.caveats.iter().for_each(|caveat| report(Event::Note(caveat.clone())));
-    let judge = Judge::new(&default, options, settings, report)?;
+    let judge = Judge::new(source, &default, options, settings, report)?;
     let (context, program) = (crate::context(), Program::new(source)?);
     let scops = Scops::find(&context, &program, options, &default, &judge.functions())?;
     let stop = StopRequest::listen();
@@ -143,10 +140,12 @@ impl Tuner<'_, '_> {
                 break;
             }
             trials += 1;
-            let (topic, is_best) = (candidate.topic, judged.as_ref().is_ok_and(|it| it.0.wins));
+            let (topic, is_best) =
+                (candidate.question.topic, judged.as_ref().is_ok_and(|it| it.0.wins));
             let cost = judged.as_ref().map(|(comparison, _)| comparison.ratio * search.best());
             let outcome = cost.map_err(|error| error.diagnostics[0].message.clone());
-            search.record(candidate, outcome.as_ref().ok().copied(), is_best);
+            let is_new = is_best || judged.as_ref().is_ok_and(|it| it.0.is_new);
+            search.record(candidate, outcome.as_ref().ok().copied().filter(|_| is_new), is_best);
             (self.report)(Event::Trial {
                 number: trials,
                 scop: &all[index].name,
@@ -200,7 +199,11 @@ impl Tuner<'_, '_> {
                 let gain = self.judge.confirm(measured, &self.default, &function, must_gain)?;
                 let fault = match gain {
                     None => Some("it is not faster when measured again".into()),
-                    Some(_) => self.fault(tested.as_ref().unwrap_or(measured), &function)?,
+                    Some(_) => {
+                        let (build, sizes) =
+                            (tested.as_ref().unwrap_or(measured), &self.settings.sizes);
+                        check::fault(self.program.source(), self.options, build, &function, sizes)?
+                    }
                 };
                 if let Some(why) = fault {
                     let name = function.escape_debug();
@@ -219,18 +222,5 @@ impl Tuner<'_, '_> {
             let scripts = self.program.listing(&all, &scripts);
             return Ok(Tuned { text, scripts, functions, trials, is_interrupted });
         }
-    }
-
-    /// Why `function` does not pass `check`, if it does not.
-    fn fault(&self, build: &Build, function: &str) -> Result<Option<String>> {
-        let reference = Reference::new(self.program.source(), self.options, LIMITS)?;
-        let wrong =
-            |what: String| Some(format!("internal error in polyhex: its code is wrong: {what}"));
-        Ok(match build.check(&reference, function, &self.settings.sizes, 0..DATA_SETS)?.verdict {
-            Verdict::Agree { .. } => None,
-            Verdict::Differ { mismatch, .. } => wrong(mismatch.to_string()),
-            Verdict::Crashes { error, .. } => wrong(error.diagnostics[0].message.clone()),
-            Verdict::Skipped(why) => Some(format!("it cannot be checked: {why}")),
-        })
     }
 }

@@ -12,6 +12,8 @@ const DETOUR: f64 = 0.2;
 const STEEPNESS: i32 = 3;
 /// What is left of a step's worth for each time that it was tried from elsewhere.
 const REPEAT: f64 = 0.15;
+/// A question whose other answers have all been slower loses worth, by up to this factor.
+const MOST_DOUBT: f64 = 4.0;
 
 pub struct Search {
     /// The scop's part of the default's cost.
@@ -23,6 +25,8 @@ pub struct Search {
     asked: BTreeSet<Answers>,
     scripts: BTreeSet<Vec<String>>,
     tries: BTreeMap<(Question, usize), i32>,
+    /// The least factor by which another answer has changed a cost.
+    effects: BTreeMap<Question, f64>,
 }
 
 struct Point {
@@ -41,7 +45,9 @@ struct Step {
 }
 
 pub struct Candidate {
-    pub topic: &'static str,
+    /// Its answer is all that differs from a point of `cost_before`.
+    pub question: Question,
+    cost_before: f64,
     answers: Answers,
     proposal: Proposal,
 }
@@ -54,8 +60,8 @@ impl Candidate {
 
 impl Search {
     pub fn new(share: f64) -> Self {
-        let (asked, scripts, tries) = Default::default();
-        Self { share, trials: 0, points: Vec::new(), best: 0, asked, scripts, tries }
+        let (asked, scripts, tries, effects) = Default::default();
+        Self { share, trials: 0, points: Vec::new(), best: 0, asked, scripts, tries, effects }
     }
 
     /// The least cost so far, as a multiple of the default's.
@@ -91,15 +97,18 @@ impl Search {
             if let Some(proposal) = propose(&answers)
                 && self.scripts.insert(proposal.script.clone())
             {
-                return Some(Candidate { topic: question.topic, answers, proposal });
+                let cost_before = self.points[point].cost;
+                return Some(Candidate { question, cost_before, answers, proposal });
             }
         }
     }
 
-    /// `cost` is `None` if the candidate did not compile or run.
+    /// `cost` is `None` if the candidate did not compile or run, or gave an object that is known.
     pub fn record(&mut self, candidate: Candidate, cost: Option<f64>, is_best: bool) {
         self.trials += 1;
         if let Some(cost) = cost {
+            let effect = self.effects.entry(candidate.question).or_insert(MOST_DOUBT);
+            *effect = effect.min(cost / candidate.cost_before).max(1.0);
             self.best = if is_best { self.points.len() } else { self.best };
             self.add(candidate.answers, &candidate.proposal, cost);
         }
@@ -129,6 +138,7 @@ impl Search {
                 // Estimates of work are rough: a light statement may be the one that stays scalar.
                 let worth =
                     from * step.weight.sqrt() * REPEAT.powi(tries) / step.rank.max(1) as f64;
+                let worth = worth / self.effects.get(&step.question).unwrap_or(&1.0);
                 if worth > found.0 {
                     found = (worth, Some((number, position)));
                 }
