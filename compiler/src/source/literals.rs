@@ -17,7 +17,7 @@ use std::{
 };
 
 /// `literalPrefix` of `glue/Source.cpp`.
-const PREFIX: &str = "polyhex_literal_";
+pub const PREFIX: &str = "polyhex_literal_";
 /// A string of fewer digits stays in the text. Longer ones are decoded in pieces of this size.
 const CHUNK_DIGITS: usize = 128 << 10;
 /// A resource starts with its alignment.

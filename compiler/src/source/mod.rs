@@ -7,6 +7,7 @@ use crate::{
     Diagnostic, Error, Result, Severity, argument_names, c::CFile, diagnostics, ffi::string_ref,
 };
 use literals::Literal;
+pub(crate) use literals::PREFIX as LITERAL_PREFIX;
 use melior::{Context, ir::Module};
 use memmap2::Mmap;
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     Error, Result, Source, c::CFile, diagnostics::inspect, explain::Script, interrupt::Scratch,
+    source::LITERAL_PREFIX,
 };
 use anyhow::Context;
 use itertools::Itertools;
@@ -53,6 +54,8 @@ impl<'a> Program<'a> {
             // Locations hold the names of arguments and layers.
             let flags = OperationPrintingFlags::new().enable_debug_info(true, false);
             let text = module.as_operation().to_string_with_flags(flags).map_err(Error::new)?;
+            // The parser gives these names to the constants that it sets aside, in another order.
+            let text = text.replace(LITERAL_PREFIX, "polyhex_constant_");
             program.source = Cow::Owned(Source::new(&source.name, text));
         }
         Ok(program)
