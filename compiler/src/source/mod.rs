@@ -7,6 +7,7 @@ use crate::{
     Diagnostic, Error, Result, Severity, argument_names, c::CFile, diagnostics, ffi::string_ref,
 };
 use literals::Literal;
+pub(crate) use literals::PREFIX as LITERAL_PREFIX;
 use melior::{Context, ir::Module};
 use memmap2::Mmap;
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
@@ -141,6 +142,11 @@ impl Source {
             .split(|&byte| byte == b'\n')
             .nth(position.line.checked_sub(1).filter(|_| ours)?)?;
         Some(String::from_utf8_lossy(line).trim_end().into())
+    }
+
+    /// Whether `bytes` lacks none of the file.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.data.as_ref().is_none_or(|it| it.literals.is_empty() && it.bytecode.is_none())
     }
 
     pub fn is_bytecode(&self) -> bool {
