@@ -7,7 +7,7 @@
 
 int putchar(int);
 
-enum { ARRAYS = 4, HALF = 1 << 18, PAGE = 1 << 16, MARGIN = 256 };
+enum { ARRAYS = 4, HALF = 1 << 18, PAGE = 1 << 16, MARGIN = 256, PERIOD = 4 * 1009 };
 
 typedef struct { uint8_t r, g, b; } pixel;
 typedef struct { float re, im; } complex_float;
@@ -51,12 +51,15 @@ PLAIN static void forbid(void *page) {
 #endif
 }
 
-// As floats of either size, these bytes are small and finite.
+// The second is small and finite as floats of either size.
+static unsigned char patterns[2][PERIOD];
+
+// It copies, since byte by byte it would take most of a run's time under QEMU.
 PLAIN static void fill(unsigned char *to, size_t from, size_t until, int seed, int is_float) {
-  for (size_t at = from; at < until; at++) {
-    uint32_t bits = (uint32_t)(at + 77777 * seed) * 2654435761u;
-    bits = (bits ^ bits >> 15) * 2246822519u >> 20;
-    *to++ = is_float && at % 4 == 3 ? 0x3f | (bits & 0x80) : bits;
+  for (size_t count; from < until; from += count, to += count) {
+    size_t phase = (from + 436 * seed) % PERIOD;
+    count = until - from < PERIOD - phase ? until - from : PERIOD - phase;
+    __builtin_memcpy(to, patterns[is_float != 0] + phase, count);
   }
 }
 
@@ -83,6 +86,11 @@ PLAIN static void prepare(void) {
   for (int k = 0; k < ARRAYS; k++) forbid(fenced[k]), forbid(fenced[k] + PAGE + 2 * HALF);
   for (int k = 0; k < 80; k++) picks[k] = (k * 37 + 11) % 64, short_picks[k] = 5 + k * 2 / 3;
   hidden_picks = picks;
+  for (uint32_t at = 0; at < PERIOD; at++) {
+    uint32_t bits = (at + 77777) * 2654435761u;
+    patterns[0][at] = bits = (bits ^ bits >> 15) * 2246822519u >> 20;
+    patterns[1][at] = at % 4 == 3 ? 0x3f | (bits & 0x80) : bits;
+  }
 }
 
 PLAIN static void run(kernel *traced, kernel *real, void reset(void), call c) {

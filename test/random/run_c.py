@@ -12,15 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from c_programs import program
+from toolchain import HERE, LLVM, POLYHEX
 
-HERE = Path(__file__).resolve().parent
-POLYHEX = str(Path(os.environ.get("POLYHEX_BIN", HERE.parent.parent / "target" / "debug")) / "polyhex")
 CC_FLAGS = [["-O2"], ["-O3", "-march=native"], ["-O2", "-march=native", "-g", "-fPIC"], ["-O2", "-fwrapv"]]
 """With `--target cc`, the seeds take turns."""
 SECONDS = 120
 CSMITH_SECONDS = 1
 """Some of Csmith's programs never end."""
-COMPILE_SECONDS = 3
 
 
 def source_of(generator: str, seed: int, kernels: int, folder: Path) -> str:
@@ -44,10 +42,11 @@ def outcome(path: Path, target: str, seed: int, optimizes: bool, seconds: int) -
     includes = ["-I", str(HERE), "-I", "/usr/include/csmith"]
     level = [] if optimizes else ["-O0"]
     if target != "cc":
-        return run([POLYHEX, "run", str(path), "--target", target, *includes, *level], seconds + COMPILE_SECONDS)
+        return run([*POLYHEX, "run", str(path), "--target", target, *includes, *level], SECONDS)
     executable = str(path.with_suffix(""))
     flags = [*CC_FLAGS[seed % len(CC_FLAGS)], *level, "-w", *includes]
-    built = run([POLYHEX, "cc", *flags, str(path), "-o", executable], SECONDS)
+    compiler = [*POLYHEX, "cc"] if optimizes else [str(LLVM / "bin" / "clang")]
+    built = run([*compiler, *flags, str(path), "-o", executable], SECONDS)
     return built if built.returncode or "internal error" in built.stderr else run([executable], seconds)
 
 
