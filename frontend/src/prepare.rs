@@ -11,6 +11,7 @@ use crate::{
     region::{admit, is_hint},
 };
 use itertools::Itertools;
+use polyhex_analysis::{Architecture, Target};
 use std::collections::{HashMap, hash_map::Entry};
 
 /// In instructions of clang's literal translation, of which about a third remain.
@@ -18,6 +19,8 @@ const LARGEST_INLINED: usize = 600;
 const MOST_INLINED: usize = 20_000;
 /// Helpers may call helpers.
 const INLINING_ROUNDS: usize = 4;
+/// In bytes.
+const LARGEST_SPLIT_COPY: u64 = 32;
 
 /// For each static function, the integer that all its callers pass for each argument.
 pub struct ConstantArguments(HashMap<String, Vec<Option<i64>>>);
@@ -84,7 +87,7 @@ pub fn inline_helpers(
     }
 }
 
-pub fn canonicalize(function: Function) {
+pub fn canonicalize(function: Function, fused_widths: &[u32]) {
     let mut judged = Judged::default();
     inline_helpers(function, |flow, call, callee| {
         // Elsewhere, a short helper may compute the bounds of loops.
@@ -94,9 +97,41 @@ pub fn canonicalize(function: Function) {
         is_short || looped.is_some_and(|it| judged.may_take(flow, it))
     });
     lengths::mark(function);
+    split_small_copies(function);
+    unfuse(function, fused_widths);
     function.run(c"lower-expect,sroa,early-cse<memssa>,simplifycfg,sroa");
     simplify(function);
     read_constants_in_place(function);
+}
+
+/// Clang writes `memcpy` for the copy of a struct, and `memset` for `= {0}`.
+fn split_small_copies(function: Function) {
+    for flow in Flow::of(function).iter() {
+        let in_loops = flow.nodes.iter().filter(|it| it.inner_loop.is_some());
+        in_loops
+            .flat_map(|it| it.block.instructions())
+            .for_each(|it| it.split_into_fields(LARGEST_SPLIT_COPY));
+    }
+}
+
+/// The widths of the floats for which clang's code generator fuses `llvm.fmuladd`.
+pub fn fused_widths(function: Function, target: &Target) -> &'static [u32] {
+    let features = function.attribute("target-features").unwrap_or_default();
+    let has_fma = features.split(',').any(|it| it == "+fma" || it == "+fma4");
+    match target.architecture {
+        Architecture::Hexagon => &[32],
+        Architecture::X86 if !has_fma => &[],
+        _ => &[32, 64],
+    }
+}
+
+/// LLVM folds `llvm.fmuladd` as fused, even where its code generator would round the product.
+fn unfuse(function: Function, fused_widths: &[u32]) {
+    let is_rounded = |it: &Value| {
+        matches!(it.ty(), Type::Float(bits) if !fused_widths.contains(&bits))
+            && it.intrinsic().as_deref() == Some("fmuladd")
+    };
+    function.instructions().into_iter().filter(is_rounded).for_each(Value::unfuse);
 }
 
 pub fn has_loops(function: Function) -> bool {

@@ -84,7 +84,7 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
         if let Some(constants) = &constants {
             prepare::set_arguments(copy, constants.get(&name));
         }
-        prepare::canonicalize(copy);
+        prepare::canonicalize(copy, prepare::fused_widths(copy, &target));
         let (files, compile) = (&mut files, &mut *compile);
         let fates = HashMap::new();
         let mut search = Search {
@@ -357,13 +357,7 @@ impl Search<'_> {
         let name = |looped| Some((looped, self.files.counter(&flow.position(looped)?)?));
         let names = region.loops().filter(|_| is_named).filter_map(name).collect();
         let features = self.copy.attribute("target-features").unwrap_or_default();
-        let request = Request {
-            symbol: &symbol,
-            script: script.as_deref(),
-            names,
-            target: &self.target,
-            features: &features,
-        };
+        let request = Request { symbol: &symbol, script: script.as_deref(), names };
         let kernel = emit::kernel(&mut analysis, request).map_err(Miss::Unreadable)?;
         let nest = Nest {
             mlir: kernel.mlir,

@@ -52,7 +52,7 @@ fn prototype(original: Function, size: &dyn Fn(usize, usize) -> i64) -> Prototyp
     let (name, function) = (original.name(), original.copy().unwrap_or(original));
     let position = function.instructions().into_iter().find_map(Value::position);
     prepare::inline_helpers(function, |_, _, _| true);
-    prepare::canonicalize(function);
+    prepare::canonicalize(function, &[]);
     let flow = crate::flow::Flow::of(function);
     let depth = flow
         .iter()

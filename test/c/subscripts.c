@@ -50,6 +50,26 @@ KERNEL mirror(short *image, int h, int w) {
     for (int x = 0; x < w / 2; x++) image[y * w + x] = image[y * w + (w - 1 - x)];
 }
 
+// CHECK-LABEL: @polyhex.pitched.
+// CHECK: memref.store {{.*}} : memref<?x?xi16
+KERNEL pitched(char *image, int h, int w, int pitch) {
+  for (int y = 0; y < h; y++)
+    for (int x = 0; x < w; x++) ((short *)(image + y * pitch))[x] += x;
+}
+
+// A struct is copied, and an array cleared, field by field.
+// CHECK-LABEL: @polyhex.fields.
+// CHECK-COUNT-3: memref.store {{.*}} : memref<{{.*}}xi16
+typedef struct { short r, g, b; } pixel;
+KERNEL fields(pixel *out, const pixel *in, int n) {
+  for (int i = 0; i < n; i++) {
+    short sums[2] = {0};
+    pixel own = in[n - 1 - i];
+    sums[1] += own.r, own.g = sums[0] + sums[1];
+    out[i] = own;
+  }
+}
+
 #ifndef KERNELS_ONLY
 int putchar(int);
 short in[64 * 64], out[40 * 40];
@@ -71,7 +91,9 @@ __attribute__((optnone, noinline)) int main(void) {
   stages(out), print();
   for (int step = 1; step < 7; step++) pairs(out, in, 12, 40, 256, step), print();
   mirror(out, 40, 39), print();
-  // The table's rows overlap the result.
+  pitched((char *)out, 30, 33, 70), print();
+  fields((pixel *)out, (pixel *)in, 500), print();
+  // The result overlaps the source.
   resize(out + 3 * 40, out + 3 * 40, rows, columns, 20, 20, 8), print();
   return 0;
 }

@@ -18,7 +18,7 @@ class Array:
     name: str
     type: str
     layout: str
-    """`flat`, `pitch`, `constant pitch`, `vla`, `rows`, `walk`, or for a variable `vector` or `matrix`."""
+    """`flat`, `pitch`, `constant pitch`, `byte pitch`, `vla`, `rows`, `walk`, or for a variable `vector` or `matrix`."""
     is_written: bool
 
     @property
@@ -50,8 +50,8 @@ class Kernel:
         """Whether subscripts come from the harness's tables, whose entries are from 0 to 63."""
         self.is_restricted = random.random() < 0.4
         main = random.choice([*BYTES, *FLOATS, "uint8_t", "float"])
-        types = [*[main] * 12, *BYTES, *FLOATS, *MEMBERS]
-        layouts = ["flat", "flat", "pitch", "pitch", "pitch", "constant pitch", "vla", "rows", "walk"]
+        types = [*[main] * 12, *BYTES, *FLOATS, *MEMBERS, *MEMBERS]
+        layouts = ["flat", "flat", "pitch", "pitch", "pitch", "constant pitch", "byte pitch", "vla", "rows", "walk"]
         self.arguments = [
             Array(f"a{k}", random.choice(types), random.choice(layouts), k == 0 or self.chance(0.3)) for k in range(4)
         ]
@@ -146,6 +146,10 @@ class Kernel:
             target, type_ = choice(list(self.scalars.items()))
         else:
             array = choice([it for it in self.arrays if it.is_written])
+            if array.type in MEMBERS and self.chance(0.4):
+                source = choice([it for it in self.arrays if it.type == array.type])
+                # Through a variable, since the two sides of an assignment must not overlap in part.
+                return [f"{{ {array.type} own = AT({self.place(source)}); AT({self.place(array)}) = own; }}"]
             target, type_ = self.element(array), array.element
         if type_ in FLOATS:
             return [f"{target} {choice(['=', '=', '+=', '-='])} {self.real(2)};"]
@@ -172,11 +176,17 @@ class Kernel:
         return choice(options)
 
     def element(self, array: Array) -> str:
+        member = "." + self.random.choice(MEMBERS[array.type][1]) if array.type in MEMBERS else ""
+        return f"AT({self.place(array)}{member})"
+
+    def place(self, array: Array) -> str:
         is_declared = array.layout in ("vector", "matrix")
         row, column = self.subscript(is_declared, False), self.subscript(is_declared or array.layout == "rows", True)
-        if array.layout in ("pitch", "constant pitch") and ("-" in row + column or "clamp" in row + column):
+        if "pitch" in array.layout and ("-" in row + column or "clamp" in row + column):
             row, column = f"(int)({row})", f"(int)({column})"
-        place = {
+        pitch = f"({self.sizes[2]} * (int)sizeof({array.type}) + gap)"
+        return {
+            "byte pitch": f"(({array.type} *)((char *){array.name} + ({row}) * {pitch}))[{column}]",
             "flat": f"{array.name}[{column}]",
             "vector": f"{array.name}[{column}]",
             "pitch": f"{array.name}[({row}) * {self.sizes[2]} + {column}]",
@@ -184,7 +194,6 @@ class Kernel:
             "walk": f"{array.name}[{self.random.choice([0, 0, 1, -1])}]",
             "rows": f"AT({array.name}[{row}])[{column}]",
         }.get(array.layout, f"{array.name}[{row}][{column}]")
-        return f"AT({place}{'.' + self.random.choice(MEMBERS[array.type][1]) if array.type in MEMBERS else ''})"
 
     def test(self, depth: int = 1) -> str:
         choice, counter = self.random.choice, self.random.choice(self.counters)
@@ -240,6 +249,7 @@ class Kernel:
         restrict = "restrict " * self.is_restricted
         parameters = ", ".join(f"void *{restrict}{it.name}_data" for it in self.arguments)
         lines = ["int n = size->n, m = size->m, stride = size->stride, step = size->step;"]
+        lines += ["int gap = 8 * (step - 1);"]
         for array in self.arguments:
             row = {"vla": "[stride]", "rows": f"[{ROW}]"}.get(array.layout, "")
             lines.append(f"{array.type} (*{array.name}){row} = {array.name}_data;")

@@ -229,7 +229,9 @@ impl Job {
 
     /// The second half.
     pub fn back_end(&self, bitcode: &Path) -> Self {
-        let kept = self.0[..self.0.len() - 2].iter().cloned();
+        // Only the whole job can tell whether a warning is an error, since a pragma may turn it off.
+        let is_kept = |it: &&OsString| !it.as_bytes().starts_with(b"-Werror");
+        let kept = self.0[..self.0.len() - 2].iter().filter(is_kept).cloned();
         // The first half has warned of them.
         let own =
             [OsStr::new("ir"), bitcode.as_os_str(), OsStr::new("-Wno-unknown-warning-option")];
@@ -245,7 +247,7 @@ impl Job {
     }
 
     pub fn run(&self) -> Result<Output> {
-        Ok(self.command().stdin(Stdio::null()).output().context("cannot start clang")?)
+        Ok(self.command().stdin(Stdio::inherit()).output().context("cannot start clang")?)
     }
 }
 

@@ -29,6 +29,11 @@ pub fn compile(
     // The second half knows neither the source's lines nor its pragmas for warnings. It may also
     // have refused a kernel's assembly, which it reads with the file's syntax and features.
     let whole = job.run()?;
+    if let Some(object) =
+        job.output().filter(|it| !whole.status.success() && Path::new(it).is_file())
+    {
+        let _ = fs::remove_file(object);
+    }
     Ok(match whole.status.success() && back.status.success() {
         true => (Output { stderr: whole.stderr, ..back_end(job, &bitcode)? }, kernels.diagnostics),
         false => (whole, kernels.if_dropped),

@@ -16,7 +16,7 @@ use crate::{
     llvm::{Opcode::*, Type, Value},
     region::{Region, is_hint},
 };
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::{Itertools, izip};
 use polyhex_analysis::Range;
 use std::collections::HashMap;
@@ -195,15 +195,7 @@ impl Group {
         keeps_rows: bool,
     ) -> Result<(Buffer, [Polynomial; 2], Vec<Vec<Polynomial>>)> {
         let region = sets.forms.region;
-        let offsets = self.accesses.iter().map(|(_, offset)| {
-            shape::in_elements(
-                &if keeps_rows { offset.clone() } else { offset.plain() },
-                self.bytes(),
-            )
-        });
-        let offsets: Vec<_> = offsets
-            .collect::<Option<_>>()
-            .ok_or(self.refuse("counts its way in bytes, not in elements"))?;
+        let offsets = self.offsets_in_elements(sets, keeps_rows)?;
         let strides = shape::strides(&offsets, keeps_rows);
         let all = offsets.iter().map(|it| shape::subscripts(it, &strides)).collect_vec();
         let mut tuples = IndexMap::<_, Vec<_>>::new();
@@ -255,6 +247,30 @@ impl Group {
         };
         let buffer = Buffer { element: self.element, sizes, strides, storage, is_written };
         Ok((buffer, ends, all.into_iter().map(shifted).collect()))
+    }
+
+    fn offsets_in_elements(&self, sets: &mut Sets, keeps_rows: bool) -> Result<Vec<Polynomial>> {
+        let (bytes, odd) =
+            (self.bytes(), || self.refuse("counts its way in bytes, not in elements"));
+        let offsets =
+            self.accesses.iter().map(|it| if keeps_rows { it.1.clone() } else { it.1.plain() });
+        // A pitch in bytes is taken for a whole number of elements.
+        let terms = self.accesses.iter().map(|it| it.1.plain()).collect_vec();
+        let terms = terms.iter().flat_map(Polynomial::terms).filter(|it| it.1 % bytes != 0);
+        let pitches: IndexSet<_> =
+            terms.filter_map(|it| it.0.iter().rfind(|it| it.is_invariant())).collect();
+        for &pitch in &pitches {
+            sets.require(
+                Test::NonNegative(-Polynomial::from(pitch.clone()).remainder(bytes)),
+                odd,
+            )?;
+        }
+        let whole = |it: &Atom| {
+            pitches.contains(it).then(|| Polynomial::from(it.clone()).floor(bytes) * bytes)
+        };
+        offsets
+            .map(|it| shape::in_elements(&it.substitute(&whole), bytes).ok_or_else(odd))
+            .collect()
     }
 
     fn unbounded(&self) -> Refusal {

@@ -18,7 +18,7 @@ use crate::{
     llvm::{Type, Value},
 };
 use itertools::{Itertools, izip};
-use polyhex_analysis::{Architecture, Target, attributes};
+use polyhex_analysis::attributes;
 use polyhex_ir::SourcePosition;
 use std::{collections::HashMap, mem};
 
@@ -30,8 +30,6 @@ pub struct Request<'r> {
     pub script: Option<&'r str>,
     /// The counters' names in the source.
     pub names: Vec<(LoopId, String)>,
-    pub target: &'r Target,
-    pub features: &'r str,
 }
 
 pub struct Kernel {
@@ -73,13 +71,10 @@ struct Emitter<'e, 'a> {
     loop_names: HashMap<LoopId, String>,
     /// For each buffer, its name and its type.
     memrefs: Vec<(Name, String)>,
-    /// The widths of the floats for which clang's code generator fuses `llvm.fmuladd`.
-    fused_widths: &'static [u32],
 }
 
 pub fn kernel(analysis: &mut Analysis, request: Request) -> Result<Kernel> {
     let region = analysis.forms.region;
-    let has_fma = request.features.split(',').any(|it| it == "+fma" || it == "+fma4");
     let mut emitter = Emitter {
         analysis,
         text: String::new(),
@@ -95,11 +90,6 @@ pub fn kernel(analysis: &mut Analysis, request: Request) -> Result<Kernel> {
         counters: HashMap::new(),
         loop_names: distinct(request.names),
         memrefs: Vec::new(),
-        fused_widths: match request.target.architecture {
-            Architecture::Hexagon => &[32],
-            Architecture::X86 if !has_fma => &[],
-            _ => &[32, 64],
-        },
     };
     let (mut globals, mut ending, start) = (String::new(), String::new(), emitter.location.clone());
     let buffers = mem::take(&mut emitter.analysis.buffers);

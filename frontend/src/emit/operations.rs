@@ -182,11 +182,7 @@ impl Emitter<'_, '_> {
         };
         let name = call.intrinsic().or_else(|| in_libm(call.library_callee()?)).unwrap_or_default();
         let (op, count) = match &name[..] {
-            "fmuladd" if matches!(ty, Type::Float(bits) if !self.fused_widths.contains(&bits)) => {
-                let product =
-                    self.define(format!("arith.mulf {}{flags} : {ty}", operands[..2].join(", ")));
-                return Ok(format!("arith.addf {product}, {}{flags} : {ty}", operands[2]));
-            }
+            // `prepare` has left only those that the code generator fuses.
             "fmuladd" => ("math.fma".into(), 3),
             "fabs" => ("math.absf".into(), 1),
             "abs" => ("math.absi".into(), 1),

@@ -1,4 +1,4 @@
-//! The functions of `glue/Llvm.cpp`.
+//! The functions of `glue/`.
 
 use llvm_sys::prelude::*;
 use std::ffi::{c_char, c_void};
@@ -25,6 +25,8 @@ unsafe extern "C" {
         to: *mut c_void,
     ) -> bool;
     pub fn polyhexUnrollLoop(header: LLVMBasicBlockRef, trips: u32, instructions: usize) -> bool;
+    pub fn polyhexSplitIntoFields(instruction: LLVMValueRef, most_bytes: u64);
+    pub fn polyhexUnfuse(call: LLVMValueRef);
     pub fn polyhexSplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn polyhexLocation(instruction: LLVMValueRef) -> LLVMMetadataRef;
     pub fn polyhexHasLoopProperty(branch: LLVMValueRef, prefix: *const c_char) -> bool;

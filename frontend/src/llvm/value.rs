@@ -372,6 +372,16 @@ impl Value {
         }
     }
 
+    /// Replaces a small `memcpy` or `memset` by an access to each field, and leaves anything else.
+    pub fn split_into_fields(self, most_bytes: u64) {
+        unsafe { polyhexSplitIntoFields(self.0, most_bytes) }
+    }
+
+    /// Replaces a call of `llvm.fmuladd` by a product and a sum.
+    pub fn unfuse(self) {
+        unsafe { polyhexUnfuse(self.0) }
+    }
+
     /// Returns whether the call was inlined, and so is gone.
     pub fn inline(self) -> bool {
         unsafe { polyhexInlineCall(self.0) }
