@@ -17,11 +17,14 @@ use polyhex_ir::SourcePosition;
 use std::{
     collections::{BTreeMap, HashMap},
     ffi::CStr,
+    iter::zip,
 };
 
 const DATA_DEPENDENT_TRIPS: i128 = 8;
 /// With more in its body, loads and stores too, a loop gains from polyhex's narrow lanes and reuse.
 const STREAM_OPERATIONS: usize = 8;
+/// In elements. Lanes that are further apart are loaded one by one.
+const LONGEST_STEP: i128 = 16;
 /// Of pairs of a store and another access to its array, which meet under a condition or at a run-time distance.
 const MOST_CASES: usize = 200;
 
@@ -81,8 +84,7 @@ pub fn only_streams(analysis: &Analysis) -> bool {
         let loops = loops_of(access).unwrap_or_default();
         let Some((&inner, outer)) = loops.split_last() else { return true };
         let (column, rows) = subscripts.split_last().expect("an array has a dimension");
-        let step = column.with_counter(inner, &1.into()) - column.with_counter(inner, &0.into());
-        step.as_constant() == Some(1)
+        step(column, inner) == Some(1)
             && rows.iter().all(|it| !it.has_counter(inner))
             && outer.iter().all(|&looped| subscripts.iter().any(|it| it.has_counter(looped)))
     };
@@ -122,18 +124,30 @@ pub fn require_free_order(region: &Region) -> Result<()> {
     }
 }
 
-/// Refuses a single loop whose lanes would have to be gathered from unknown distances.
-pub fn require_constant_strides(analysis: &Analysis) -> Result<()> {
-    let is_unknown = |(buffer, subscripts): &(usize, Vec<Polynomial>)| {
-        let strides = analysis.buffers[*buffer].strides.iter().flatten();
-        strides
-            .zip(subscripts)
-            .any(|(stride, it)| stride.as_constant().is_none() && !it.is_invariant())
-    };
-    match analysis.accesses.values().any(is_unknown) {
+/// Refuses a single loop whose lanes would have to be gathered from unknown distances, or all from afar.
+pub fn require_short_strides(analysis: &Analysis) -> Result<()> {
+    let looped = analysis.forms.region.first_loop;
+    let (mut steps, mut is_unknown) = (Vec::new(), false);
+    for (buffer, subscripts) in analysis.accesses.values() {
+        let strides = analysis.buffers[*buffer].strides();
+        let moving = zip(strides, subscripts).filter(|it| !it.1.is_invariant()).collect_vec();
+        is_unknown |= moving.iter().any(|it| it.0.as_constant().is_none());
+        let offset: Polynomial = moving.into_iter().map(|(stride, it)| stride * it.clone()).sum();
+        steps.extend(offset.has_counter(looped).then(|| step(&offset, looped)));
+    }
+    let is_far = |step: &Option<i128>| step.is_some_and(|it| it.abs() > LONGEST_STEP);
+    match is_unknown {
         true => Err(Refusal::new("it steps through an array by a stride that is not a constant")),
+        false if !steps.is_empty() && steps.iter().all(is_far) => {
+            Err(Refusal::new("it steps through each array by a long stride"))
+        }
         false => Ok(()),
     }
+}
+
+fn step(subscript: &Polynomial, looped: LoopId) -> Option<i128> {
+    let [first, second] = [0, 1].map(|at| subscript.with_counter(looped, &at.into()));
+    (second - first).as_constant()
 }
 
 /// Refuses a nest whose dependences would use up isl's budget, after which nothing is reordered.
@@ -143,7 +157,13 @@ pub fn require_few_cases(analysis: &Analysis) -> Result<()> {
         subscripts.iter().map(|it| it.filter(is_offset)).collect_vec()
     };
     let region = analysis.forms.region;
-    let is_conditional = |op| region.block_of(op).is_some_and(|it| !region.always_runs(it));
+    let is_open = |looped: &LoopId| !analysis.extents.contains_key(looped);
+    let is_conditional = |op| {
+        let block = region.block_of(op);
+        block.is_some_and(|it| {
+            !region.always_runs(it) || region.loops_around(it).iter().any(is_open)
+        })
+    };
     let all = analysis.accesses.iter().map(|(&op, it)| (op, it.0, offsets(&it.1))).collect_vec();
     let cases = all.iter().filter(|it| it.0.is(LLVMStore)).map(|(store, buffer, offsets)| {
         let is_conditional = is_conditional(*store);

@@ -341,7 +341,7 @@ impl Search<'_> {
         }
         let forecast = || self.forecast.get_or_init(|| Forecast::of(self.copy));
         if !is_demanded && is_flat {
-            profit::require_constant_strides(&analysis).map_err(Miss::Unprofitable)?;
+            profit::require_short_strides(&analysis).map_err(Miss::Unprofitable)?;
             forecast().require_scalar(&region).map_err(Miss::Unprofitable)?;
         } else if !is_demanded && !self.target.is_hexagon() && profit::only_streams(&analysis) {
             forecast().require_scalar(&region).map_err(Miss::Unprofitable)?;

@@ -13,7 +13,7 @@ use std::collections::HashSet;
 
 /// The elements of a buffer whose accesses have no bound.
 const DEFAULT_ELEMENTS: u64 = 1 << 18;
-const MOST_ELEMENTS: u64 = 1 << 25;
+const MOST_ELEMENTS: u64 = 1 << 27;
 
 pub struct Prototype {
     pub name: String,

@@ -27,7 +27,7 @@ void others(float *a, const int *index, volatile int *port, float **rows, int n)
   // CHECK: left to clang: line [[@LINE+2]] calls sinf, which may set errno
   // CHECK-NEXT: try -fno-math-errno
   for (int i = 0; i < n; i++) a[i] = sinf(a[i]);
-  // CHECK: left to clang: line [[@LINE+1]] has a subscript that depends on data, in an array of unknown size
+  // CHECK: left to clang: line [[@LINE+1]] has a subscript that depends on data or is not affine, in an array of unknown size
   for (int i = 0; i < n; i++) a[index[i]] = 0;
   // CHECK: left to clang: line [[@LINE+1]] has a volatile or atomic access
   while (n--) *port = 1;

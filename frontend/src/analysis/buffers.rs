@@ -37,6 +37,16 @@ pub struct Buffer {
     pub is_written: bool,
 }
 
+impl Buffer {
+    /// Also of a dense one.
+    pub fn strides(&self) -> Vec<Polynomial> {
+        let dense = |at: usize| {
+            self.sizes[at + 1..].iter().fold(Polynomial::from(1), |all, it| all * it.clone())
+        };
+        self.strides.clone().unwrap_or_else(|| (0..self.sizes.len()).map(dense).collect())
+    }
+}
+
 pub enum Storage {
     /// The caller's memory, from this address on.
     Shared { start: Polynomial, alignment: u64 },
@@ -274,10 +284,10 @@ impl Group {
     }
 
     fn unbounded(&self) -> Refusal {
-        self.refuse("has a subscript that depends on data, in an array of unknown size")
-            .with_advice(
-                "declare it as in `const uint8_t (*table)[256]`, and read it as `table[0][i]`",
-            )
+        self.refuse(
+            "has a subscript that depends on data or is not affine, in an array of unknown size",
+        )
+        .with_advice("declare it as in `const uint8_t (*table)[256]`, and read it as `table[0][i]`")
     }
 
     /// If the group is all of a variable whose size is known, that in the given strides.
