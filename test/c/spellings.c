@@ -82,3 +82,17 @@ int exits(const int8_t *keys) {
 void lookup(uint8_t *out, const uint8_t *in, const uint8_t (*curve)[100], int n) {
   for (int i = 0; i < n; i++) out[i] = (*curve)[in[i] % 100 * (in[i] != 7)];
 }
+
+// What follows a branch is written once.
+// CHECK-LABEL: @polyhex.branches.
+// CHECK-COUNT-4: memref.store
+// CHECK-NOT: memref.store
+// CHECK: return
+void branches(short (*restrict a)[4], int n) {
+  for (int i = 0; i < n; i++) {
+    if (a[i][0] > 0) a[i][1] = 1;
+    if (a[i][1] > 0) a[i][2] = 2;
+    if (a[i][2] > 0) a[i][3] = 3;
+    a[i][0] = 4;
+  }
+}

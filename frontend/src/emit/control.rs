@@ -114,10 +114,13 @@ impl<'e, 'a> Emitter<'e, 'a> {
         let flow = self.flow();
         let (branch, successors) = (flow.terminator(block), &flow.nodes[block].successors);
         let follow = |this: &mut Self, next: BlockId| {
-            let jumps = this.jump(block, next)?;
-            match flow.nodes[next].predecessors.len() {
-                1 => this.dominated(block, flow.nodes[block].inner_loop, jumps),
-                _ => Ok(jumps),
+            let mut jumps = this.jump(block, next)?;
+            // A block that several arms reach comes after all of them.
+            let is_own = flow.nodes[next].predecessors.len() == 1
+                && this.belongs_to(block, flow.nodes[block].inner_loop, next);
+            match is_own {
+                true => this.enter(next, jumps.remove(&next).expect("it is there")),
+                false => Ok(jumps),
             }
         };
         if case == successors.len() {
@@ -137,23 +140,23 @@ impl<'e, 'a> Emitter<'e, 'a> {
         })
     }
 
-    /// Takes those of the jumps whose blocks `owner` dominates, and that stay in the loop `level`.
+    /// Whether `owner` dominates a block, and that stays in the loop `level`.
+    fn belongs_to(&self, owner: BlockId, level: Option<LoopId>, block: BlockId) -> bool {
+        let (flow, end) = (self.flow(), self.analysis.forms.region.end);
+        let own =
+            if flow.is_header(block) { flow.parent(block) } else { flow.nodes[block].inner_loop };
+        block != end && block > owner && own == level && flow.dominates(owner, block)
+    }
+
+    /// Takes those of the jumps whose blocks belong to `owner`.
     fn dominated(
         &mut self,
         owner: BlockId,
         level: Option<LoopId>,
         mut jumps: Jumps,
     ) -> Result<Jumps> {
-        let (flow, end) = (self.flow(), self.analysis.forms.region.end);
-        let is_ready = |&block: &BlockId| {
-            let own = if flow.is_header(block) {
-                flow.parent(block)
-            } else {
-                flow.nodes[block].inner_loop
-            };
-            block != end && block > owner && own == level && flow.dominates(owner, block)
-        };
-        while let Some(block) = jumps.keys().copied().find(is_ready) {
+        while let Some(block) = jumps.keys().copied().find(|&it| self.belongs_to(owner, level, it))
+        {
             let jump = jumps.remove(&block).expect("it is there");
             jumps = match jumps.is_empty() {
                 true => self.enter(block, jump)?,
