@@ -290,7 +290,12 @@ class Kernel:
                 arrays[k] = arrays[choice(alike)]
                 offsets[k] = f"{choice([0, 1, -1, 7, 64, 3000])} * (int)sizeof({array.type})"
         float_bytes = [FLOATS.get(it.element, 0) for it in self.arguments]
-        lists: list[Sequence[object]] = [[f"{n} + hidden_zero", m, stride, choice([1, 2, 3])], arrays, offsets, float_bytes]
+        lists: list[Sequence[object]] = [
+            [f"{n} + hidden_zero", m, stride, choice([1, 2, 3])],
+            arrays,
+            offsets,
+            float_bytes,
+        ]
         fields = ", ".join("{" + ", ".join(map(str, items)) + "}" for items in lists)
         variable = self.variables[0]
         absorbed = f"absorb({variable.name}, sizeof {variable.name}, {FLOATS.get(variable.type, 0)}); "

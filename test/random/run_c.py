@@ -70,7 +70,9 @@ def main() -> int:
     parser.add_argument("--target", default="cc", help="`cc` for `polyhex cc`, or a target of `polyhex run`")
     parser.add_argument("--seed", type=int, default=0, help="the first one")
     parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--kernels", type=int, default=3, help="in each program; Csmith's have three functions for each")
+    parser.add_argument(
+        "--kernels", type=int, default=3, help="in each program; Csmith's have three functions for each"
+    )
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the programs that fail")
     arguments = parser.parse_args()
