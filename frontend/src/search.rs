@@ -111,6 +111,10 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
     outcomes
 }
 
+fn is_schedulers(script: &str) -> bool {
+    script.trim_start().starts_with("scop")
+}
+
 fn outcome(function: &str, flow: &Flow, looped: LoopId, fate: Fate) -> Outcome {
     let depth = flow.loops_around(looped).count() - 1;
     Outcome { function: function.into(), position: flow.position(looped), depth, fate }
@@ -211,10 +215,14 @@ impl Search<'_> {
     fn unroll_stages(&mut self) -> Vec<(Outcome, Vec<Option<SourcePosition>>)> {
         let Some(flow) = Flow::of(self.copy) else { return Vec::new() };
         let inside = |outer| flow.loops().filter(|&it| flow.holds(outer, it)).collect_vec();
-        // A script names the loops as they are written.
-        let scripted = flow.loops().filter(|&it| self.script(&flow, it) != Ok(None)).collect_vec();
-        let is_free = |&looped: &LoopId| {
-            scripted.iter().all(|&it| !flow.holds(it, looped) && !flow.holds(looped, it))
+        let scripts = flow.loops().map(|it| (it, self.script(&flow, it)));
+        let scripts = scripts.filter(|it| it.1 != Ok(None)).collect_vec();
+        // A user's script names the loops as they are written, and the scheduler's names the copies.
+        let is_free = |&stages: &LoopId| {
+            scripts.iter().all(|(own, script)| {
+                let names_copies = matches!(script, Ok(Some(it)) if is_schedulers(it));
+                !flow.holds(stages, *own) && (names_copies || !flow.holds(*own, stages))
+            })
         };
         let outcomes: HashMap<_, _> =
             flow.loops().map(|it| (it, outcome(&self.name, &flow, it, Fate::Unrolled))).collect();
@@ -230,10 +238,8 @@ impl Search<'_> {
     fn take_within(&mut self, flow: &Flow, parent: Option<LoopId>) {
         let mut runs = Vec::<Vec<LoopId>>::new();
         for looped in flow.loops().filter(|&it| flow.parent(it) == parent) {
-            // The scheduler's own scripts, which start with `scop`, speak of neighbours too.
-            let is_open = |script: Option<String>| {
-                script.is_none_or(|it| it.trim_start().starts_with("scop"))
-            };
+            // The scheduler's own scripts speak of neighbours too.
+            let is_open = |script: Option<String>| script.is_none_or(|it| is_schedulers(&it));
             let has_no_script = self.script(flow, looped) == Ok(None);
             let earlier =
                 runs.iter_mut().find(|run| next_loop(flow, run[run.len() - 1]) == Some(looped));

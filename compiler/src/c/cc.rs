@@ -30,8 +30,11 @@ pub fn cc(arguments: &[OsString]) -> Result<u8> {
         return Err(become_clang(arguments));
     };
     let _ = io::stderr().write_all(&plan.said);
-    let (arguments, folder) = (arguments.to_vec(), plan.folder.path().to_owned());
-    let _ = llvm::LAST_RESORT.set(Box::new(move |reason| {
+    let is_hexagon = plan.jobs.iter().any(|it| it.hexagon().is_some());
+    let options = clang::hexagon_flags().filter(|_| is_hexagon);
+    let arguments = Vec::from_iter(options.chain(arguments.iter().cloned()));
+    let folder = plan.folder.path().to_owned();
+    llvm::set_last_resort(Box::new(move |reason| {
         crate::complain(format_args!(
             "remark: internal error in polyhex: all is left to clang: {reason}"
         ));

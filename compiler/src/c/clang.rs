@@ -55,6 +55,10 @@ pub fn command() -> Result<Command> {
     Ok(Command::new(process::find(Tool::Clang)?))
 }
 
+pub fn hexagon_flags() -> impl Iterator<Item = OsString> {
+    llvm::hexagon_options().flat_map(|it| ["-mllvm".into(), it.into()])
+}
+
 impl Plan {
     /// The inner error is what the driver says of a command line that it refuses.
     pub fn of(arguments: &[OsString]) -> Result<Result<Self, Vec<u8>>> {
@@ -196,8 +200,7 @@ impl Job {
     /// Turns off the passes that Hexagon's back end gets wrong. The user's own options come later, and win.
     fn avoid_faulty_passes(&mut self) {
         if self.0.get(1).is_some_and(|it| it == "-cc1") && self.hexagon().is_some() {
-            let options = llvm::hexagon_options().flat_map(|it| ["-mllvm".into(), it.into()]);
-            self.0.splice(2..2, options);
+            self.0.splice(2..2, hexagon_flags());
         }
     }
 

@@ -32,7 +32,7 @@ use crate::{Error, Result, diagnostics::inspect};
 use polyhex_ir::prelude::LocationExt;
 use polyhex_llvm::library_names::hiding_message;
 use std::{
-    ffi::{CStr, c_char},
+    ffi::{CStr, c_char, c_int},
     sync::OnceLock,
 };
 
@@ -102,8 +102,26 @@ unsafe fn take_message(message: *mut c_char) -> String {
 }
 
 /// What [`exit_on_fatal_errors`] first tries, given LLVM's reason. It returns only if it fails.
-pub static LAST_RESORT: OnceLock<Box<Handler>> = OnceLock::new();
+static LAST_RESORT: OnceLock<Box<Handler>> = OnceLock::new();
 type Handler = dyn Fn(&str) + Send + Sync;
+
+/// `instead` is also tried after a crash, since a release build of LLVM traps where it cannot go on.
+pub fn set_last_resort(instead: Box<Handler>) {
+    extern "C" fn crashed(signal: c_int) {
+        LAST_RESORT.get().inspect(|instead| instead(&format!("it crashed with signal {signal}")));
+        unsafe { libc::raise(signal) };
+    }
+    let _ = LAST_RESORT.set(instead);
+    for signal in [libc::SIGABRT, libc::SIGFPE, libc::SIGILL, libc::SIGSEGV, libc::SIGTRAP] {
+        // SAFETY: the handler may find the heap damaged, but the process was lost anyway.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = crashed as *const () as usize;
+            action.sa_flags = libc::SA_NODEFER | libc::SA_RESETHAND;
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}
 
 /// Ends the process with one message and status 1, in place of an abort, if LLVM gives up.
 /// It is for tools: LLVM cannot go on after such an error.

@@ -23,6 +23,7 @@ pub const LARGEST_TEXT: u64 = 256 << 20;
 /// How deeply brackets of any kind may nest in text, and ops in bytecode. MLIR's parser and printer recurse.
 pub const DEEPEST_NESTING: usize = 5000;
 
+pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
 /// Spellings that MLIR 22 no longer reads, and what stands for them now.
@@ -66,6 +67,8 @@ pub struct Source {
     pub bytes: Vec<u8>,
     /// If it is C, which [`crate::c`] compiles. [`Source::read`] goes by the `.c` of its name.
     pub c_file: Option<CFile>,
+    /// Whether a byte-order mark came before `bytes`.
+    pub(crate) is_marked: bool,
     /// That data, once it has been looked for. Each parsed module shares it.
     data: Option<Arc<Data>>,
 }
@@ -92,10 +95,11 @@ unsafe extern "C" fn release(data: *const c_void) {
 impl Source {
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
         let mut bytes = bytes.into();
-        if bytes.starts_with("\u{feff}".as_bytes()) {
-            bytes.drain(..3);
+        let is_marked = bytes.starts_with(BYTE_ORDER_MARK);
+        if is_marked {
+            bytes.drain(..BYTE_ORDER_MARK.len());
         }
-        Self { name: name.into(), bytes, c_file: None, data: None }
+        Self { name: name.into(), bytes, c_file: None, is_marked, data: None }
     }
 
     /// Parses and verifies the source.

@@ -43,6 +43,27 @@ fn string_length(text: &[u8]) -> Option<usize> {
     Some(at + 1)
 }
 
+/// The bytes that a word or a string stands for.
+fn unquoted(token: &[u8]) -> Vec<u8> {
+    let [b'"', inside @ .., b'"'] = token else { return token.into() };
+    let mut rest = inside;
+    let digit = |byte: u8| char::from(byte).to_digit(16).map(|it| it as u8);
+    let next = || {
+        let (byte, length) = match *rest {
+            [b'\\', high, low, ..] if let Some((high, low)) = digit(high).zip(digit(low)) => {
+                (16 * high + low, 3)
+            }
+            [b'\\', b'n', ..] => (b'\n', 2),
+            [b'\\', b't', ..] => (b'\t', 2),
+            [b'\\', byte, ..] => (byte, 2),
+            _ => (*rest.first()?, 1),
+        };
+        rest = &rest[length..];
+        Some(byte)
+    };
+    iter::from_fn(next).collect()
+}
+
 /// Gives `function` the attribute `name`. `value` gets the indentation of the function's line. With
 /// `keeps_lines`, all that follows stays on its line. `None` if there is no such `func.func` with a body.
 pub fn set(
@@ -56,7 +77,7 @@ pub fn set(
     let mut new = format!("{before}{}{after}", value(&indent));
     if keeps_lines {
         let lines = text[replaced.clone()].iter().filter(|&&byte| byte == b'\n').count();
-        new = new.replace('\n', " ") + &"\n".repeat(lines);
+        new = new.replace(['\r', '\n'], " ") + &"\n".repeat(lines);
     }
     text.splice(replaced, new.into_bytes());
     Some(())
@@ -77,7 +98,9 @@ struct Edit {
 fn find(text: &[u8], function: &str, name: &str) -> Option<(String, Edit)> {
     let is = |token: &Token, word: &str| text[token.at.clone()] == *word.as_bytes();
     let spells = |token: &Token, sigil: &str, word: &str| {
-        is(token, &format!("{sigil}{word}")) || is(token, &format!("{sigil}\"{word}\""))
+        text[token.at.clone()]
+            .strip_prefix(sigil.as_bytes())
+            .is_some_and(|it| unquoted(it) == word.as_bytes())
     };
     let mut tokens = tokens(text);
     let keyword = loop {
@@ -128,6 +151,7 @@ mod tests {
         for (old, new) in [
             ("@f(%x: i8 {a.b}) -> t<{2}> {}", "@f(%x: i8 {a.b}) -> t<{2}> attributes {a.b = 1} {}"),
             ("private @\"f\"() attributes {} {}", "private @\"f\"() attributes {a.b = 1} {}"),
+            ("@\"\\66\"() {}", "@\"\\66\"() attributes {a.b = 1} {}"),
             ("@f() attributes {c = [a.b]} {}", "@f() attributes {c = [a.b], a.b = 1} {}"),
             ("@f() attributes {a.b = [\"]\",\n2], c} {}", "@f() attributes {a.b = 1\n, c} {}"),
         ] {

@@ -202,7 +202,12 @@ impl Tuner<'_, '_> {
                     Some(_) => {
                         let (build, sizes) =
                             (tested.as_ref().unwrap_or(measured), &self.settings.sizes);
-                        check::fault(self.program.source(), self.options, build, &function, sizes)?
+                        // Pragmas change `__LINE__`, and the reference of C does not read them.
+                        let is_c = self.program.source().c_file.is_some();
+                        let with_pragmas =
+                            is_c.then(|| self.program.read_back(&text)).transpose()?;
+                        let source = with_pragmas.as_ref().unwrap_or(self.program.source());
+                        check::fault(source, self.options, build, &function, sizes)?
                     }
                 };
                 if let Some(why) = fault {

@@ -5,8 +5,12 @@ use super::{
     scops::{Home, Scop},
 };
 use crate::{
-    Error, Result, Source, c::CFile, diagnostics::inspect, explain::Script, interrupt::Scratch,
-    source::LITERAL_PREFIX,
+    Error, Result, Source,
+    c::CFile,
+    diagnostics::inspect,
+    explain::Script,
+    interrupt::Scratch,
+    source::{BYTE_ORDER_MARK, LITERAL_PREFIX},
 };
 use anyhow::Context;
 use itertools::Itertools;
@@ -67,9 +71,11 @@ impl<'a> Program<'a> {
 
     /// Whether the loop is in the file itself, and starts its line.
     pub fn has_room_for_pragma(&self, at: &SourcePosition) -> bool {
-        self.source
-            .line(at)
-            .is_some_and(|line| line.len() - line.trim_start().len() + 1 == at.column)
+        let above = SourcePosition { line: at.line - 1, ..at.clone() };
+        let is_continued =
+            at.line > 1 && self.source.line(&above).is_some_and(|it| it.trim_end().ends_with('\\'));
+        let starts = |line: &str| line.len() - line.trim_start().len() + 1 == at.column;
+        !is_continued && self.source.line(at).is_some_and(|line| starts(&line))
     }
 
     /// In MLIR it shares its large constants with the source, and each op stays on its line.
@@ -81,11 +87,13 @@ impl<'a> Program<'a> {
 
     pub fn output(&self, scops: &[Scop], scripts: &Scripts) -> Result<Vec<u8>> {
         let name = &self.source.name;
-        let text = match self.source.is_whole() {
+        let mut text = match self.source.is_whole() {
             true => self.source.bytes.clone(),
             false => fs::read(name).with_context(|| format!("cannot read {name}"))?,
         };
-        self.edit(text, &self.place(scops, scripts), false)
+        let mark = if self.source.is_marked { BYTE_ORDER_MARK } else { &[] };
+        text.drain(..if text.starts_with(mark) { mark.len() } else { 0 });
+        Ok([mark, &self.edit(text, &self.place(scops, scripts), false)?].concat())
     }
 
     /// `text` as a source in the place of this one.
@@ -138,12 +146,14 @@ impl<'a> Program<'a> {
     }
 
     fn edit(&self, mut text: Vec<u8>, placed: &Placed, keeps_lines: bool) -> Result<Vec<u8>> {
+        let first_line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let line_end = if first_line.ends_with(b"\r") { "\r\n" } else { "\n" };
         for ((function, name), scripts) in function_attributes(placed) {
             attributes::set(
                 &mut text,
                 function,
                 name,
-                |indent| value(name, &scripts, indent),
+                |indent| value(name, &scripts, indent).replace('\n', line_end),
                 keeps_lines,
             )
             .ok_or_else(|| Error::new(format!("cannot find @{function} in the text")))?;
@@ -154,7 +164,9 @@ impl<'a> Program<'a> {
             let indent = String::from_utf8_lossy(&text[start..start + at.column - 1]).into_owned();
             text.splice(
                 start..start,
-                format!("{indent}{}\n", script.as_pragma(&indent)).into_bytes(),
+                format!("{indent}{}\n", script.as_pragma(&indent))
+                    .replace('\n', line_end)
+                    .into_bytes(),
             );
         }
         Ok(text)

@@ -33,6 +33,7 @@ mod short_loads;
 mod short_products;
 mod single_lanes;
 mod traps;
+mod unaligned_stores;
 mod wide_helpers;
 
 use super::Module;
@@ -94,6 +95,7 @@ unsafe fn repair_hexagon(module: &Module, target: &Target) {
         module.rewrite(|builder, funnel| shift_amounts::expand_odd_funnel(builder, funnel));
         module.rewrite(|builder, shift| shift_amounts::pin(module, builder, shift));
         module.rewrite(|builder, test| float_tests::to_intrinsics(module, builder, test));
+        module.rewrite(|builder, branch| unaligned_stores::keep_branch(builder, branch, bits / 8));
         module.rewrite(|builder, op| wide_helpers::order(module, builder, op));
         module.rewrite(|builder, store| {
             copied_lines::hide_address(builder, store, target.vector_bytes as u64)
