@@ -17,6 +17,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
@@ -118,6 +119,38 @@ extern "C" bool polyhexUnrollLoop(LLVMBasicBlockRef header, unsigned mostTrips, 
   OptimizationRemarkEmitter remarks(function);
   return UnrollLoop(loop, options, &all.loops, &all.evolution, &all.dominators, &all.assumptions, &costs, &remarks,
                     /*PreserveLCSSA=*/true) != LoopUnrollResult::Unmodified;
+}
+
+// Marks each loop as vectorized in which a subscript wraps round in a narrow type, unless that is the
+// counter which ends the loop.
+extern "C" bool polyhexSpareWrappingLoops(LLVMValueRef value) {
+  auto *function = unwrap<Function>(value);
+  LoopAnalyses all(*function);
+  auto endsLoop = [&](const SCEVAddRecExpr *counter) {
+    SmallVector<BasicBlock *> exits;
+    counter->getLoop()->getExitingBlocks(exits);
+    return any_of(exits, [&](BasicBlock *block) {
+      auto *branch = dyn_cast<BranchInst>(block->getTerminator());
+      auto *test = branch && branch->isConditional() ? dyn_cast<ICmpInst>(branch->getCondition()) : nullptr;
+      return test && any_of(test->operands(), [&](Value *side) {
+        return all.evolution.isSCEVable(side->getType()) &&
+               SCEVExprContains(all.evolution.getSCEV(side), [&](const SCEV *part) { return part == counter; });
+      });
+    });
+  };
+  SmallSetVector<Loop *, 4> found;
+  for (BasicBlock &block : *function)
+    for (Instruction &access : block)
+      if (Value *pointer = all.loops.getLoopFor(&block) ? getLoadStorePointerOperand(&access) : nullptr)
+        SCEVExprContains(all.evolution.getSCEV(pointer), [&](const SCEV *part) {
+          auto *counter = dyn_cast<SCEVAddRecExpr>(part);
+          if (counter && all.evolution.getTypeSizeInBits(part->getType()) < 32 && !endsLoop(counter))
+            found.insert(all.loops.getLoopFor(counter->getLoop()->getHeader()));
+          return false;
+        });
+  for (Loop *loop : found)
+    addStringMetadataToLoop(loop, "llvm.loop.isvectorized", 1);
+  return !found.empty();
 }
 
 // Moves `instruction` and what follows it into a new block, to which the old one then jumps.

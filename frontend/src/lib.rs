@@ -8,7 +8,7 @@
 //! ```
 //!
 //! So each kernel may assume the usual case, and C's corner cases keep clang's own code. A function
-//! in which no nest is taken is not changed at all.
+//! in which no nest is taken is not changed, unless LLVM would [get it wrong](spare_wrapping_loops).
 //!
 //! | step | in |
 //! | --- | --- |
@@ -34,7 +34,7 @@ mod source_text;
 mod splice;
 mod stages;
 
-pub use llvm::Unit;
+pub use llvm::{Unit, spare_wrapping_loops};
 pub use search::optimize;
 pub use signature::{Parameter, Prototype, prototypes};
 pub use source_text::{counter_name, loop_keyword};

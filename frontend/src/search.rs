@@ -35,8 +35,8 @@ const RESERVED: [(&str, &str); 11] = [
 /// Gives a nest's assembly, in which its symbol is local and no name is another nest's.
 type Compile<'a> = &'a mut dyn FnMut(&Nest) -> Result<String>;
 
-/// Replaces the loop nests of `unit` by the kernels that `compile` gives.
-pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outcome> {
+/// Replaces the loop nests of `unit` by the kernels that `compile` gives. Also returns whether `unit` has changed.
+pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> (Vec<Outcome>, bool) {
     // This needs a valid unit, and so comes before any function is copied.
     let is_wanted =
         unit.definitions().into_iter().any(|it| it.is_internal() && prepare::has_loops(it));
@@ -85,6 +85,7 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
             prepare::set_arguments(copy, constants.get(&name));
         }
         prepare::canonicalize(copy, prepare::fused_widths(copy, &target));
+        let is_vectorized = !target.is_hexagon();
         let (files, compile) = (&mut files, &mut *compile);
         let fates = HashMap::new();
         let mut search = Search {
@@ -104,11 +105,12 @@ pub fn optimize(unit: &Unit, settings: &Settings, compile: Compile) -> Vec<Outco
         let own = search.run();
         let has_kernel = own.iter().any(|it| matches!(it.fate, Fate::Starts { .. }));
         outcomes.extend(own);
-        if has_kernel { changed.push((function, copy)) } else { copy.erase() }
+        let is_repaired = is_vectorized && copy.spare_wrapping_loops();
+        if has_kernel || is_repaired { changed.push((function, copy)) } else { copy.erase() }
     }
     // Until now, what is inlined has had no call of a kernel in it.
-    changed.into_iter().for_each(|(function, copy)| function.replace_by(copy));
-    outcomes
+    changed.iter().for_each(|&(function, copy)| function.replace_by(copy));
+    (outcomes, !changed.is_empty())
 }
 
 fn is_schedulers(script: &str) -> bool {

@@ -73,7 +73,7 @@ pub fn compile(source: &Source, options: &Options, emit: Emit) -> Result<Compile
 /// A module for each nest, as `mlir-opt --split-input-file` takes them, and a comment for each other loop.
 fn raised(bitcode: &Path, options: &Options) -> Result<Compiled> {
     let (unit, mut modules) = (kernel::read_unit(bitcode)?, Vec::new());
-    let outcomes =
+    let (outcomes, _) =
         polyhex_frontend::optimize(&unit, &kernel::settings(Some(&options.target)), &mut |nest| {
             modules.push(nest.mlir.clone());
             Ok(String::new())

@@ -59,16 +59,14 @@ impl Kernels<'_> {
         }
     }
 
-    /// Rewrites the file if a nest is taken. Only a script can make that fail: after a fault of our
+    /// Rewrites the file if a nest is taken or a loop repaired. Only a script can make that fail: after a fault of our
     /// own, the file is still clang's to compile.
     pub fn optimize_file(&mut self, bitcode: &Path, settings: &Settings) -> Result<Vec<Outcome>> {
         let unit = read_unit(bitcode)?;
         let optimize =
             || polyhex_frontend::optimize(&unit, settings, &mut |nest| self.assembly(&unit, nest));
-        let outcomes = panic::catch_unwind(panic::AssertUnwindSafe(optimize)).ok();
-        let has_changed =
-            outcomes.iter().flatten().any(|it| matches!(it.fate, Fate::Starts { .. }));
-        let Some(outcomes) = outcomes.filter(|_| !has_changed || unit.is_valid()) else {
+        let done = panic::catch_unwind(panic::AssertUnwindSafe(optimize)).ok();
+        let Some((outcomes, has_changed)) = done.filter(|it| !it.1 || unit.is_valid()) else {
             self.warn(None, "the whole file is left to clang");
             return Ok(Vec::new());
         };

@@ -3,6 +3,7 @@
 use super::{Module, instruction::set_flag, jit, settings, take_message};
 use crate::{Error, Options, Result, Target};
 use llvm_sys::{core::*, target_machine::*, transforms::pass_builder::*};
+use polyhex_frontend::spare_wrapping_loops;
 use std::{
     ffi::{CStr, CString},
     ptr, slice,
@@ -133,6 +134,10 @@ impl Machine {
         };
         change_features(|own| format!("{own}{NO_GATHERS}"));
         spare_large_functions(module);
+        for function in module.functions().filter(|_| !self.target.is_hexagon()) {
+            // SAFETY: the function is the live module's.
+            unsafe { _ = LLVMIsDeclaration(function) == 0 && spare_wrapping_loops(function) };
+        }
         self.run(module, c"default<O3>")?;
         if self.target.is_hexagon() && self.effort == Effort::AfterPolyhex {
             // The optimizer hides a constant offset in an `or`, where no addressing mode finds it.

@@ -99,6 +99,11 @@ impl Function {
         unsafe { polyhexReplaceFunction(self.raw(), copy.raw()) }
     }
 
+    /// See [`spare_wrapping_loops`].
+    pub fn spare_wrapping_loops(self) -> bool {
+        unsafe { spare_wrapping_loops(self.raw()) }
+    }
+
     /// It must have no uses.
     pub fn erase(self) {
         unsafe { LLVMDeleteFunction(self.raw()) }
@@ -131,6 +136,16 @@ impl Function {
         unsafe { polyhexDescribeAccesses(self.raw(), record, (&raw mut all).cast()) };
         all
     }
+}
+
+/// Keeps LLVM's vectorizer from the loops with a subscript such as `(uint8_t)(5 * i)`, and returns whether
+/// there are any. It takes such a subscript not to wrap, and drops the test of that if a wider one has a test.
+///
+/// # Safety
+///
+/// `function` must be live, and have a body.
+pub unsafe fn spare_wrapping_loops(function: LLVMValueRef) -> bool {
+    unsafe { polyhexSpareWrappingLoops(function) }
 }
 
 impl Block {

@@ -27,6 +27,7 @@ unsafe extern "C" {
     pub fn polyhexUnrollLoop(header: LLVMBasicBlockRef, trips: u32, instructions: usize) -> bool;
     pub fn polyhexSplitIntoFields(instruction: LLVMValueRef, most_bytes: u64);
     pub fn polyhexUnfuse(call: LLVMValueRef);
+    pub fn polyhexSpareWrappingLoops(function: LLVMValueRef) -> bool;
     pub fn polyhexSplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn polyhexLocation(instruction: LLVMValueRef) -> LLVMMetadataRef;
     pub fn polyhexHasLoopProperty(branch: LLVMValueRef, prefix: *const c_char) -> bool;

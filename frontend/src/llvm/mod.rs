@@ -13,7 +13,7 @@ mod unit;
 mod value;
 
 pub use builder::Builder;
-pub use function::{Block, Function};
+pub use function::{Block, Function, spare_wrapping_loops};
 pub use llvm_sys::{LLVMIntPredicate as Predicate, LLVMOpcode as Opcode};
 pub use unit::Unit;
 pub use value::{Step, Type, Value};
