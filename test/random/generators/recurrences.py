@@ -1,4 +1,4 @@
-"""Values that a loop carries: the best float so far with its place, or a linear recurrence of integers."""
+"""Values that a loop carries: the best float so far with its place, a linear recurrence of integers, or a delay."""
 
 from __future__ import annotations
 
@@ -68,5 +68,27 @@ def linear(f: Function, rows: int, count: int) -> None:
                 f.line(f"affine.yield {new} : {of}")
 
 
+def delay(f: Function, rows: int, count: int) -> None:
+    """Each element is replaced by what comes of it and the one before, as in delta coding."""
+    rng = f.rng
+    of = rng.choice(["i16", "i32", "i64", "f32", "f64"])
+    element = of if of[0] == "f" else int(of[1:])
+    line, lasts = f.buffer([rows, count], element), f.buffer([rows], element)
+    row, at, old, last = (f.fresh() for _ in range(4))
+    here, cell = f"{line.name}[{row}, {at}] : {line.type}", f"{lasts.name}[{row}] : {lasts.type}"
+    ops = ["subf", "mulf", "minimumf"] if of[0] == "f" else ["subi", "xori", "maxsi"]
+    with f.region(f"affine.for {row} = 0 to {rows}"):
+        first = f.op(f"affine.load {cell}")
+        with f.region(
+            f"{last} = affine.for {at} = {rng.choice([0, 1, 5])} to {count} iter_args({old} = {first}) -> {of}"
+        ):
+            new = f.op(f"affine.load {here}")
+            if f.chance(0.5):
+                new = f.arith(rng.choice(ops), new, f.const("-0.0" if of[0] == "f" else 9, of), of)
+            f.line(f"affine.store {old if f.chance(0.3) else f.arith(rng.choice(ops), new, old, of)}, {here}")
+            f.line(f"affine.yield {new} : {of}")
+        f.line(f"affine.store {last}, {cell}")
+
+
 def generate(f: Function) -> None:
-    f.rng.choice([best_floats, linear])(f, *f.rng.choice([(1, 300), (1, 64), (2, 131), (3, 17), (40, 10)]))
+    f.rng.choice([best_floats, linear, delay])(f, *f.rng.choice([(1, 300), (1, 64), (2, 131), (3, 17), (40, 10)]))

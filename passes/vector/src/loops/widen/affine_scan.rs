@@ -162,7 +162,9 @@ impl AffineScan {
         [SumOfProducts, MaximumOfSums, MinimumOfSums].into_iter().find_map(|semiring| {
             let mut reader = Reader { semiring, argument, known: HashMap::new(), restarts: false };
             let parts = reader
-                .step(graph, next)?
+                .step(graph, next)
+                // Without `a` it is a delay, and `0 * x + t` would lose the sign of a zero.
+                .filter(|[a, _]| a.is_some())?
                 .map(|part| part.unwrap_or_else(|| semiring.zero(graph, ty)));
             // A float that is multiplied by zero is not forgotten if it is infinite.
             (!(reader.restarts && ty.is_float())).then_some(())?;

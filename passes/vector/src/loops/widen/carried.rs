@@ -2,7 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::{Refusal, affine_scan::AffineScan, argmin::Follower, body::Widener, ramp, scan::Scan};
+use super::{
+    Refusal,
+    affine_scan::AffineScan,
+    argmin::Follower,
+    body::Widener,
+    ramp,
+    scan::{Scan, independent_slice},
+};
 use crate::loops::model::{Block, Combiner, Graph, Id, Live, Loop, Opcode, Rewriter, Stmt, Ty};
 
 #[derive(Clone)]
@@ -13,6 +20,8 @@ pub enum Role {
     Last,
     /// It grows by a constant.
     Induction(i64),
+    /// Each iteration hands the next a value of its own, which this block yields.
+    Delay(Block),
     Scan(Scan),
     AffineScan(AffineScan),
     /// With the position of the carried value that numbers its iteration.
@@ -55,7 +64,8 @@ pub fn roles(graph: &mut Graph, nest: &Loop) -> Result<Vec<Role>, Refusal> {
                         .map(Role::Scan)
                         .ok_or(Refusal::Recurrence),
                     Err(refusal) => {
-                        AffineScan::of(graph, nest, n).map(Role::AffineScan).ok_or(refusal)
+                        let scan = AffineScan::of(graph, nest, n).map(Role::AffineScan);
+                        scan.or_else(|| delay(graph, nest, n)).ok_or(refusal)
                     }
                 }
             }
@@ -63,6 +73,12 @@ pub fn roles(graph: &mut Graph, nest: &Loop) -> Result<Vec<Role>, Refusal> {
         }
     };
     nest.arguments.iter().enumerate().map(role).collect()
+}
+
+fn delay(graph: &mut Graph, nest: &Loop, at: usize) -> Option<Role> {
+    let ty = graph.ty(nest.arguments[at]);
+    (ty != Ty::INDEX && graph.bits(ty) >= 16).then_some(())?;
+    independent_slice(graph, nest, vec![nest.body.yields[at]]).map(Role::Delay)
 }
 
 /// How carried value `at` is combined in each iteration, and with what.
@@ -175,13 +191,13 @@ impl<'a> Flow<'a> {
 
 impl Role {
     pub fn is_scan(&self) -> bool {
-        matches!(self, Role::Scan(_) | Role::AffineScan(_))
+        matches!(self, Role::Delay(_) | Role::Scan(_) | Role::AffineScan(_))
     }
 
     /// The state before the first vector.
     pub fn start(&self, graph: &mut Graph, init: Id, lanes: u32) -> Id {
         match *self {
-            Role::Scan(_) | Role::AffineScan(_) | Role::Follower(..) => {
+            Role::Delay(_) | Role::Scan(_) | Role::AffineScan(_) | Role::Follower(..) => {
                 graph.broadcast(init, lanes)
             }
             // Their identities need the full width of an integer, and are poison under some flags.
@@ -207,6 +223,12 @@ impl Role {
         let lanes = match *self {
             Role::Scan(ref scan) => return scan.enter(graph, widener, argument, state, out),
             Role::AffineScan(ref scan) => return scan.enter(graph, widener, argument, state, out),
+            Role::Delay(ref next) => {
+                let next = out.append(widener.probe().block(graph, next, None)?)[0];
+                let next = mask.map_or(next, |mask| graph.select(mask, next, state));
+                let lanes = i64::from(widener.lanes);
+                graph.shuffle(state, next, lanes - 1..2 * lanes - 1)
+            }
             Role::Reduction(combiner) if mask.is_some() && !combiner.is_extreme() => {
                 graph.identity(combiner, graph.ty(state))
             }
@@ -233,7 +255,7 @@ impl Role {
         match (self, mask) {
             (Role::Reduction(_) | Role::Follower(..), None) => next,
             (Role::Follower(..), Some(mask)) => graph.select(mask, next, state),
-            (Role::Scan(_) | Role::AffineScan(_), _) => {
+            (Role::Scan(_) | Role::AffineScan(_), _) | (Role::Delay(_), None) => {
                 let lanes = graph.ty(next).lanes;
                 graph.shuffle(next, next, vec![i64::from(lanes) - 1; lanes as usize])
             }
@@ -244,6 +266,11 @@ impl Role {
                 let identity = graph.identity(combiner, graph.ty(state));
                 let share = graph.select(mask, next, identity);
                 graph.binary(Opcode::Combine(combiner), state, share)
+            }
+            (Role::Delay(_), Some(_)) => {
+                let lane = graph.offset(live.end, -1);
+                let last = graph.op(Opcode::Extract, &[next, lane], graph.ty(next).with_lanes(0));
+                graph.broadcast(last, graph.ty(next).lanes)
             }
             (Role::Last, _) => {
                 let lane = graph.offset(live.end, -1);
@@ -269,7 +296,7 @@ impl Role {
             Role::Follower(follower, number) => {
                 follower.finish(graph, state, [states[follower.key], states[number]])
             }
-            Role::Scan(_) | Role::AffineScan(_) => graph.lane(state, 0),
+            Role::Delay(_) | Role::Scan(_) | Role::AffineScan(_) => graph.lane(state, 0),
         };
         graph.cast(lane, graph.ty(init))
     }
