@@ -32,6 +32,8 @@ const HEXAGON_SETTINGS: &[(&str, &str)] = &[
     ("combiner-store-merging", "false"),
     // That pass moves a copy of a register pair into one branch, though the other reads it too.
     ("disable-postra-machine-sink", "true"),
+    // A block's list of live registers may lack a pair that an outer loop carries, which is then renamed over.
+    ("break-anti-dependencies", "none"),
 ];
 
 unsafe extern "C" {

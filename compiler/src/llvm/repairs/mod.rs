@@ -35,6 +35,7 @@ mod single_lanes;
 mod traps;
 mod unaligned_stores;
 mod wide_helpers;
+mod zero_extremes;
 
 use super::Module;
 use crate::Target;
@@ -55,7 +56,8 @@ pub fn apply(module: &Module, target: &Target) {
             Architecture::Hexagon => repair_hexagon(module, target),
             Architecture::X86 => repair_x86(module, target),
             Architecture::Aarch64 => {
-                module.rewrite(|builder, any| bf16_vectors::widen(builder, any))
+                module.rewrite(|builder, any| bf16_vectors::widen(builder, any));
+                module.rewrite(|builder, select| zero_extremes::invert(builder, select));
             }
         }
     }
