@@ -35,7 +35,8 @@ extern "C" void polyhexStreamRemarks(MlirContext context, RemarkCallback report,
 // Sets one of LLVM's process-wide options, and leaves the others as an embedding tool set them.
 extern "C" bool polyhexSetLlvmOption(MlirStringRef name, MlirStringRef value) {
   auto *option = llvm::cl::getRegisteredOptions().lookup(unwrap(name));
-  return option && !option->addOccurrence(0, unwrap(name), unwrap(value));
+  // Some passes take an option at position 0 for one that is not given.
+  return option && !option->addOccurrence(1, unwrap(name), unwrap(value));
 }
 
 // Keeps a global that nothing uses.
